@@ -1,0 +1,1 @@
+"""The search and its mathematics, with no HTTP and no SQL."""

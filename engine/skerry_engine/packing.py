@@ -1,0 +1,57 @@
+"""The container behind every stored format: a zip of arrays and one JSON document, no pickle."""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+import numpy as np
+
+# JSON values, with NumPy arrays allowed as leaves.
+Tree = dict[str, Any]
+
+_ARRAY_MARK = "\0array"
+
+
+class UnreadableError(ValueError):
+    """The bytes are not of the format, or are of a later version of it."""
+
+
+def pack(kind: str, version: int, tree: Tree, *, compress: bool = False) -> bytes:
+    arrays: dict[str, Any] = {}
+    names: dict[int, str] = {}
+
+    def set_aside(value: object) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"cannot store a {type(value).__name__}")
+        name = names.setdefault(id(value), f"array{len(names)}")  # a shared array is stored once
+        arrays[name] = value
+        return {_ARRAY_MARK: name}
+
+    document = json.dumps({"format": kind, "version": version, "content": tree}, default=set_aside)
+    buffer = io.BytesIO()
+    save = np.savez_compressed if compress else np.savez
+    save(buffer, allow_pickle=False, document=np.frombuffer(document.encode(), np.uint8), **arrays)
+    return buffer.getvalue()
+
+
+def unpack(kind: str, newest_version: int, data: bytes) -> Tree:
+    try:
+        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
+            document = json.loads(
+                arrays["document"].tobytes(),
+                object_hook=lambda node: arrays[node[_ARRAY_MARK]] if _ARRAY_MARK in node else node,
+            )
+        found_kind, version, content = document["format"], document["version"], document["content"]
+    except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
+        raise UnreadableError(f"This is not a {kind} file, or it is damaged.") from error
+    if found_kind != kind:
+        raise UnreadableError(f"This is a {found_kind} file, not a {kind} file.")
+    if version > newest_version:
+        raise UnreadableError(
+            f"This {kind} file has format version {version}, and this Skerry reads up to "
+            f"{newest_version}. Upgrade Skerry."
+        )
+    return content

@@ -1,0 +1,1 @@
+"""The HTTP service: routes, storage, the job runner and the web page."""
