@@ -1,0 +1,33 @@
+"""Models that are linear in the features."""
+
+import numpy as np
+
+from skerry_engine.families.base import Hyper, Params, State
+from skerry_engine.families.network import Network
+from skerry_engine.families.optimise import fit_output_layer
+
+
+class LinearModel(Network):
+    complexities = ("weight_norm",)
+    max_rows = 50_000
+
+    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+        return fit_output_layer(x, y, self.n_classes, params["penalty"])
+
+    def bulk(self, params: Params) -> float:
+        return 1 / params["penalty"]
+
+
+class Mlr(LinearModel):
+    name = "mlr"
+    description = "Multinomial logistic regression."
+    tasks = ("classification",)
+    hypers = (Hyper("penalty", "Weight decay.", 1e-3, 1e3, 0.3, log=True),)
+
+
+class Linear(LinearModel):
+    name = "linear"
+    description = "Linear (ridge) regression."
+    tasks = ("regression",)
+    hypers = (Hyper("penalty", "Weight decay.", 1e-3, 1e5, 1.0, log=True),)
+    max_rows = 200_000
