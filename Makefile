@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/has-skerry
+	$(BIN)/skerry demo
+
+test: .venv/has-dev-tools
+	$(BIN)/python -m pytest
+
+lint: .venv/has-dev-tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || \
+		{ echo "Skerry needs Python 3.11 to 3.14. Name one, as in: make demo PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/has-skerry: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Skerry into .venv, which takes a minute or two."
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/has-dev-tools: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Skerry and its test tools into .venv, which takes a few minutes."
+	$(INSTALL) --editable '.[dev]'
+	@touch .venv/has-skerry $@
