@@ -11,6 +11,8 @@ Task = Literal["classification", "regression"]
 Params = Mapping[str, float]
 # All that a fit learned. Plain arrays, so that it is stored without pickle.
 State = dict[str, np.ndarray]
+# The log-probability to give a class that had no rows to learn from.
+ABSENT = -15.0
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,12 @@ BUILT_IN = {
     "knn_tricube": "skerry_engine.families.knn:KnnTricube",
     "mlr": "skerry_engine.families.linear:Mlr",
     "linear": "skerry_engine.families.linear:Linear",
+    "mlp": "skerry_engine.families.mlp:Mlp",
+    "rbf": "skerry_engine.families.rbf:Rbf",
+    "tree": "skerry_engine.families.trees:Tree",
+    "random_forest": "skerry_engine.families.trees:RandomForest",
+    "gradient_boosting": "skerry_engine.families.boosting:GradientBoosting",
+    "svm": "skerry_engine.families.svm:Svm",
     "scores": "skerry_engine.families.scores:Scores",
 }
 

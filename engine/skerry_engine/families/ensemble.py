@@ -1,0 +1,131 @@
+"""Trees as plain arrays, and the kernel that sums their leaves.
+
+A state holds, over all of its trees:
+
+- `feature`, `threshold` and `children` (splits, 2). A row goes to the second child if its feature
+  is above the threshold. A child n ≥ 0 is a split, and n < 0 is row ~n of `leaves`.
+- `leaves` (distinct leaves, width).
+- `roots`, numbered like children, and `columns`: the first output that each tree adds to.
+- `base`, the outputs before any tree.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit, types
+
+from skerry_engine.families.base import Family, State
+
+_BLOCK_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """One fitted tree, with an entry for each node. Node 0 is the root."""
+
+    is_leaf: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray  # a row at or below it goes left
+    left: np.ndarray
+    right: np.ndarray
+    values: np.ndarray  # (nodes, width); only those of leaves are used
+    column: int = 0
+
+
+class TreeFamily(Family):
+    """A family whose state comes from `state_of_trees`."""
+
+    complexities = ("model_size",)
+
+    def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
+        sums = np.tile(state["base"], (len(x), 1))
+        _add_leaves(
+            np.ascontiguousarray(x, np.float32),
+            state["roots"],
+            state["columns"],
+            state["feature"],
+            state["threshold"],
+            state["children"],
+            state["leaves"],
+            sums,
+        )
+        return sums if self.n_classes else sums[:, 0]
+
+    def complexity(self, state: State) -> dict[str, float]:
+        return {"model_size": 2 * len(state["feature"]) + len(state["roots"])}
+
+
+def state_of_trees(trees: Sequence[Nodes], base: np.ndarray) -> State:
+    """The model whose outputs are `base` plus the leaf that a row reaches in each tree."""
+    starts = np.cumsum([0] + [len(tree.is_leaf) for tree in trees[:-1]])
+    is_leaf = np.concatenate([tree.is_leaf for tree in trees]).astype(bool)
+    values = np.concatenate([tree.values for tree in trees])
+    leaves, leaf_numbers = _distinct_rows(values[is_leaf].astype(np.float32))
+    numbers = (np.cumsum(~is_leaf) - 1).astype(np.int32)
+    numbers[is_leaf] = ~leaf_numbers
+    children = [
+        np.column_stack([tree.left, tree.right]) + start
+        for tree, start in zip(trees, starts, strict=True)
+    ]
+    return {
+        "base": base.astype(np.float64),
+        "roots": numbers[starts],
+        "columns": np.array([tree.column for tree in trees], np.int32),
+        "feature": np.concatenate([tree.feature for tree in trees])[~is_leaf].astype(np.int32),
+        "threshold": _rounded_down(np.concatenate([tree.threshold for tree in trees])[~is_leaf]),
+        "children": numbers[np.concatenate(children)[~is_leaf]],
+        "leaves": leaves,
+    }
+
+
+def _distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Most leaves of a forest are pure, and so alike. Compared as bytes, for speed."""
+    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}")[:, 0]
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[firsts], numbers
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """As float32, with every float32 feature still on the same side."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+def _given(dtype: types.Type, dimensions: int) -> types.Array:
+    return types.Array(dtype, dimensions, "C", readonly=True)
+
+
+@njit(
+    types.void(
+        _given(types.float32, 2),
+        _given(types.int32, 1),
+        _given(types.int32, 1),
+        _given(types.int32, 1),
+        _given(types.float32, 1),
+        _given(types.int32, 2),
+        _given(types.float32, 2),
+        types.float64[:, ::1],
+    ),
+    cache=True,
+    nogil=True,
+    boundscheck=True,  # a state can come from a damaged model file
+)
+def _add_leaves(
+    x: np.ndarray,
+    roots: np.ndarray,
+    columns: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    children: np.ndarray,
+    leaves: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for start in range(0, len(x), _BLOCK_ROWS):  # a block of rows and one tree stay in cache
+        for tree in range(len(roots)):
+            for row in range(start, min(start + _BLOCK_ROWS, len(x))):
+                node = roots[tree]
+                while node >= 0:
+                    node = children[node, np.intp(x[row, feature[node]] > threshold[node])]
+                for k in range(leaves.shape[1]):
+                    sums[row, columns[tree] + k] += leaves[~node, k]

@@ -1,0 +1,106 @@
+"""A single decision tree, and a random forest."""
+
+from typing import Any
+
+import numpy as np
+
+from skerry_engine.families.base import ABSENT, Hyper, Params, State
+from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
+
+
+class Tree(TreeFamily):
+    name = "tree"
+    description = "One decision tree."
+    hypers = (
+        Hyper("leaves", "Leaves, at most.", 2, 1024, 64, integer=True, log=True),
+        Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 100, 5, integer=True, log=True),
+        Hyper("smoothing", "Pull towards the parent node, in rows.", 0.1, 100, 10, log=True),
+    )
+
+    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        settings = _growth(params, seed)
+        if not self.n_classes:
+            tree = DecisionTreeRegressor(**settings).fit(x, _standardised(y)).tree_
+            values = _smoothed(tree, tree.value[:, 0] * y.std(), params["smoothing"])
+            return state_of_trees([_nodes(tree, values)], y.mean(keepdims=True))
+        tree = DecisionTreeClassifier(criterion="entropy", **settings).fit(x, y).tree_
+        shares = _smoothed(tree, _shares(tree, np.unique(y), self.n_classes), params["smoothing"])
+        values = np.log(shares + np.exp(ABSENT))
+        return state_of_trees([_nodes(tree, values)], np.zeros(self.n_classes))
+
+    def bulk(self, params: Params) -> float:
+        return params["leaves"]
+
+
+class RandomForest(TreeFamily):
+    name = "random_forest"
+    description = "The average of decision trees, each grown on a bootstrap sample."
+    hypers = (
+        Hyper("trees", "Trees.", 1, 250, 200, integer=True),
+        Hyper("leaves", "Leaves of a tree, at most.", 2, 1024, 512, integer=True, log=True),
+        Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 50, 1, integer=True, log=True),
+        Hyper("breadth", "A split tries (features ^ breadth) of the features.", 0.2, 0.8, 0.5),
+    )
+
+    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+        count = int(params["trees"])
+        tried = round(x.shape[1] ** params["breadth"])
+        settings = _growth(params, seed) | {"n_estimators": count, "max_features": tried}
+        if not self.n_classes:
+            grown = [m.tree_ for m in RandomForestRegressor(**settings).fit(x, _standardised(y))]
+            trees = [_nodes(tree, tree.value[:, 0] * y.std() / count) for tree in grown]
+            return state_of_trees(trees, y.mean(keepdims=True))
+        forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y)
+        trees = [
+            _nodes(member.tree_, _shares(member.tree_, forest.classes_, self.n_classes) / count)
+            for member in forest
+        ]
+        # A part of a vote for every class, as no vote at all would have no logarithm.
+        return state_of_trees(trees, np.full(self.n_classes, 0.25 / count))
+
+    def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
+        means = super().outputs(state, x)
+        return np.log(means) if self.n_classes else means
+
+    def bulk(self, params: Params) -> float:
+        return params["trees"] * params["leaves"]
+
+
+def _growth(params: Params, seed: int) -> dict[str, int]:
+    return {
+        "max_leaf_nodes": int(params["leaves"]),
+        "min_samples_leaf": int(params["leaf_rows"]),
+        "random_state": seed,
+    }
+
+
+def _standardised(y: np.ndarray) -> np.ndarray:
+    return (y - y.mean()) / (y.std() or 1.0)
+
+
+def _nodes(tree: Any, values: np.ndarray) -> Nodes:
+    left, right = tree.children_left, tree.children_right
+    return Nodes(left < 0, tree.feature, tree.threshold, left, right, values)
+
+
+def _shares(tree: Any, present: np.ndarray, n_classes: int) -> np.ndarray:
+    shares = np.zeros((tree.node_count, n_classes))
+    shares[:, present] = tree.value[:, 0]
+    return shares
+
+
+def _smoothed(tree: Any, values: np.ndarray, smoothing: float) -> np.ndarray:
+    """Each node's value, as if it also had `smoothing` rows at its parent's smoothed value."""
+    smoothed = values.copy()
+    trust = tree.n_node_samples / (tree.n_node_samples + smoothing)
+    parents = np.array([0])
+    while len(parents := parents[tree.children_left[parents] >= 0]):
+        level = np.concatenate([tree.children_left[parents], tree.children_right[parents]])
+        inherited = smoothed[np.tile(parents, 2)]
+        smoothed[level] = inherited + trust[level, np.newaxis] * (values[level] - inherited)
+        parents = level
+    return smoothed
