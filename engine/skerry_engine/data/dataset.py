@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.packing import Tree
+from skerry_schema.base import Split
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -18,3 +23,39 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.y)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    search: Rows
+    validation: Rows | None
+    test: Rows | None
+    # None for regression.
+    classes: Classes | None
+    encoder: Encoder
+    warnings: list[str]
+    # Which rows of which table each split holds, whatever the family and the features.
+    fingerprints: dict[Split, str]
+
+    def split(self, name: Split) -> Rows | None:
+        return {"search": self.search, "validation": self.validation, "test": self.test}[name]
+
+    def to_tree(self) -> Tree:
+        splits = {"search": self.search, "validation": self.validation, "test": self.test}
+        return {
+            "splits": {name: None if rows is None else vars(rows) for name, rows in splits.items()},
+            "classes": None if self.classes is None else self.classes.labels,
+            "encoder": self.encoder.to_tree(),
+            "warnings": self.warnings,
+            "fingerprints": self.fingerprints,
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> "Dataset":
+        return cls(
+            **{name: rows and Rows(**rows) for name, rows in tree["splits"].items()},
+            classes=tree["classes"] and Classes(tree["classes"]),
+            encoder=Encoder.from_tree(tree["encoder"]),
+            warnings=tree["warnings"],
+            fingerprints=tree["fingerprints"],
+        )

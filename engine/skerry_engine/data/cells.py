@@ -1,0 +1,45 @@
+"""Some rows of one column, which can say where a bad value is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from skerry_engine.data.values import is_mark, is_text
+
+
+@dataclass(frozen=True)
+class Cells:
+    name: str
+    values: pa.Array
+    # Positions in the table, where these are not all of its rows.
+    rows: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, positions: np.ndarray) -> "Cells":
+        rows = positions if self.rows is None else self.rows[positions]
+        return Cells(self.name, self.values.take(positions), rows)
+
+    def row(self, position: int | np.integer) -> int:
+        """The row's number as users count it: from 1, below the header."""
+        return int(position if self.rows is None else self.rows[position]) + 1
+
+    def cite(self, position: int | np.integer) -> str:
+        value = self.values[int(position)].as_py()
+        shown = "no value" if value is None else repr(shortened(value))
+        return f"Column {self.name!r} has {shown} in row {self.row(position)}"
+
+    def strays(self, read: np.ndarray) -> np.ndarray:
+        """Positions that were read as NaN though they are neither empty nor marked missing."""
+        unread = np.flatnonzero(np.isnan(read))
+        values = self.values.take(unread)
+        stray = values.is_valid().to_numpy(zero_copy_only=False)
+        if is_text(values):
+            stray &= ~is_mark(values).to_numpy(zero_copy_only=False)
+        return unread[stray]
+
+
+def shortened(value: object, most: int = 60) -> object:
+    return value[: most - 1] + "…" if isinstance(value, str) and len(value) > most else value

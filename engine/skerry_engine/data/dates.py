@@ -1,0 +1,73 @@
+"""Dates, which a table keeps as text, read as seconds since 1970."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skerry_engine.data.values import factorised, key_of
+
+ISO = "iso"
+# In order of preference. With dots the day always comes first; with slashes it may not.
+_LAYOUTS = (
+    *(ISO, "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),
+    *("%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
+)
+_CLOCK = re.compile(r"[ T]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AaPp][Mm])?$")
+_SAMPLE = 300
+
+
+def seconds_in(array: pa.Array, layout: str) -> np.ndarray:
+    """NaN where a value is no date. ISO 8601 is understood beside any layout."""
+    values, codes = factorised(array)
+    seconds = [np.nan if value is None else _either(key_of(value), layout) for value in values]
+    return np.array(seconds, np.float64)[codes]
+
+
+def layouts_of(array: pa.Array) -> list[str]:
+    """The layout that reads most values: none if these are no dates, two if it is ambiguous."""
+    distinct = pc.unique(array.drop_null())
+    picks = np.random.default_rng(0).permutation(len(distinct))[:_SAMPLE]
+    texts = [key_of(value) for value in distinct.take(picks).to_pylist()]
+    if not any(np.isfinite(_seconds(text, layout)) for text in texts[:8] for layout in _LAYOUTS):
+        return []
+    readings = {layout: np.array([_either(text, layout) for text in texts]) for layout in _LAYOUTS}
+    counts = {layout: np.isfinite(seconds).sum() for layout, seconds in readings.items()}
+    best, *tied = [layout for layout in _LAYOUTS if counts[layout] == max(counts.values())]
+    rivals = [one for one in tied if not np.array_equal(readings[one], readings[best], True)]
+    return [best, *rivals[:1]]
+
+
+def ambiguity(name: str, array: pa.Array) -> str:
+    return (
+        f"Column {name!r} has dates such as {array.drop_null()[0].as_py()!r} that could have the "
+        "day or the month first. Write them as YYYY-MM-DD."
+    )
+
+
+def _either(text: str, layout: str) -> float:
+    seconds = _seconds(text, ISO)
+    return _seconds(text, layout) if seconds != seconds else seconds
+
+
+def _seconds(text: str, layout: str) -> float:
+    with suppress(ValueError, OverflowError):
+        if layout == ISO:
+            moment = datetime.fromisoformat(text.removesuffix(" UTC"))
+            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        day, time = _split_clock(text)
+        return datetime.strptime(day, layout).replace(tzinfo=UTC).timestamp() + time
+    return np.nan
+
+
+def _split_clock(text: str) -> tuple[str, float]:
+    clock = _CLOCK.search(text[:40])
+    if not clock:
+        return text, 0
+    hour, minute, second, half = clock.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "pm") if half else int(hour)
+    return text[: clock.start()], hours * 3600 + int(minute) * 60 + float(second or 0)

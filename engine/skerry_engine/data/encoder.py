@@ -1,0 +1,82 @@
+"""Turns a table's columns into a model's inputs, the same way in training and in use."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.features import Category, Quantity
+from skerry_engine.data.scores import Probabilities, Probability, Score
+from skerry_engine.data.table import Table
+from skerry_engine.packing import Tree
+from skerry_schema.errors import Refusal, quoted
+
+Part = Quantity | Category
+Scores = Probabilities | Probability | Score
+
+_BY_TAG = {kind.tag: kind for kind in (Quantity, Category, Probabilities, Probability, Score)}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Has a part for each feature or, for the family `scores`, a reading of the score columns."""
+
+    features: list[str]
+    parts: Sequence[Part] = ()
+    scores: Scores | None = None
+
+    @property
+    def owner(self) -> np.ndarray:
+        """For each encoded column, its index in `features`."""
+        if self.scores is None:
+            return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
+        return np.arange(len(self.features)) if len(self.features) > 1 else np.zeros(2, np.int64)
+
+    def transform(self, table: Table) -> np.ndarray:
+        if not table.n_rows:
+            return np.zeros((0, len(self.owner)), np.float64 if self.scores else np.float32)
+        return self.encode(table.matching(self.features))
+
+    def from_array(self, array: Any) -> np.ndarray:
+        """Rows without names, their columns in the order of `features`."""
+        array = array if isinstance(array, np.ndarray) else np.array(array, dtype=object)
+        if array.ndim == 1 and len(self.features) == 1:
+            array = array[:, None]
+        if array.ndim != 2 or array.shape[1] != len(self.features):
+            raise Refusal(
+                "invalid_value",
+                f"The array has shape {array.shape}. Give it a row for each case and "
+                f"{len(self.features)} columns, in this order: {quoted(self.features)}.",
+            )
+        return self.transform(Table.from_columns(zip(self.features, array.T, strict=True)))
+
+    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+        if self.scores is not None:
+            return self.scores.encode(columns)
+        x = np.empty((len(self.owner), len(columns[0])), np.float32)
+        pairs = zip(self.parts, columns, strict=True)
+        for at, values in enumerate(one for part, cells in pairs for one in part.encode(cells)):
+            x[at] = values
+        return np.ascontiguousarray(x.T)
+
+    def threshold(self, cost_matrix: np.ndarray) -> float | None:
+        """For a single score column: the score above which its class is the cheaper prediction."""
+        return None if self.scores is None else self.scores.threshold(np.asarray(cost_matrix))
+
+    def to_tree(self) -> Tree:
+        return {
+            "features": self.features,
+            "parts": [[part.tag, asdict(part)] for part in self.parts],
+            "scores": None if self.scores is None else [self.scores.tag, asdict(self.scores)],
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> "Encoder":
+        scores = tree["scores"] and _revived(*tree["scores"])
+        return cls(tree["features"], [_revived(*part) for part in tree["parts"]], scores)
+
+
+def _revived(tag: str, fields: Tree) -> Any:
+    return _BY_TAG[tag](**fields)

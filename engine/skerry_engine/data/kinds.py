@@ -1,0 +1,166 @@
+"""What each column holds: numbers, categories, dates, ids or free text."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skerry_engine.data import dates
+from skerry_engine.data.cells import Cells, shortened
+from skerry_engine.data.values import has_codes, is_mark, is_text, matches, numbers_in, without
+from skerry_schema.datasets import Column
+
+_EXAMPLES = 3
+# Fewer distinct values than this say nothing about being ids, or about being measurements.
+_FEW = 10
+_MANY = 50
+_ID_NAME = re.compile(r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|passenger)id$")
+_COUNTER_NAME = re.compile(r"^(unnamed( \d+)?|index level \d+|index|idx|row|key)$| (no|nr|number)$")
+_AXIS_NAME = re.compile(
+    r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second|step|period|age|feature)s?\b"
+)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    kind: str
+    missing: int
+    distinct: int
+    examples: list[Any]
+    warnings: list[str] = field(default_factory=list)
+    # The words that stand for a missing number in this column.
+    marks: list[str] = field(default_factory=list)
+
+
+def describe(columns: list[Cells], categorical: Collection[str]) -> tuple[list[Column], list[str]]:
+    """Each column as it is read, and warnings. `categorical` names those declared to be so."""
+    # The only column beside the target is the x of a curve, even when it counts the rows.
+    may_count = len(columns) > 2
+    readings = [_read(cells, cells.name in categorical, may_count) for cells in columns]
+    marks = sorted({mark for reading in readings for mark in reading.marks})
+    described = [_column(*pair, marks) for pair in zip(columns, readings, strict=True)]
+    return described, [warning for reading in readings for warning in reading.warnings]
+
+
+def stray_warning(cells: Cells, strays: np.ndarray, kind: str) -> str:
+    others = f", and {len(strays) - 1:,} more like it" if len(strays) > 1 else ""
+    return (
+        f"{cells.cite(strays[0])}{others}: not a {kind}, so read as missing. Correct the file, "
+        "or make the column a category in data.kinds."
+    )
+
+
+def _column(cells: Cells, reading: _Reading, marks: list[str]) -> Column:
+    missing = reading.missing
+    if reading.kind == "category" and is_text(cells.values):
+        # A file that writes NA for a missing number means the same by it among words.
+        missing += pc.is_in(cells.values, pa.array(marks, cells.values.type)).true_count
+    return Column(
+        name=cells.name,
+        kind=reading.kind,
+        missing=missing,
+        distinct=reading.distinct,
+        examples=reading.examples,
+    )
+
+
+def _read(cells: Cells, categorical: bool, may_count: bool) -> _Reading:
+    values = cells.values
+    if values.null_count == len(values):
+        return _plain("empty", values)
+    if categorical or pa.types.is_boolean(values.type):
+        return _plain("category", values)
+    if not is_text(values):
+        return _plain(_number_kind(cells.name, numbers_in(values), may_count), values)
+    return _as_numbers(cells, may_count) or _as_dates(cells) or _plain(_word_kind(cells), values)
+
+
+def _plain(kind: str, values: pa.Array, **notes: list[str]) -> _Reading:
+    distinct = pc.unique(values).drop_null()
+    first = distinct[: _EXAMPLES + 2].to_pylist()
+    examples = [shortened(value) for value in first if value not in (np.inf, -np.inf)]
+    return _Reading(kind, values.null_count, len(distinct), examples[:_EXAMPLES], **notes)
+
+
+def _as_numbers(cells: Cells, may_count: bool) -> _Reading | None:
+    values = cells.values
+    if not matches(values, "[0-9]").true_count or has_codes(values):
+        return None
+    numbers = numbers_in(values)
+    strays = cells.strays(numbers)
+    if not _outnumbered(values.take(strays), numbers):
+        return None
+    return _plain(
+        _number_kind(cells.name, numbers, may_count),
+        pa.array(numbers, from_pandas=True),
+        warnings=[stray_warning(cells, strays, "number")] if len(strays) else [],
+        marks=pc.unique(values.filter(is_mark(values))).to_pylist(),
+    )
+
+
+def _as_dates(cells: Cells) -> _Reading | None:
+    layouts = dates.layouts_of(without(cells.values, is_mark(cells.values)))
+    if not layouts:
+        return None
+    seconds = dates.seconds_in(cells.values, layouts[0])
+    strays = cells.strays(seconds)
+    if not _outnumbered(cells.values.take(strays), seconds):
+        return None
+    if len(layouts) > 1:
+        return _plain("text", cells.values, warnings=[dates.ambiguity(cells.name, cells.values)])
+    warnings = [stray_warning(cells, strays, "date")] if len(strays) else []
+    read = _plain("date", pa.array(seconds, from_pandas=True))
+    return _Reading("date", read.missing, read.distinct, list(map(_iso, read.examples)), warnings)
+
+
+def _iso(seconds: float) -> str:
+    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
+    return moment.isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
+
+
+def _outnumbered(strays: pa.Array, read: np.ndarray) -> bool:
+    """Whether the words are slips among the values read, and not levels like `4+` after 1, 2, 3."""
+    found = read[np.isfinite(read)]
+    if len(strays) <= 1:
+        return len(found) > 2 * len(strays)
+    is_rare = len(strays) <= 0.1 * len(found) or len(pc.unique(strays)) <= 3
+    return is_rare and len(np.unique(found)) > _FEW
+
+
+def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
+    numbers = numbers[np.isfinite(numbers)]
+    if len(numbers) < 3 or (numbers != np.round(numbers)).any():
+        return "number"
+    words = _words(name)
+    if _ID_NAME.search(words):
+        distinct = len(np.unique(numbers))
+        return "id" if distinct > _MANY or distinct == len(numbers) else "number"
+    if _COUNTER_NAME.search(words):
+        return "id" if len(np.unique(numbers)) == len(numbers) else "number"
+    counts_rows = len(numbers) > 2 * _FEW and (numbers[1:] == numbers[:-1] + 1).all()
+    return "id" if may_count and counts_rows and not _AXIS_NAME.search(words) else "number"
+
+
+def _word_kind(cells: Cells) -> str:
+    if is_mark(cells.values).true_count == len(cells) - cells.values.null_count:
+        return "category" if len(pc.unique(cells.values).drop_null()) > 1 else "empty"
+    present = without(cells.values, is_mark(cells.values)).drop_null()
+    distinct = pc.unique(present)
+    spaces = pc.mean(pc.count_substring(distinct, " ")).as_py()
+    all_differ = len(distinct) == len(present) and len(distinct) >= _FEW
+    if all_differ or len(distinct) > max(2 * _FEW, len(present) / 2):
+        return "text" if spaces >= 1 else "id"
+    if len(distinct) > _MANY and spaces >= 5:
+        return "text"
+    return "id" if len(distinct) > _MANY and _ID_NAME.search(_words(cells.name)) else "category"
+
+
+def _words(name: str) -> str:
+    """`PassengerId` and `passenger_id` both as `passenger id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))

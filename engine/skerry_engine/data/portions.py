@@ -1,0 +1,185 @@
+"""Shares the rows of a job's tables out among its splits."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skerry_engine.data import splits
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.table import Table
+from skerry_engine.data.target import Target
+from skerry_engine.data.values import factorised
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal, quoted
+from skerry_schema.specs import DataSpec
+
+
+@dataclass(frozen=True)
+class Portion:
+    """Some labelled rows of one table."""
+
+    dataset: str
+    table: Table
+    # "test" or "validation" for a table of held-out rows; None for the job's main table.
+    role: Split | None
+    rows: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.y if self.y.dtype.kind == "i" else np.zeros(len(self), np.int64)
+
+    def take(self, chosen: np.ndarray) -> "Portion":
+        groups = None if self.groups is None else self.groups[chosen]
+        return replace(self, rows=self.rows[chosen], y=self.y[chosen], groups=groups)
+
+    def columns(self, names: Sequence[str]) -> list[Cells]:
+        with blaming(self.role):
+            return [cells.take(self.rows) for cells in self.table.matching(names)]
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(
+            self.dataset.encode() + self.rows.astype("<i8").tobytes() + self.y.tobytes()
+        ).hexdigest()[:32]
+
+
+@contextmanager
+def blaming(role: Split | None) -> Iterator[None]:
+    """Makes a refusal say which table it is about, when that is not the main one."""
+    try:
+        yield
+    except Refusal as error:
+        if role is None:
+            raise
+        detail = f"In the {role} table: {error.detail}"
+        raise Refusal(error.code, detail, f"data.{role}_dataset", error.context) from None
+
+
+def share_out(
+    data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
+) -> dict[Split, Portion]:
+    """Depends on the target and the groups alone, so every family gets the same rows."""
+    rest = _labelled(data.dataset, tables[data.dataset], None, target, data.group, warnings)
+    sources: dict[Split, tuple[str | None, float]] = {
+        "test": (data.test_dataset, data.test_fraction or 0),
+        "validation": (data.validation_dataset, data.validation_fraction),
+    }
+    shares = {role: share for role, (own, share) in sources.items() if share and not own}
+    _check_sizes(rest, target.classes, shares)
+    rng = np.random.default_rng(data.split_seed) if data.split == "random" else None
+    portions: dict[Split, Portion] = {}
+    left = 1.0
+    for role, (own, share) in sources.items():
+        if own:
+            portions[role] = _labelled(own, tables[own], role, target, data.group, warnings)
+        elif share:
+            held = splits.held_out(rest.strata, rest.groups, share / left, rng)
+            portions[role], rest, left = rest.take(held), rest.take(~held), left - share
+    portions = {"search": rest} | portions
+    _check_shares(portions, target.classes, data)
+    return portions
+
+
+def sampled(search: Portion, most: int, data: DataSpec) -> Portion:
+    n_classes = search.strata.max() + 1
+    if most < 2 * n_classes:
+        detail = (
+            f"search.max_rows is {most}, and {n_classes} classes need two rows each. "
+            f"Raise it to {2 * n_classes} or more."
+        )
+        raise Refusal("class_too_small", detail, "search.max_rows")
+    rng = np.random.default_rng([data.split_seed, 1]) if data.split == "random" else None
+    sample = search.take(splits.sample(search.strata, most, rng))
+    _check_groups(sample, "Raise search.max_rows.")
+    return sample
+
+
+def _labelled(
+    dataset: str,
+    table: Table,
+    role: Split | None,
+    target: Target,
+    group: str | None,
+    warnings: list[str],
+) -> Portion:
+    with blaming(role):
+        cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
+        rows, y = target.read(cells)
+        if not len(rows):
+            raise Refusal("empty_table", f"No row has a {target.name!r}. Fill that column in.")
+    if len(rows) < table.n_rows:
+        warnings.append(
+            f"{table.n_rows - len(rows):,} of the {table.n_rows:,} rows of the "
+            f"{role or 'training'} table have no {target.name!r}, and are dropped."
+        )
+    groups = _group_codes(table.cells(group))[rows] if group and group in table.names else None
+    return Portion(dataset, table, role, rows, y, groups)
+
+
+def _group_codes(cells: Cells) -> np.ndarray:
+    """A row with no group is a group of its own."""
+    values, codes = factorised(cells.values)
+    alone = cells.values.is_null().to_numpy(zero_copy_only=False)
+    return splits.units_of(np.where(alone, len(values) + np.arange(len(codes)), codes), len(codes))
+
+
+def _check_sizes(whole: Portion, classes: Classes | None, shares: Mapping[Split, float]) -> None:
+    if sum(shares.values()) >= 1:
+        detail = "test_fraction and validation_fraction leave no rows to search on. Lower them."
+        raise Refusal("invalid_request", detail, "data.validation_fraction")
+    least = 2 + len(shares)
+    needs = f"{least}: two to search on" + "".join(f", one for {role}" for role in shares)
+    if classes is None:
+        if len(whole) < least:
+            raise Refusal("empty_table", f"The table has {len(whole)} rows, and needs {needs}.")
+    elif small := _below(least, whole, classes):
+        raise Refusal(
+            "class_too_small",
+            f"Too few rows of class {small}. Each class needs {needs}. Add rows, merge the class "
+            "with another, or remove it.",
+            "data.target",
+        )
+
+
+def _check_shares(
+    portions: Mapping[Split, Portion], classes: Classes | None, data: DataSpec
+) -> None:
+    """Groups and row order can leave a split short, however large the table."""
+    cause = "data.group" if data.group else "data.split"
+    for role, portion in portions.items():
+        if not len(portion):
+            detail = (
+                f"Column {data.group!r} has too few groups to hold any out for {role}. Group by "
+                f"a finer column, or set data.{role}_fraction to 0."
+            )
+            raise Refusal("class_too_small", detail, cause)
+    if classes is not None and (small := _below(2, portions["search"], classes)):
+        raise Refusal(
+            "class_too_small",
+            f"With {cause} as it is, the search rows have too few of class {small}, and each "
+            f"class needs two. Hold out fewer rows, or change {cause}.",
+            cause,
+        )
+    _check_groups(portions["search"], "Group by a finer column, or hold out fewer rows.")
+
+
+def _check_groups(search: Portion, cure: str) -> None:
+    if search.groups is not None and len(np.unique(search.groups)) < 2:
+        detail = f"The search rows are all of one group, and cross-validation needs two. {cure}"
+        raise Refusal("class_too_small", detail, "data.group")
+
+
+def _below(least: int, portion: Portion, classes: Classes) -> str:
+    """The classes with fewer rows than this, and their counts, for a message."""
+    counts = np.bincount(portion.y, minlength=len(classes))
+    small = np.flatnonzero(counts < least)
+    labels = quoted(classes.labels[index] for index in small)
+    return labels and f"{labels} (found: {quoted(counts[small].tolist())})"

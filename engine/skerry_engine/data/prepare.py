@@ -1,0 +1,138 @@
+"""From a spec and its tables to a `Dataset`. Whatever is wrong with the data is refused here."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.fitting import fit_features, fit_scores
+from skerry_engine.data.portions import Portion, blaming, sampled, share_out
+from skerry_engine.data.table import Table
+from skerry_engine.data.target import Target
+from skerry_engine.data.values import factorised, key_of
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal, quoted
+from skerry_schema.limits import Limits
+from skerry_schema.specs import DataSpec, JobSpec
+
+
+def prepare(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> Dataset:
+    """`tables` by data set id. The spec has its task, test fraction and row limit filled in."""
+    table = tables[spec.data.dataset]
+    _check_names(spec.data, table)
+    kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
+    target = _target(spec, table, kinds[spec.data.target], limits)
+    warnings = target.warnings()
+    portions = _portions(spec, tables, target, warnings)
+    if spec.family.name == "scores":
+        encoder = fit_scores(spec, target.classes, portions, warnings)
+    else:
+        encoder = fit_features(spec.data, kinds, portions, warnings)
+    _check_cells(sum(map(len, portions.values())), len(encoder.owner), limits)
+    splits = {name: _encoded(portion, encoder) for name, portion in portions.items()}
+    if encoder.scores is None:
+        warnings += _repeats(splits)
+    return Dataset(
+        search=splits["search"],
+        validation=splits.get("validation"),
+        test=splits.get("test"),
+        classes=target.classes,
+        encoder=encoder,
+        warnings=warnings,
+        fingerprints={name: portion.fingerprint() for name, portion in portions.items()},
+    )
+
+
+def _check_names(data: DataSpec, table: Table) -> None:
+    table.require([data.target], "data.target")
+    table.require(data.ignore, "data.ignore")
+    table.require(data.kinds, "data.kinds")
+    table.require([] if data.group is None else [data.group], "data.group")
+    if data.group == data.target:
+        detail = "data.group is the target. Group by what rows share, such as a patient."
+        raise Refusal("invalid_request", detail, "data.group")
+
+
+def _target(spec: JobSpec, table: Table, kind: str, limits: Limits) -> Target:
+    cells = table.cells(spec.data.target)
+    if spec.problem.task == "regression":
+        return Target.of_numbers(cells, kind)
+    verbatim = spec.data.kinds.get(cells.name) == "category"
+    return Target.of_classes(cells, kind, verbatim, limits.max_classes)
+
+
+def _portions(
+    spec: JobSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
+) -> dict[Split, Portion]:
+    portions = share_out(spec.data, tables, target, warnings)
+    if target.classes is not None:
+        warnings += _absences(portions, target.classes)
+    if spec.data.group is not None:
+        warnings += _shared_groups(portions, spec.data.group)
+    available, most = len(portions["search"]), spec.search.max_rows
+    if most is not None and available > most:
+        portions["search"] = sampled(portions["search"], most, spec.data)
+        which = "the last" if spec.data.split == "ordered" else "a sample of"
+        warnings.append(
+            f"The search uses {which} {most:,} of its {available:,} rows. Raise search.max_rows "
+            "to use more."
+        )
+    return portions
+
+
+def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
+    if n_rows * width > limits.max_cells:
+        raise Refusal(
+            "limit_exceeded",
+            f"Encoded, the data has {n_rows:,} rows × {width:,} columns, and max_cells is "
+            f"{limits.max_cells:,}. Ignore columns with many categories, or use fewer rows.",
+            "data",
+            {"limit": "max_cells", "max": limits.max_cells},
+        )
+
+
+def _encoded(portion: Portion, encoder: Encoder) -> Rows:
+    columns = portion.columns(encoder.features)
+    with blaming(portion.role):
+        return Rows(encoder.encode(columns), portion.y, portion.groups)
+
+
+def _absences(portions: Mapping[Split, Portion], classes: Classes) -> Iterator[str]:
+    for name, portion in portions.items():
+        absent = np.setdiff1d(np.arange(len(classes)), portion.y)
+        if len(absent):
+            yield (
+                f"No {name} row has class {quoted(classes.labels[index] for index in absent)}, so "
+                f"its {name} rates are undefined."
+            )
+
+
+def _shared_groups(portions: Mapping[Split, Portion], group: str) -> Iterator[str]:
+    def keys(portion: Portion) -> set[str]:
+        return set(map(key_of, factorised(portion.columns([group])[0].values.drop_null())[0]))
+
+    for name, portion in portions.items():
+        is_apart = portion.role is not None and portion.groups is not None
+        if is_apart and (shared := keys(portion) & keys(portions["search"])):
+            yield (
+                f"{len(shared):,} groups of {group!r} are in both the training and the {name} "
+                f"table, so the {name} figures may be too good."
+            )
+
+
+def _repeats(splits: Mapping[Split, Rows]) -> Iterator[str]:
+    seen = _row_hashes(splits["search"])
+    for name, rows in splits.items():
+        if name != "search" and (repeats := np.isin(_row_hashes(rows), seen).sum()):
+            yield (
+                f"{repeats:,} of the {len(rows):,} {name} rows repeat training rows. If they are "
+                f"copies, and not alike by chance, the {name} figures are too good."
+            )
+
+
+def _row_hashes(rows: Rows) -> np.ndarray:
+    """64 bits of each row's features and target."""
+    weights = np.random.default_rng(0).integers(2**64, size=rows.x.shape[1], dtype=np.uint64)
+    return np.einsum("ij,j->i", rows.x.view(np.uint32), weights) + rows.y.view(np.uint64)

@@ -1,0 +1,144 @@
+"""A table that has been read: named columns of stored types, and what each holds."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.kinds import describe
+from skerry_engine.data.values import stored, to_arrow
+from skerry_engine.packing import UnreadableError
+from skerry_schema.datasets import Column
+from skerry_schema.errors import Refusal, quoted, suggestion
+
+_VERSION = 1
+_METADATA_KEY = b"skerry.table"
+
+
+class Table:
+    def __init__(self, arrow: pa.Table, categorical: Iterable[str] = ()) -> None:
+        """`arrow` has distinct names and stored types: see `from_columns` for any other."""
+        self.arrow = arrow
+        self.names: list[str] = arrow.column_names
+        self.n_rows: int = arrow.num_rows
+        self._categorical = frozenset(categorical)
+
+    @classmethod
+    def from_columns(cls, columns: Iterable[tuple[object, Any]]) -> "Table":
+        pairs = [(name, to_arrow(values)) for name, values in columns]
+        if len({len(array) for _, array in pairs}) > 1:
+            raise Refusal("invalid_value", "The columns differ in length. Give each every row.")
+        arrays = dict(zip(distinct_names(n for n, _ in pairs), (a for _, a in pairs), strict=True))
+        categorical = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
+        return cls(pa.table({name: stored(array) for name, array in arrays.items()}), categorical)
+
+    @classmethod
+    def from_records(cls, rows: Sequence[Mapping[str, Any]]) -> "Table":
+        names = dict.fromkeys(name for row in rows for name in row)
+        if rows and not names:
+            raise Refusal("empty_table", "The rows are empty. Give each as {column: value}.")
+        return cls.from_columns((name, [row.get(name) for row in rows]) for name in names)
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Table":
+        """From a pandas or Polars frame, an Arrow table, or a dict of columns."""
+        if hasattr(frame, "items"):
+            return cls.from_columns(frame.items())
+        arrow = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        return cls.from_columns(zip(arrow.column_names, arrow.columns, strict=True))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Table":
+        arrow = pq.ParquetFile(pa.BufferReader(data)).read()
+        document = json.loads(arrow.schema.metadata[_METADATA_KEY])
+        if document["version"] > _VERSION:
+            raise UnreadableError("A later version of Skerry stored this table. Upgrade Skerry.")
+        table = cls(arrow)
+        table._description = [Column(**one) for one in document["columns"]], document["warnings"]
+        return table
+
+    def to_bytes(self) -> bytes:
+        columns = [column.model_dump() for column in self.columns]
+        document = {"version": _VERSION, "columns": columns, "warnings": self.warnings}
+        arrow = self.arrow.replace_schema_metadata({_METADATA_KEY: json.dumps(document)})
+        sink = pa.BufferOutputStream()
+        pq.write_table(arrow, sink, compression="zstd")
+        return sink.getvalue().to_pybytes()
+
+    @property
+    def columns(self) -> list[Column]:
+        return self._description[0]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Where a column could be read in more than one way."""
+        return self._description[1]
+
+    @cached_property
+    def _description(self) -> tuple[list[Column], list[str]]:
+        # On demand, since rows sent for prediction are read as the training table was.
+        return describe([self.cells(name) for name in self.names], self._categorical)
+
+    def cells(self, name: str) -> Cells:
+        column = self.arrow.column(name)
+        return Cells(name, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+
+    def require(self, names: Iterable[str], field: str) -> None:
+        """Refuses a name in a spec that is not exactly a column's."""
+        known = set(self.names)
+        for name in names:
+            if name not in known:
+                detail = f"The table has no column {name!r}. {suggestion(name, self.names)}"
+                raise Refusal("unknown_column", detail, field)
+
+    def matching(self, wanted: Sequence[str]) -> list[Cells]:
+        """Another table's columns in this one: by exact name, or else in any letter case."""
+        present = set(self.names)
+        spare: dict[str, list[str]] = {}
+        for name in sorted(present - set(wanted)):
+            spare.setdefault(name.casefold(), []).append(name)
+        claims = Counter(map(str.casefold, wanted))
+        lacking = [
+            name
+            for name in wanted
+            if name not in present
+            and (len(spare.get(name.casefold(), [])) != 1 or claims[name.casefold()] > 1)
+        ]
+        if lacking:
+            raise _lacks(lacking, spare)
+        return [self.cells(n if n in present else spare[n.casefold()][0]) for n in wanted]
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """Trimmed, with `unnamed_3` for a third column that has no name and `a_2` for a second `a`."""
+    given = [_tidy(name) or f"unnamed_{place}" for place, name in enumerate(names, 1)]
+    taken, seen = set(given), Counter[str]()
+    result = []
+    for name in given:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name}_{seen[name]}" in taken:
+            seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+        taken.add(result[-1])
+    return result
+
+
+def _tidy(name: object) -> str:
+    text = "" if name is None else str(name).encode(errors="replace").decode()
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
+
+
+def _lacks(lacking: list[str], spare: dict[str, list[str]]) -> Refusal:
+    others = [name for names in spare.values() for name in names]
+    if lacking[0].casefold() in spare:
+        cure = "Some names differ only in letter case, so spell those exactly as in training."
+    else:
+        cure = "Name the columns as in the training table."
+        cure += f" Not used: {quoted(others)}." if others else ""
+    return Refusal("unknown_column", f"The rows have no column {quoted(lacking)}. {cure}")

@@ -1,0 +1,151 @@
+"""Values in the four types that a table stores: bool, int64, float64 and text."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Missing among numbers, dates or booleans. Among words, "NA" may well be North America.
+MISSING_MARKS = frozenset(
+    ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n"]
+    + ["?", ".", "-", "--", "–", "—"]
+)
+NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
+_INTEGER = r"^[+-]?[0-9]+$"
+# Postcodes and account numbers, which a number type would damage.
+_CODE = r"^(0[0-9]+|[0-9]{19,})$"
+_TRUTHS = {"false": "0", "true": "1"}
+_SPACES = " \t\r\n\u00a0\u200b\u202f\u3000\ufeff"
+_PROBE = 200
+
+
+def text_of(value: object) -> str:
+    """A value as JSON writes it, without quotes."""
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, default=str)
+    return str(value)
+
+
+def key_of(value: object) -> str:
+    """One spelling for a value in whatever type it came: 1, 1.0, "1.0" and true share a key."""
+    text = unicodedata.normalize("NFC", text_of(value).strip(_SPACES))
+    if not re.match(NUMBER, text):
+        return _TRUTHS.get(text.lower(), text)
+    if re.match(_INTEGER, text) and len(text) < 100:
+        return str(int(text))
+    number = float(text)
+    return str(int(number)) if number.is_integer() else repr(number)
+
+
+def to_arrow(values: Any) -> pa.Array:
+    """Any sequence or series as an array. One of mixed types becomes text."""
+    if isinstance(values, pa.ChunkedArray):
+        return values.combine_chunks()
+    if isinstance(values, pa.Array):
+        return values
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return _as_text(values)
+    return to_arrow(array)
+
+
+def _as_text(values: Iterable[object]) -> pa.Array:
+    texts = (None if _is_null(value) else text_of(value) for value in values)
+    return pa.array([text and text.encode(errors="replace") for text in texts], pa.large_string())
+
+
+def _is_null(value: object) -> bool:
+    if isinstance(value, float | np.floating):
+        return bool(np.isnan(value))
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def stored(array: pa.Array) -> pa.Array:
+    """The array in a stored type, with text trimmed, and null for NaN and for empty text."""
+    kind, types = array.type, pa.types
+    if types.is_dictionary(kind):
+        return stored(array.dictionary).take(array.indices)
+    if types.is_boolean(kind):
+        return array
+    if types.is_integer(kind) and (pc.max(array).as_py() or 0) < 2**63:
+        return array.cast(pa.int64())
+    if types.is_floating(kind) or types.is_decimal(kind):
+        numbers = array.cast(pa.float64())
+        return without(numbers, pc.is_nan(numbers))
+    if types.is_duration(kind):
+        return pa.array(
+            array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), from_pandas=True
+        )
+    if types.is_timestamp(kind):
+        array = array.cast(pa.timestamp(kind.unit))
+    try:
+        texts = array.cast(pa.large_string())
+    except pa.ArrowException:  # lists, records and bytes
+        texts = _as_text(array.to_pylist())
+    texts = pc.utf8_trim(texts, _SPACES)
+    return without(texts, pc.equal(texts, ""))
+
+
+def without(array: pa.Array, unwanted: pa.Array) -> pa.Array:
+    """The array with null wherever `unwanted` is true."""
+    if not pc.any(unwanted).as_py():
+        return array
+    return pc.if_else(unwanted, pa.scalar(None, array.type), array)
+
+
+def is_text(array: pa.Array) -> bool:
+    return pa.types.is_large_string(array.type)
+
+
+def matches(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(texts, pattern)
+
+
+def all_match(texts: pa.Array, pattern: str) -> bool:
+    """Whether every value present matches. The first few usually settle it."""
+    parts = (texts[:_PROBE], texts[_PROBE:])
+    return all(pc.all(matches(part, pattern), min_count=0).as_py() for part in parts)
+
+
+def is_mark(texts: pa.Array) -> pa.Array:
+    return pc.is_in(pc.ascii_lower(texts), pa.array(sorted(MISSING_MARKS), texts.type))
+
+
+def has_codes(texts: pa.Array) -> bool:
+    return bool(pc.any(matches(texts, _CODE)).as_py())
+
+
+def narrowed(texts: pa.Array) -> pa.Array | None:
+    """The text as booleans, integers or floats, if every value present is one."""
+    if texts.null_count == len(texts):
+        return None
+    if all_match(texts, r"(?i)^(true|false)$"):
+        return pc.equal(pc.ascii_lower(texts), "true")
+    if all_match(texts, r"^[+-]?(0|[1-9][0-9]{0,17})$"):
+        return pc.ascii_ltrim(texts, "+").cast(pa.int64())
+    if all_match(texts, NUMBER) and not all_match(texts, _INTEGER):
+        return texts.cast(pa.float64())
+    return None
+
+
+def numbers_in(array: pa.Array) -> np.ndarray:
+    """Floats, with NaN for whatever is not a number."""
+    if is_text(array):
+        numbers = without(array, pc.invert(matches(array, NUMBER))).cast(pa.float64())
+        if numbers.null_count > array.null_count:
+            truths = pc.index_in(pc.ascii_lower(array), pa.array(list(_TRUTHS), array.type))
+            numbers = pc.coalesce(numbers, truths.cast(pa.float64()))
+        array = numbers
+    return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+
+def factorised(array: pa.Array) -> tuple[list[Any], np.ndarray]:
+    """The distinct values, null among them, and each row's index into those."""
+    encoded = pc.dictionary_encode(array, null_encoding="encode")
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)
