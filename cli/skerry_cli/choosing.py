@@ -1,0 +1,177 @@
+"""Commands that go from a front to predictions."""
+
+import csv
+import sys
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from skerry_cli import notation
+from skerry_cli.options import AsJson, Reading, RunId, Server, TableFile, output_option
+from skerry_cli.output import print_note, print_result, print_warning
+from skerry_cli.records import RUNS, find_finished
+
+if TYPE_CHECKING:
+    from skerry import Client, Comparison, Job
+    from skerry_schema.selections import Predictions
+
+Repeated = list[str] | None
+
+
+@dataclass
+class Wishes:
+    cost: Annotated[
+        Repeated, Option(metavar="TRUE:PREDICTED=N", help="What a mistake costs. Others cost 1.")
+    ] = None
+    at_most: Annotated[
+        Repeated,
+        Option(
+            "--max",
+            metavar="WHAT=N",
+            help="A limit on TRUE:PREDICTED, on a class's errors, on an objective, or on "
+            "precision:CLASS, recall:CLASS or predicted_share:CLASS.",
+        ),
+    ] = None
+    at_least: Annotated[Repeated, Option("--min", metavar="WHAT=N", help="As --max.")] = None
+    confidence: Annotated[
+        float, Option(help="With which limits on rates must hold; 0 for plain estimates.")
+    ] = 0.95
+    prior: Annotated[Repeated, Option(metavar="CLASS=N", help="A class's share in use.")] = None
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="Default: as the other options imply, or farthest.")
+    ] = None
+    weight: Annotated[
+        Repeated, Option(metavar="OBJECTIVE=N", help="For weighted_sum and weighted_product.")
+    ] = None
+    priority: Annotated[
+        Repeated,
+        Option(metavar="OBJECTIVE=N", help="For lexicographic, with a tolerance as 0.01 or 2se."),
+    ] = None
+    member: Annotated[int | None, Option(help="That member of the front.")] = None
+    ensemble: Annotated[int, Option(help="For best_validation: members to average.")] = 1
+
+    def selection(self, classes: list[str], objectives: list[str]) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "costs": notation.costs(self.cost, classes),
+            "limits": notation.limits("max", self.at_most, classes, objectives)
+            + notation.limits("min", self.at_least, classes, objectives),
+            "confidence": self.confidence or None,
+            "priors": dict(notation.numbers("--prior", self.prior)) or None,
+            "weights": dict(notation.numbers("--weight", self.weight)),
+            "priorities": notation.priorities(self.priority),
+            "member": self.member,
+            "ensemble": self.ensemble,
+        }
+
+
+def select(
+    id: RunId,
+    *,
+    wishes: Wishes,
+    dataset: Annotated[
+        str | None, Option(metavar="ID", help="Which data set, if a comparison has several.")
+    ] = None,
+    preview: Annotated[
+        bool, Option("--preview", help="Store nothing, and leave the test rows unseen.")
+    ] = False,
+    output: Annotated[
+        Path | None, output_option("--output", "-o", help="Also download the model file.")
+    ] = None,
+    as_json: AsJson = False,
+    server: Server,
+) -> None:
+    """Choose an operating point by costs, limits or a method."""
+    if preview and output:
+        raise typer.BadParameter("A preview has no model file.", param_hint="--output")
+    with server.for_records() as client:
+        run = find_finished(client, id, ("comparison",) if dataset else RUNS)
+        selection = wishes.selection(*_names_in(client, run, dataset))
+        if dataset:
+            selection["dataset"] = client.dataset(dataset)
+        chosen = run.preview(**selection) if preview else run.select(**selection)
+        print_result(chosen, as_json)
+        if output:
+            print_note(f"Model file: {chosen.download(output).resolve()}")
+
+
+def _names_in(
+    client: "Client", run: "Job | Comparison", dataset: str | None
+) -> tuple[list[str], list[str]]:
+    """The classes and the objectives that a limit can name."""
+    from skerry import Job
+
+    for job in [run] if isinstance(run, Job) else map(client.job, run.jobs):
+        if job.result and dataset in (None, job.spec.data.dataset):
+            return [str(label) for label in job.result.classes or ()], job.result.objectives
+    return [], []
+
+
+def predict(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model file, or a model's id.")],
+    file: TableFile,
+    *,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add each class's probability.")
+    ] = False,
+    output: Annotated[
+        Path | None, output_option("--output", "-o", help="Default: standard output.")
+    ] = None,
+    reading: Reading,
+    as_json: AsJson = False,
+    server: Server,
+) -> None:
+    """Predict a table's rows, as CSV. A model file needs no server."""
+    if Path(model).exists() or not model.replace("_", "").replace("-", "").isalnum():
+        answer = _predict_here(Path(model), file, reading, probabilities)
+    else:
+        with server.for_records() as client:
+            stored = client.model(model)
+            answer = stored._predictions(file, probabilities, **asdict(reading))
+    opened = output.open("w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout)
+    with opened as out:
+        if as_json:
+            print(answer.model_dump_json(ensure_ascii=True), file=out)
+        else:
+            csv.writer(out, lineterminator="\n").writerows(_csv_rows(answer, out.isatty()))
+
+
+def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
+    from skerry_engine.predictor import Predictor
+    from skerry_schema.datasets import ReadOptions
+    from skerry_schema.limits import Limits
+    from skerry_schema.selections import Predictions
+    from skerry_service.tables import read_table
+
+    predictor = Predictor.from_bytes(model.read_bytes())
+    table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
+    for warning in warnings:
+        print_warning(warning)
+    return Predictions(
+        predictions=predictor.predict(table),
+        probabilities=predictor.probabilities(table).tolist() if probabilities else None,
+        classes=predictor.classes.labels if predictor.classes else None,
+    )
+
+
+def _csv_rows(answer: "Predictions", on_terminal: bool) -> list[list[object]]:
+    header: list[object] = ["prediction"]
+    rows = [[_cell(label, on_terminal)] for label in answer.predictions]
+    if answer.probabilities is not None:
+        header += [_cell(f"p({label})", on_terminal) for label in answer.classes or ()]
+        rows = [[*row, *shares] for row, shares in zip(rows, answer.probabilities, strict=True)]
+    return [header, *rows]
+
+
+def _cell(value: object, on_terminal: bool) -> object:
+    from skerry._text import printable
+
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet runs a cell that starts like a formula.
+    text = f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return printable(text) if on_terminal else text

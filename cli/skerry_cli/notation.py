@@ -1,0 +1,101 @@
+"""The NAME=VALUE forms that options take."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import typer
+
+OBJECTIVES_OF_A_CLASS = ("precision", "recall", "predicted_share")
+
+
+def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
+    """Each setting is `path.to.field=VALUE`, where the value is JSON or else plain text."""
+    for setting in settings:
+        path, equals, text = setting.partition("=")
+        *parents, field = path.split(".")
+        if not equals or not parents or parents[0] not in spec:
+            sections = ", ".join(spec)
+            raise _bad("--set", setting, f"SECTION.FIELD=VALUE, with a section among {sections}")
+        node = spec
+        for parent in parents:
+            node = node.setdefault(parent, {})
+            if not isinstance(node, dict):
+                raise _bad("--set", setting, f"a path to a field, and {parent!r} has no fields")
+        node[field] = _json_or_text(text)
+
+
+def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]:
+    return [_named_number(option, text) for text in texts or ()]
+
+
+def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict[str, float]]:
+    matrix: dict[str, dict[str, float]] = {}
+    for name, cost in numbers("--cost", texts):
+        true, predicted = _classes_in(name, classes)
+        if predicted is None:
+            raise _bad("--cost", name, "TRUE:PREDICTED=COST")
+        matrix.setdefault(true, {})[predicted] = cost
+    return matrix
+
+
+def limits(
+    bound: str, texts: Iterable[str] | None, classes: Sequence[str], objectives: Sequence[str]
+) -> list[dict[str, Any]]:
+    named = numbers(f"--{bound}", texts)
+    return [_limited(name, classes, objectives) | {bound: value} for name, value in named]
+
+
+def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
+    """`OBJECTIVE`, `OBJECTIVE=0.01`, or `OBJECTIVE=2se` for a tolerance in standard errors."""
+    steps = []
+    for text in texts or ():
+        text = text if "=" in text else f"{text}=0"
+        name, value = _named_number("--priority", text.removesuffix("se"))
+        unit = "standard_errors" if text.endswith("se") else "tolerance"
+        steps.append({"objective": name, unit: value})
+    return steps
+
+
+def _limited(name: str, classes: Sequence[str], objectives: Sequence[str]) -> dict[str, Any]:
+    head, colon, label = name.partition(":")
+    if name in objectives or not classes:
+        return {"objective": name}
+    if colon and head in OBJECTIVES_OF_A_CLASS and head not in classes:
+        return {"objective": head, "class": label}
+    true, predicted = _classes_in(name, classes)
+    return {"true": true, "predicted": predicted}
+
+
+def _classes_in(name: str, classes: Sequence[str]) -> tuple[str, str | None]:
+    """Splits TRUE:PREDICTED, where a class's own name may hold a colon."""
+    if name in classes:
+        return name, None
+    for true in sorted(classes, key=len, reverse=True):
+        if name.startswith(f"{true}:"):
+            return true, name[len(true) + 1 :]
+    true, colon, predicted = name.partition(":")
+    return true, predicted if colon else None
+
+
+def _named_number(option: str, text: str) -> tuple[str, float]:
+    name, _, digits = text.rpartition("=")
+    try:
+        value = float(digits.removesuffix("%")) / (100 if digits.endswith("%") else 1)
+    except ValueError:
+        value = math.nan
+    if not name or not math.isfinite(value):
+        raise _bad(option, text, "NAME=NUMBER")
+    return name, value
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _bad(option: str, given: str, form: str) -> typer.BadParameter:
+    return typer.BadParameter(f"{given!r} is not {form}.", param_hint=option)

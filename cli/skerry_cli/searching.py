@@ -1,0 +1,182 @@
+"""Commands that start searches."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from skerry_cli.notation import apply_settings
+from skerry_cli.options import AsJson, JobId, Reading, Server, TableFile, output_option
+from skerry_cli.output import FAILED, print_note, print_result
+
+if TYPE_CHECKING:
+    from skerry import Client, Comparison, Job
+
+DEFAULT_FAMILIES = ["knn", "mlr", "random_forest"]
+DEMO_EXAMPLE = "digits"
+DEMO_FAMILIES = ["knn", "mlr", "tree"]
+
+
+@dataclass
+class Search:
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None
+    test: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, dir_okay=False, help="Test rows. Default: a quarter."),
+    ] = None
+    validation: Annotated[
+        Path | None, Option(metavar="FILE", exists=True, dir_okay=False, help="Validation rows.")
+    ] = None
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")
+    ] = None
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Rows that share it stay in one split.")
+    ] = None
+    objective: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Trade these off, in place of the ROC surface. Repeatable."),
+    ] = None
+    preset: Annotated[Literal["standard", "paper"], Option(help="How to search.")] = "standard"
+    generations: Annotated[int | None, Option(help="Models to try. Default: the family's.")] = None
+    max_seconds: Annotated[float | None, Option(help="Stop each search after this long.")] = None
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="PATH=VALUE", help="Any field of the spec, as search.islands=8."),
+    ] = None
+
+    def spec(self, **sections: dict[str, Any]) -> dict[str, Any]:
+        if self.target is None:
+            raise typer.BadParameter("Name the column to predict.", param_hint="--target")
+        spec: dict[str, dict[str, Any]] = {
+            "data": {"target": self.target, "ignore": self.ignore or [], "group": self.group},
+            "problem": {"kind": "tradeoff", "objectives": self.objective} if self.objective else {},
+            "search": {
+                "preset": self.preset,
+                "generations": self.generations,
+                "max_seconds": self.max_seconds,
+            },
+        }
+        for name, fields in sections.items():
+            spec[name] = spec.get(name, {}) | fields
+        apply_settings(spec, self.settings or ())
+        return spec
+
+    def tables(self, client: "Client", file: Path, reading: Reading) -> dict[str, Any]:
+        files = {"data": file, "test_dataset": self.test, "validation_dataset": self.validation}
+        return {
+            name: client.upload(path, **asdict(reading)) for name, path in files.items() if path
+        }
+
+
+@dataclass
+class Ending:
+    report: Annotated[Path | None, output_option(help="Also write an HTML report.")] = None
+    detach: Annotated[
+        bool, Option("--detach", help="Print the id and leave the work to the server at --url.")
+    ] = False
+    as_json: AsJson = False
+
+    def check(self, server: Server) -> None:
+        if self.detach and (self.report or not server.url):
+            raise typer.BadParameter("It needs --url, and no --report.", param_hint="--detach")
+
+    def follow(self, started: "Job | Comparison") -> None:
+        if self.detach:
+            print_result(started if self.as_json else started.id, self.as_json)
+            return
+        try:
+            started.wait()
+        except KeyboardInterrupt:
+            print_note(f"Cancelling {started.id}, which keeps what it has found so far.")
+            started.cancel()
+            raise
+        print_result(started, self.as_json)
+        if self.report:
+            print_note(f"Report: {started.report(self.report).resolve()}")
+        if started.status != "succeeded":
+            raise typer.Exit(FAILED)
+
+
+def run(
+    file: TableFile,
+    *,
+    family: Annotated[str, Option(metavar="NAME", help="See `skerry families`.")] = "knn",
+    search: Search,
+    seed: Annotated[int, Option(help="The same seed gives the same front.")] = 0,
+    reading: Reading,
+    ending: Ending,
+    server: Server,
+) -> None:
+    """Find one family's front on a table."""
+    ending.check(server)
+    spec = search.spec(family={"name": family}, search={"seed": seed})
+    with server.for_searching() as client:
+        options = spec.pop("data") | spec | search.tables(client, file, reading)
+        ending.follow(client.submit(**options))
+
+
+def compare(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", exists=True, dir_okay=False, help="The table.")
+    ] = None,
+    *,
+    family: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help=f"Repeatable. Default: {', '.join(DEFAULT_FAMILIES)}."),
+    ] = None,
+    search: Search,
+    seed: Annotated[list[int] | None, Option(help="Repeat to average over seeds.")] = None,
+    job: Annotated[
+        list[str] | None, Option(metavar="ID", help="In place of a file: jobs to compare.")
+    ] = None,
+    reading: Reading,
+    ending: Ending,
+    server: Server,
+) -> None:
+    """Rank several families on a table, on the same held-out rows."""
+    ending.check(server)
+    if job and not (file or family or seed) and search == Search():
+        with server.for_records(runner=True) as client:
+            return ending.follow(client.compare_jobs(job))
+    if job or file is None:
+        raise typer.BadParameter("Give either a FILE with its options, or --job for each job.")
+    spec = search.spec()
+    with server.for_searching() as client:
+        options = spec.pop("data") | spec | search.tables(client, file, reading)
+        families = family or DEFAULT_FAMILIES
+        return ending.follow(client.compare(families=families, seeds=seed or (), **options))
+
+
+def extend(
+    job: JobId,
+    *,
+    generations: Annotated[int, Option(help="How many more.")],
+    ending: Ending,
+    server: Server,
+) -> None:
+    """Carry a finished or cancelled job on, as a new job."""
+    ending.check(server)
+    with server.for_records(runner=True) as client:
+        ending.follow(client.job(job).extend(generations))
+
+
+def demo(
+    report: Annotated[Path, output_option(help="Where to write the HTML report.")] = Path(
+        "skerry-report.html"
+    ),
+    url: Annotated[str | None, Option(help="A server to use, in place of a private one.")] = None,
+) -> None:
+    """Compare a few families on a built-in data set and write a report."""
+    from skerry import Client
+
+    if url is None:
+        print_note("Starting a private server.")
+    with Client(url) if url else Client.local() as client:
+        example = next(each for each in client.examples() if each.name == DEMO_EXAMPLE)
+        print_note(f"Comparing {', '.join(DEMO_FAMILIES)} on {example.name}. {example.description}")
+        comparison = client.compare(client.example(example.name), example.target, DEMO_FAMILIES)
+        Ending().follow(comparison)
+        print(f"\nReport: {comparison.report(report).resolve()}")

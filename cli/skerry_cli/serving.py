@@ -1,0 +1,28 @@
+"""The command that runs a server."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+
+def serve(
+    host: Annotated[str | None, Option(help="Default: 127.0.0.1. Any other needs keys.")] = None,
+    port: Annotated[int | None, Option(help="Default: 8000. With 0, any free port.")] = None,
+    data_dir: Annotated[Path | None, Option(file_okay=False, help="Default: skerry-data.")] = None,
+    database_url: Annotated[str | None, Option(help="Default: SQLite in that folder.")] = None,
+    ray_address: Annotated[str | None, Option(help="A Ray cluster to join.")] = None,
+    max_cpus: Annotated[int | None, Option(help="The most CPUs that searches take.")] = None,
+    role: Annotated[
+        Literal["all", "api", "runner"] | None, Option(help="Default: all, the API and a runner.")
+    ] = None,
+) -> None:
+    """Run the API and the web page.
+
+    Each option is also a variable, as SKERRY_DATA_DIR, and so are the keys and the limits.
+    """
+    given = {name: value for name, value in locals().items() if value is not None}
+    from skerry_service.server import serve
+    from skerry_service.settings import Settings
+
+    serve(Settings(**given))

@@ -1,0 +1,208 @@
+"""HTTP to a Skerry server: keys, timeouts, retries, and errors turned into exceptions."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from skerry._errors import InvalidInput, SkerryError, TimedOut, Unreachable, error_for
+from skerry._local import LocalServer
+from skerry_schema.errors import ProblemDetails
+
+RETRIED_STATUSES = (502, 503, 504)
+FIRST_CONTACT_SECONDS = 1.0
+# The server reads a table before it answers, so a large one is given longer.
+UPLOAD_BYTES_PER_SECOND = 1e6
+# An idle stream carries a ping every 15 seconds.
+STREAM_SILENCE_SECONDS = 45.0
+
+
+def route(*segments: str) -> str:
+    return "/v1/" + "/".join(quote(segment, safe="") for segment in segments)
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's types. Labels and numbers often arrive as NumPy scalars."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_unset=True)
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | range):
+        return [plain(item) for item in value]
+    return plain(value.tolist()) if hasattr(value, "tolist") else value
+
+
+class Api:
+    def __init__(self, url: str, api_key: str | None, timeout: float) -> None:
+        self.url, self.timeout = url.rstrip("/"), timeout
+        self.server: LocalServer | None = None
+        self._has_answered = False
+        self._http = httpx.Client(
+            base_url=self.url,
+            headers=_authorization(api_key),
+            timeout=timeout,
+            # A proxy named in the environment cannot reach this machine's loopback.
+            trust_env=_host_of(url) not in ("127.0.0.1", "localhost", "::1"),
+        )
+
+    def close(self) -> None:
+        self._http.close()
+        if self.server:
+            self.server.stop()
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self._json(self._send("GET", path, query))
+
+    def read(self, path: str, **query: Any) -> bytes:
+        return self._send("GET", path, query).content
+
+    def save(self, path: str, file: str | Path, **query: Any) -> Path:
+        content, file = self.read(path, **query), Path(file).expanduser()
+        file.write_bytes(content)
+        return file
+
+    def post(self, path: str, body: Any = None, **query: Any) -> Any:
+        headers = {"Content-Type": "application/json"}
+        content = None if body is None else json.dumps(plain(body), default=str).encode()
+        return self._json(self._send("POST", path, query, headers, content))
+
+    def upload(self, path: str, file: BinaryIO, **query: Any) -> Any:
+        headers = {"Content-Type": "application/octet-stream"}
+        timeout = self.timeout + file.seek(0, 2) / UPLOAD_BYTES_PER_SECOND
+        return self._json(self._send("POST", path, query, headers, file, timeout))
+
+    def delete(self, path: str) -> None:
+        self._send("DELETE", path, {})
+
+    def items(self, path: str, limit: int | None, **query: Any) -> list[Any]:
+        items: list[Any] = []
+        while limit is None or len(items) < limit:
+            page = self.get(path, offset=len(items), limit=min(limit or 100, 100), **query)
+            items += page["items"]
+            if not page["items"] or len(items) >= page["total"]:
+                break
+        return items[:limit]
+
+    def stream(self, path: str, after: int) -> Iterator[str]:
+        """The data of each server-sent event, for as long as one connection lasts."""
+        headers = {"Last-Event-ID": str(after)} if after else {}
+        silence = max(self.timeout, STREAM_SILENCE_SECONDS)
+        response = self._send("GET", path, {}, headers, timeout=silence, stream=True)
+        try:
+            yield from _event_data(response)
+        except httpx.TransportError:
+            return
+        finally:
+            response.close()
+
+    def _send(
+        self,
+        method: str,
+        path: str,
+        query: dict[str, Any],
+        headers: dict[str, str] | None = None,
+        content: bytes | BinaryIO | None = None,
+        timeout: float | None = None,
+        stream: bool = False,
+    ) -> httpx.Response:
+        # One key for all attempts, so that a retry never creates a second copy.
+        key = {"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {}
+
+        def attempt() -> httpx.Response:
+            if content is not None and not isinstance(content, bytes):
+                content.seek(0)
+            request = self._http.build_request(
+                method,
+                path,
+                params={name: value for name, value in query.items() if value is not None},
+                headers=key | (headers or {}),
+                content=content,
+                timeout=timeout or self.timeout,
+            )
+            response = self._http.send(request, stream=stream)
+            if not response.is_success:
+                response.read()
+            return response
+
+        response = self._with_retries(attempt)
+        if not response.is_success:
+            raise self._refusal(response)
+        self._has_answered = True
+        return response
+
+    def _with_retries(self, attempt: Callable[[], httpx.Response]) -> httpx.Response:
+        """A server that has answered before may be restarting, so it is waited for."""
+        patience = self.timeout if self._has_answered else FIRST_CONTACT_SECONDS
+        deadline, pause = time.monotonic() + patience, 0.05
+        while True:
+            self._check_usable()
+            try:
+                response = attempt()
+                if response.status_code not in RETRIED_STATUSES or time.monotonic() > deadline:
+                    return response
+            except httpx.TransportError as error:
+                if time.monotonic() > deadline:
+                    raise self._silence(error) from error
+            time.sleep(pause)
+            pause = min(2 * pause, 1.0)
+
+    def _check_usable(self) -> None:
+        if self._http.is_closed:
+            raise Unreachable("closed", "The client is closed. Do this inside its `with` block.")
+        if self.server:
+            self.server.check_running()
+
+    def _silence(self, error: httpx.TransportError) -> SkerryError:
+        if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+            return TimedOut("timed_out", f"{self.url} did not answer within {self.timeout:g} s.")
+        cure = "Check the address, or start one with `skerry serve`."
+        return Unreachable("unreachable", f"No server answers at {self.url} ({error}). {cure}")
+
+    def _refusal(self, response: httpx.Response) -> SkerryError:
+        try:
+            return error_for(ProblemDetails.model_validate_json(response.content))
+        except ValidationError:
+            return self._stranger(response)
+
+    def _json(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError as error:
+            raise self._stranger(response) from error
+
+    def _stranger(self, response: httpx.Response) -> SkerryError:
+        answer = f"HTTP {response.status_code} {response.reason_phrase}"
+        detail = f"The answer from {self.url} is not Skerry's ({answer}). Check the address."
+        return Unreachable("unreachable", detail)
+
+
+def _host_of(url: str) -> str:
+    refusal = InvalidInput("invalid_value", f"{url!r} is no address like http://127.0.0.1:8000.")
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise refusal from error
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise refusal
+    return parsed.host
+
+
+def _authorization(api_key: str | None) -> dict[str, str]:
+    key = (api_key or "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise InvalidInput("invalid_value", "An API key has only printable ASCII characters.")
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def _event_data(response: httpx.Response) -> Iterator[str]:
+    # Not `iter_lines`, which also breaks at the Unicode separators that a class name may hold.
+    rest = b""
+    for chunk in response.iter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from (line[5:].decode() for line in lines if line.startswith(b"data:"))

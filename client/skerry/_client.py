@@ -1,0 +1,249 @@
+"""The way in."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+from skerry._api import Api, route
+from skerry._comparison import Comparison
+from skerry._dataset import Dataset, ReadOptions
+from skerry._errors import InvalidInput, SkerryError, warn
+from skerry._job import Job
+from skerry._local import LocalServer
+from skerry._model import Model
+from skerry._scores import bind_scores
+from skerry._tables import TARGET, TableLike, with_target
+from skerry_schema.base import Status
+from skerry_schema.datasets import ExampleInfo
+from skerry_schema.jobs import FamilyInfo
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+Spec = Mapping[str, Any]
+
+
+class DataOptions(TypedDict, total=False):
+    """The fields of a job's `data`. The two further tables may be anything that `upload` takes."""
+
+    test_dataset: Dataset | TableLike
+    validation_dataset: Dataset | TableLike
+    test_fraction: float
+    validation_fraction: float
+    split: Literal["random", "ordered"]
+    split_seed: int
+    ignore: Sequence[str]
+    kinds: Mapping[str, str]
+    group: str
+
+
+class Client:
+    """A connection to a Skerry server.
+
+    `url` and `api_key` default to SKERRY_URL and SKERRY_API_KEY. `timeout` is how many seconds
+    an answer may take, and how long a server that has gone away is waited for.
+    """
+
+    def __init__(
+        self, url: str | None = None, *, api_key: str | None = None, timeout: float = 120
+    ) -> None:
+        url = url or os.environ.get("SKERRY_URL") or DEFAULT_URL
+        self._api = Api(url, api_key or os.environ.get("SKERRY_API_KEY"), timeout)
+
+    @classmethod
+    def local(cls, data_dir: str | Path | None = None, *, runner: bool = True) -> Self:
+        """Starts a private server, which ends with this client or with this process.
+
+        It keeps nothing unless given a `data_dir`. Without a `runner` it starts sooner and does
+        everything but search.
+        """
+        server = LocalServer(data_dir, runner)
+        client = cls(server.url)
+        client._api.server = server
+        return client
+
+    @property
+    def url(self) -> str:
+        return self._api.url
+
+    def upload(
+        self,
+        data: TableLike,
+        y: Any = None,
+        *,
+        name: str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> Dataset:
+        """Stores a file, a data frame, an array, a dict of columns or a list of rows.
+
+        An array's columns are named x[0], x[1], …, and `y` becomes the column `target`.
+        """
+        if unknown := options.keys() - ReadOptions.__annotations__:
+            raise TypeError(f"upload() got an unexpected keyword argument {unknown.pop()!r}")
+        return Dataset._upload(self._api, data, y, name=name, **options)
+
+    def example(self, name: str, *, rows: int | None = None, seed: int = 0) -> Dataset:
+        """Stores one of `examples()`. `rows` and `seed` are for the synthetic ones."""
+        return Dataset._from(
+            self._api, self._api.post(route("examples", name), rows=rows, seed=seed)
+        )
+
+    def submit(
+        self,
+        data: Dataset | TableLike,
+        target: str,
+        family: str | Spec,
+        *,
+        problem: Spec | None = None,
+        search: Spec | None = None,
+        **options: Unpack[DataOptions],
+    ) -> Job:
+        """Starts a search and returns at once. `data` is uploaded first if it has to be."""
+        with self._uploads() as uploaded:
+            spec = {
+                "data": self._data_spec({"dataset": data, "target": target, **options}, uploaded),
+                "family": {"name": family} if isinstance(family, str) else family,
+                "problem": problem or {},
+                "search": search or {},
+            }
+            job = Job._from(self._api, self._api.post(route("jobs"), spec))
+        warn(job.warnings)
+        return job
+
+    def scores(
+        self,
+        y_true: Any,
+        y_score: TableLike,
+        classes: Any,
+        *,
+        test: tuple[Any, TableLike] | None = None,
+        label: str | None = None,
+        search: Spec | None = None,
+        **options: Unpack[DataOptions],
+    ) -> Job:
+        """The finished ROC surface of your own model, from rows that it was not trained on.
+
+        `classes` names the columns of `y_score`, as `model.classes_` does for `predict_proba`.
+        With two classes, one column of any score for the second will do. `test` is another
+        `(y_true, y_score)`, and `label` the model's name in a comparison.
+        """
+        table, columns = bind_scores(y_score, classes)
+        if test is not None:
+            options["test_dataset"] = with_target(bind_scores(test[1], classes)[0], test[0])
+        family = {"name": "scores", "columns": columns, "label": label}
+        return self.submit(
+            with_target(table, y_true), TARGET, family, search=search, **options
+        ).wait()
+
+    def compare(
+        self,
+        data: Dataset | TableLike | list[Spec],
+        target: str,
+        families: Sequence[str | Spec],
+        *,
+        seeds: Sequence[int] = (),
+        problem: Spec | None = None,
+        search: Spec | None = None,
+        **options: Unpack[DataOptions],
+    ) -> Comparison:
+        """Starts every family on the same splits and returns at once.
+
+        For several data sets, `data` is a list of dicts, each with a `dataset` and whatever of
+        `target` and the options is its own.
+        """
+        with self._uploads() as uploaded:
+            specs = [
+                self._data_spec({"target": target, **options, **each}, uploaded)
+                for each in _each_data_set(data)
+            ]
+            batch = {"data": specs, "families": families, "seeds": seeds}
+            return self._start_comparison(
+                batch | {"problem": problem or {}, "search": search or {}}
+            )
+
+    def compare_jobs(self, jobs: Sequence[Job | str]) -> Comparison:
+        """Compares jobs that exist already, given as objects or by id."""
+        ids = [job if isinstance(job, str) else job.id for job in jobs]
+        return self._start_comparison({"jobs": ids})
+
+    def dataset(self, id: str) -> Dataset:
+        return Dataset._get(self._api, id)
+
+    def job(self, id: str) -> Job:
+        return Job._get(self._api, id)
+
+    def comparison(self, id: str) -> Comparison:
+        return Comparison._get(self._api, id)
+
+    def model(self, id: str) -> Model:
+        return Model._get(self._api, id)
+
+    def datasets(self, *, limit: int | None = None) -> list[Dataset]:
+        """Newest first, as are all the lists."""
+        return Dataset._list(self._api, limit)
+
+    def jobs(self, *, status: Status | None = None, limit: int | None = None) -> list[Job]:
+        return Job._list(self._api, limit, status=status)
+
+    def comparisons(self, *, limit: int | None = None) -> list[Comparison]:
+        return Comparison._list(self._api, limit)
+
+    def models(self, *, job: Job | str | None = None, limit: int | None = None) -> list[Model]:
+        return Model._list(self._api, limit, job=job.id if isinstance(job, Job) else job)
+
+    def families(self) -> list[FamilyInfo]:
+        """The kinds of model that the server can search, with their hyperparameters."""
+        return [FamilyInfo.model_validate(each) for each in self._api.get(route("families"))]
+
+    def examples(self) -> list[ExampleInfo]:
+        """The built-in tables."""
+        return [ExampleInfo.model_validate(each) for each in self._api.get(route("examples"))]
+
+    def close(self) -> None:
+        """Drops the connections, and stops the server if it is this client's own."""
+        self._api.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Client {self.url}>"
+
+    def _start_comparison(self, spec: Spec) -> Comparison:
+        comparison = Comparison._from(self._api, self._api.post(route("comparisons"), spec))
+        warn(comparison.warnings)
+        return comparison
+
+    def _data_spec(self, fields: Spec, uploaded: list[Dataset]) -> Spec:
+        spec = dict(fields)
+        for field in ("dataset", "test_dataset", "validation_dataset"):
+            if (table := spec.get(field)) is None:
+                continue
+            if not isinstance(table, Dataset):
+                uploaded.append(table := self.upload(table))
+            spec[field] = table.id
+        return spec
+
+    @contextmanager
+    def _uploads(self) -> Iterator[list[Dataset]]:
+        """Tables that were uploaded only for a request go again if it is refused."""
+        uploaded: list[Dataset] = []
+        try:
+            yield uploaded
+        except (InvalidInput, OSError):
+            with suppress(SkerryError):
+                for dataset in uploaded:
+                    dataset.delete()
+            raise
+
+
+def _each_data_set(data: Any) -> list[Spec]:
+    if isinstance(data, list) and all(
+        isinstance(each, Mapping) and "dataset" in each for each in data
+    ):
+        return data
+    return [{"dataset": data}]

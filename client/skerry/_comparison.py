@@ -1,0 +1,55 @@
+"""Families side by side."""
+
+from typing import Unpack
+
+from skerry._dataset import Dataset
+from skerry._job import Job
+from skerry._model import Model, Preview
+from skerry._progress import in_brief, share_done
+from skerry._run import Run, SelectionOptions
+from skerry._summaries import comparison_summary
+from skerry_schema import comparisons
+from skerry_schema.selections import Method
+
+
+class Comparison(comparisons.Comparison, Run):
+    """A batch of jobs and its tables. Methods that need the result wait for it."""
+
+    _collection = "comparisons"
+
+    def select(
+        self,
+        method: Method | None = None,
+        *,
+        dataset: Dataset | None = None,
+        **options: Unpack[SelectionOptions],
+    ) -> Model:
+        """As `Job.select`, from whichever family does best. Name one `dataset` of several."""
+        return self._select(method, options, dataset=dataset and dataset.id)
+
+    def preview(
+        self,
+        method: Method | None = None,
+        *,
+        dataset: Dataset | None = None,
+        **options: Unpack[SelectionOptions],
+    ) -> Preview:
+        """Tries a choice without storing it or looking at the test rows."""
+        return self._preview(method, options, dataset=dataset and dataset.id)
+
+    def _progress(self) -> tuple[float, str]:
+        running = [
+            job for job in Job._list(self._api, 100, status="running") if job.id in self.jobs
+        ]
+        share = (self.jobs_done + sum(map(share_done, running))) / max(len(self.jobs), 1)
+        parts = [f"{self.jobs_done} of {len(self.jobs)} jobs done", *map(in_brief, running)]
+        return min(share, 1.0), " · ".join(parts)
+
+    def _warnings(self) -> list[str]:
+        return self.warnings + [message for table in self.tables for message in table.warnings]
+
+    def __repr__(self) -> str:
+        return f"<Comparison {self.id} of {len(self.jobs)} jobs {self.status}>"
+
+    def __str__(self) -> str:
+        return comparison_summary(self)

@@ -1,0 +1,67 @@
+"""A table stored on the server."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self, TypedDict
+
+from skerry._api import Api, route
+from skerry._errors import InvalidInput, warn
+from skerry._resource import Resource
+from skerry._tables import TableLike, to_arrow, to_parquet, with_target
+from skerry._text import paragraphs, printable, table
+from skerry_schema.datasets import DatasetInfo
+
+
+class ReadOptions(TypedDict, total=False):
+    encoding: str | None
+    delimiter: str | None
+    decimal: Literal[".", ","] | None
+    header: int | None
+    sheet: str | None
+
+
+class Dataset(DatasetInfo, Resource):
+    """An uploaded table. Printing it shows how each column was read."""
+
+    _collection = "datasets"
+
+    @classmethod
+    def _upload(
+        cls,
+        api: Api,
+        data: TableLike,
+        y: Any = None,
+        features: Sequence[str] = (),
+        **query: Any,
+    ) -> Self:
+        if isinstance(data, str | PathLike):
+            answer = _upload_file(api, Path(data).expanduser(), y, query)
+        else:
+            arrow = to_arrow(data, features)
+            file = to_parquet(arrow if y is None else with_target(arrow, y))
+            answer = api.upload(route("datasets"), file, **query)
+        dataset = cls._from(api, answer)
+        warn(dataset.warnings)
+        return dataset
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.id} {self.name!r}: {self.rows:,} × {len(self.columns):,}>"
+
+    def __str__(self) -> str:
+        rows = (
+            [each.name, each.kind, each.missing, each.distinct, ", ".join(map(str, each.examples))]
+            for each in self.columns
+        )
+        return paragraphs(
+            f"Data set {self.id}: {printable(self.name)}, {self.rows:,} rows",
+            table(["column", "kind", "missing", "distinct", "examples"], rows),
+        )
+
+
+def _upload_file(api: Api, path: Path, y: Any, query: dict[str, Any]) -> Any:
+    if y is not None:
+        raise InvalidInput("invalid_value", "`y` goes with an array or a frame, not a file.", "y")
+    query["name"] = query.get("name") or printable(path.name)[:200]
+    with path.open("rb") as file:
+        return api.upload(route("datasets"), file, **query)

@@ -1,0 +1,68 @@
+"""A downloaded model, used in this process with no server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from skerry._errors import error_for
+from skerry._tables import TableLike, to_arrow
+from skerry_schema.errors import Refusal
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from skerry_engine.data.table import Table
+    from skerry_engine.predictor import Predictor
+
+
+def load(path: str | Path) -> "Estimator":
+    """Reads a file written by `Model.download`. The file holds no code, and none is run."""
+    from skerry_engine.predictor import Predictor
+
+    with _as_sdk_errors():
+        return Estimator(Predictor.from_bytes(Path(path).expanduser().read_bytes()))
+
+
+class Estimator:
+    """A fitted model in the style of scikit-learn.
+
+    `predict` applies the chosen costs, so it is not the class with the largest `predict_proba`.
+    """
+
+    def __init__(self, predictor: "Predictor") -> None:
+        import numpy as np
+
+        self._predictor = predictor
+        self.feature_names_in_ = np.array(predictor.features, dtype=object)
+        if predictor.classes is not None:
+            self.classes_ = np.array(predictor.classes.labels)
+            self.cost_matrix_ = predictor.cost_matrix
+
+    def predict(self, X: TableLike) -> "np.ndarray":
+        """One label or number for each row. Columns are matched by name."""
+        import numpy as np
+
+        with _as_sdk_errors():
+            return np.array(self._predictor.predict(self._table(X)))
+
+    def predict_proba(self, X: TableLike) -> "np.ndarray":
+        """Rows by classes, in the order of `classes_`."""
+        with _as_sdk_errors():
+            return self._predictor.probabilities(self._table(X))
+
+    def _table(self, data: TableLike) -> "Table":
+        from skerry_engine.data.table import Table
+
+        return Table.from_frame(to_arrow(data, self._predictor.features))
+
+    def __repr__(self) -> str:
+        return f"<Estimator of {len(self.feature_names_in_)} features>"
+
+
+@contextmanager
+def _as_sdk_errors() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise error_for(refusal.problem()) from None

@@ -1,0 +1,81 @@
+"""A chosen operating point: as a preview, or as a model kept on the server."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from skerry._dataset import Dataset
+from skerry._errors import InvalidInput
+from skerry._resource import Resource
+from skerry._summaries import choice_summary
+from skerry._tables import TableLike, to_arrow
+from skerry_schema.selections import Choice, ModelInfo, Predictions
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+class Preview(Choice):
+    """What a selection would give on the search rows. Nothing is stored."""
+
+    job: str
+
+    def __repr__(self) -> str:
+        return f"<Preview {self.family} of job {self.job}>"
+
+    def __str__(self) -> str:
+        return choice_summary(f"Preview from job {self.job}", self)
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+class Model(ModelInfo, Resource):
+    """An operating point with its test figures, ready to predict."""
+
+    _collection = "models"
+    id: str
+
+    def predict(self, data: "Dataset | TableLike") -> "np.ndarray":
+        """One label or number for each row. Columns are matched by name."""
+        import numpy as np
+
+        return np.array(self._predictions(data, probabilities=False).predictions)
+
+    def predict_proba(self, data: "Dataset | TableLike") -> "np.ndarray":
+        """Rows by classes, in the order of `classes`."""
+        import numpy as np
+
+        if self.classes is None:
+            raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
+        return np.array(self._predictions(data, probabilities=True).probabilities)
+
+    def download(self, path: str | Path) -> Path:
+        """Writes the file that `skerry.load` reads."""
+        return self._api.save(self._route("file"), path)
+
+    def _predictions(
+        self, data: "Dataset | TableLike", probabilities: bool, **reading: Any
+    ) -> Predictions:
+        if isinstance(data, list) and all(isinstance(row, dict) for row in data):
+            return self._ask(rows=_without_nan(data), probabilities=probabilities)
+        if isinstance(data, Dataset):
+            return self._ask(dataset=data.id, probabilities=probabilities)
+        stored = Dataset._upload(self._api, data, features=self.features, **reading)
+        try:
+            return self._ask(dataset=stored.id, probabilities=probabilities)
+        finally:
+            stored.delete()
+
+    def _ask(self, **request: Any) -> Predictions:
+        return Predictions.model_validate(self._api.post(self._route("predict"), request))
+
+    def __repr__(self) -> str:
+        return f"<Model {self.id} {self.family} of job {self.job}>"
+
+    def __str__(self) -> str:
+        return choice_summary(f"Model {self.id} from job {self.job}", self)
+
+
+def _without_nan(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """pandas writes a missing value as NaN, which JSON lacks."""
+    return to_arrow(rows).to_pylist() if rows else rows

@@ -1,0 +1,138 @@
+"""What jobs and comparisons share: waiting, events, choosing a point, and figures."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypedDict
+
+from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
+from skerry._model import Model, Preview
+from skerry._progress import ProgressLine
+from skerry._resource import Resource
+from skerry_schema.base import FINAL_STATUSES, Status
+from skerry_schema.errors import ProblemDetails, suggestion
+from skerry_schema.jobs import Event
+from skerry_schema.selections import Method
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+RECONNECT_SECONDS = 0.2
+
+
+class SelectionOptions(TypedDict, total=False):
+    costs: Mapping[Any, Mapping[Any, float]]
+    priors: Mapping[Any, float] | None
+    limits: Sequence[Mapping[str, Any]]
+    confidence: float | None
+    weights: Mapping[str, float]
+    priorities: Sequence[Mapping[str, Any]]
+    member: int | None
+    ensemble: int
+
+
+class Run(Resource):
+    if TYPE_CHECKING:  # the schema's classes declare them
+        id: str
+        status: Status
+        error: ProblemDetails | None
+
+    def refresh(self) -> Self:
+        """Reads its state again from the server."""
+        return self._become(self._api.get(self._route()))
+
+    def wait(self, timeout: float | None = None, *, progress: bool | None = None) -> Self:
+        """Blocks until it ends. Terminals and notebooks get a progress bar, unless told not to."""
+        known, line = self._warnings(), ProgressLine(progress)
+        try:
+            self._poll(timeout, line)
+        finally:
+            line.clear()
+        warn(dict.fromkeys(message for message in self._warnings() if message not in known))
+        if self.status == "failed" and self.error:
+            raise JobFailed.from_problem(self.error)
+        return self
+
+    def events(self, after: int = 0) -> Iterator[Event]:
+        """Every event past the id `after`, to the final status. Reconnects by itself."""
+        while True:
+            had_ended, before = self.refresh().status in FINAL_STATUSES, after
+            for data in self._api.stream(self._route("events"), after):
+                event = Event.model_validate_json(data)
+                after = event.id
+                yield event
+                if event.job in (self.id, None) and _is_final(event):
+                    self.refresh()
+                    return
+            if had_ended and after == before:
+                return
+            time.sleep(RECONNECT_SECONDS)
+
+    def cancel(self) -> Self:
+        """Stops the search, and waits until the front so far is stored."""
+        self._become(self._api.post(self._route("cancel")))
+        return self.wait(self._api.timeout, progress=False)
+
+    def figures(self) -> "dict[str, Figure]":
+        """Every plotly figure of the result, by name."""
+        from plotly.graph_objects import Figure
+
+        answers = self._api.get(self.wait()._route("figures"))
+        return {answer["name"]: Figure(answer["figure"]) for answer in answers}
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """The main plotly figure, or the one of `figures()` with that name."""
+        figures = self.figures()
+        if not figures:
+            raise InvalidInput("not_ready", f"{self.id} has no results to draw.")
+        if name is not None and name not in figures:
+            detail = f"There is no figure {name!r}. {suggestion(name, figures)}"
+            raise InvalidInput("invalid_value", detail, "name")
+        return figures[name or next(iter(figures))]
+
+    def report(self, path: str | Path = "skerry-report.html") -> Path:
+        """Writes the tables and figures as one HTML file that needs no server."""
+        return self._api.save(self.wait()._route("report"), path)
+
+    def _select(self, method: Method | None, options: SelectionOptions, **query: Any) -> Model:
+        model = Model._from(self._api, self._choose(method, options, query))
+        warn(model.warnings)
+        return model
+
+    def _preview(self, method: Method | None, options: SelectionOptions, **query: Any) -> Preview:
+        answer = self._choose(method, options, query | {"preview": True})
+        preview = Preview.model_validate(answer, extra="ignore")
+        warn(preview.warnings)
+        return preview
+
+    def _choose(self, method: Method | None, options: SelectionOptions, query: Any) -> Any:
+        return self._api.post(
+            self.wait()._route("selections"), {"method": method, **options}, **query
+        )
+
+    def _poll(self, timeout: float | None, line: ProgressLine) -> None:
+        start = time.monotonic()
+        while self.status not in FINAL_STATUSES and self.refresh().status not in FINAL_STATUSES:
+            waited = time.monotonic() - start
+            if timeout is not None and waited >= timeout:
+                raise TimedOut(
+                    "timed_out", f"{self.id} is still {self.status} after {timeout:g} s."
+                )
+            if line.shown:
+                line.show(*self._progress())
+            # A short job is noticed at once, and a long one costs the server little.
+            time.sleep(min(0.01 + waited / 20, 0.25))
+
+    def _become(self, answer: Any) -> Self:
+        self.__dict__.update(self._from(self._api, answer).__dict__)
+        return self
+
+    def _progress(self) -> tuple[float, str]:
+        raise NotImplementedError
+
+    def _warnings(self) -> list[str]:
+        raise NotImplementedError
+
+
+def _is_final(event: Event) -> bool:
+    return event.type == "status" and event.status in FINAL_STATUSES

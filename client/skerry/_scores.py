@@ -1,0 +1,40 @@
+"""The outputs of a user's own model as a table, each column bound to its class by label."""
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from skerry._api import plain
+from skerry._errors import InvalidInput
+from skerry._tables import TableLike, to_arrow
+from skerry_schema.errors import quoted
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def bind_scores(y_score: TableLike, classes: Any) -> tuple["pa.Table", dict[str, str]]:
+    """The scores as a table, and the column that holds each label's."""
+    table = to_arrow(y_score)
+    names = table.column_names
+    if classes is None:
+        raise InvalidInput("invalid_value", "Give `classes`, as `model.classes_`.", "classes")
+    labels = [_key(label) for label in plain(list(classes))]
+    if len(set(labels)) != len(labels):
+        raise InvalidInput("invalid_value", f"`classes` repeats a label: {quoted(labels)}.")
+    if len(names) == 1 and len(labels) == 2:
+        return table, {labels[1]: names[0]}
+    if len(names) != len(labels):
+        detail = f"The scores have {len(names)} columns for {len(labels)} classes."
+        raise InvalidInput("invalid_value", detail, "classes")
+    return table, dict(zip(labels, _in_order_of(classes, names), strict=True))
+
+
+def _in_order_of(classes: Any, names: Sequence[str]) -> Sequence[str]:
+    """Columns that are named after the classes go by their names, whatever their order."""
+    texts = [str(label) for label in classes]
+    return texts if set(texts) == set(names) else names
+
+
+def _key(label: Any) -> str:
+    return label if isinstance(label, str) else json.dumps(label, default=str)

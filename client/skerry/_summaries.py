@@ -1,0 +1,145 @@
+"""What printing a job, a comparison or a model shows. The command line shows the same."""
+
+from collections.abc import Sequence
+
+from skerry._progress import in_full
+from skerry._text import number, paragraphs, point, printable, table, with_interval
+from skerry_schema.base import Estimate, Label, Split
+from skerry_schema.comparisons import Comparison, ComparisonTable
+from skerry_schema.jobs import Job, JobResult
+from skerry_schema.selections import Choice, Limit, LimitReport, SplitReport
+
+MEANINGS = {
+    "G": "G is the share of all better-than-random trade-offs that a front reaches: 1 is perfect.",
+    "M": "M is the mean AUC over all pairs of classes: 0.5 is guessing and 1 is perfect.",
+    "hypervolume": "Hypervolume is the room between a front and its reference: more is better.",
+}
+DELTA_MEANING = "δ(row, column) is the share that the row's front reaches and the column's doesn't."
+
+
+def job_summary(job: Job) -> str:
+    spec = job.spec
+    title = f"Job {job.id} {job.status}: {spec.family.name} for {spec.data.target!r}"
+    if job.result:
+        return paragraphs(printable(title), _result(job.result))
+    if job.error:
+        return paragraphs(printable(title), printable(job.error.detail))
+    return paragraphs(printable(title), None if job.finished_at else printable(in_full(job)))
+
+
+def _result(result: JobResult) -> str:
+    size = (
+        f"The front has {result.front_size:,} members on {len(result.objectives)} objectives, "
+        f"from {result.candidates:,} candidates in {result.generations:,} generations."
+    )
+    scores = (
+        [split, f"{result.rows[split]:,}", with_interval(measures[result.measure])]
+        for split, measures in result.scores.items()
+    )
+    return paragraphs(
+        size, table(["split", "rows", result.measure], scores), MEANINGS[result.measure]
+    )
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    title = (
+        f"Comparison {comparison.id} {comparison.status}: "
+        f"{comparison.jobs_done} of {len(comparison.jobs)} jobs done"
+    )
+    if not comparison.tables:
+        return paragraphs(title, printable(comparison.error.detail) if comparison.error else None)
+    by_dataset: dict[str, list[ComparisonTable]] = {}
+    for each in comparison.tables:
+        by_dataset.setdefault(each.dataset, []).append(each)
+    sections = [
+        paragraphs(f"Data set {dataset}" if len(by_dataset) > 1 else None, _ranking(tables))
+        for dataset, tables in by_dataset.items()
+    ]
+    first = comparison.tables[0]
+    legend = MEANINGS[first.measure] + (f"\n{DELTA_MEANING}" if first.delta else "")
+    return paragraphs(title, *sections, legend)
+
+
+def _ranking(tables: list[ComparisonTable]) -> str:
+    """One data set: every split's measure, and the first split's δ and verdict."""
+    main = tables[0]
+    values = [dict(zip(_labels(each), each.values, strict=True)) for each in tables]
+    header = ["family", *(f"{each.split} {each.measure}" for each in tables)]
+    rows = (
+        [label, *(with_interval(each[label]) if label in each else "" for each in values)]
+        for label in main.ranking
+    )
+    return paragraphs(table(header, rows), _delta(main), printable(main.verdict))
+
+
+def _labels(comparison: ComparisonTable) -> list[str]:
+    return [entry.label for entry in comparison.entries]
+
+
+def _delta(main: ComparisonTable) -> str | None:
+    if main.delta is None or len(main.entries) < 2:
+        return None
+    order = [_labels(main).index(label) for label in main.ranking]
+    rows = (
+        [label, *("-" if i == j else point(main.delta[i][j]) for j in order)]
+        for label, i in zip(main.ranking, order, strict=True)
+    )
+    return table([f"{main.split} δ", *main.ranking], rows)
+
+
+def choice_summary(title: str, choice: Choice) -> str:
+    split: Split = "test" if "test" in choice.estimates else "search"
+    return paragraphs(
+        printable(f"{title}: {choice.family}") + "\n" + printable(choice.explanation),
+        _limits(choice.limits),
+        _figures(choice),
+        _confusion(choice.classes or [], split, choice.estimates[split]),
+    )
+
+
+def _limits(reports: list[LimitReport]) -> str | None:
+    rows = [[_limit(each.limit), number(each.value), number(each.bound)] for each in reports]
+    return table(["limit", "on search rows", "held to it"], rows) if rows else None
+
+
+def _limit(limit: Limit) -> str:
+    if limit.objective is not None:
+        name = limit.objective if limit.label is None else f"{limit.objective} of {limit.label}"
+    elif limit.predicted is None:
+        name = f"{limit.true} missed"
+    else:
+        name = f"{limit.true} called {limit.predicted}"
+    low = "" if limit.min is None else f"{limit.min:g} ≤ "
+    return low + name + ("" if limit.max is None else f" ≤ {limit.max:g}")
+
+
+def _figures(choice: Choice) -> str:
+    by_split = [_named_figures(report) for report in choice.estimates.values()]
+    names = dict.fromkeys(name for figures in by_split for name in figures)
+    rows = (
+        [name, *(with_interval(figures[name]) if name in figures else "" for figures in by_split)]
+        for name in names
+    )
+    return table(["", *(f"{split} rows" for split in choice.estimates)], rows)
+
+
+def _named_figures(report: SplitReport) -> dict[str, Estimate]:
+    """The rates of many classes are left to the confusion matrix."""
+    few_rates = len(report.rates or []) <= 2
+    figures = {
+        name: estimate
+        for name, estimate in report.objectives.items()
+        if few_rates or not name.startswith("rate:")
+    }
+    overall = {"error_rate": report.error_rate, "cost": report.cost}
+    return figures | {name: estimate for name, estimate in overall.items() if estimate}
+
+
+def _confusion(classes: Sequence[Label], split: Split, report: SplitReport) -> str | None:
+    if report.confusion is None:
+        return None
+    rows = (
+        [label, *(f"{count} ({count / sum(counts):.1%})" if count else 0 for count in counts)]
+        for label, counts in zip(classes, report.confusion, strict=True)
+    )
+    return f"On the {report.rows:,} {split} rows:\n" + table(["true \\ predicted", *classes], rows)

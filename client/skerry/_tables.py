@@ -1,0 +1,126 @@
+"""Users' in-memory tables as Arrow, without importing pandas or Polars."""
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from skerry._errors import InvalidInput
+from skerry_schema.errors import quoted
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# A path; a pandas, Polars or Arrow table; a NumPy array; a dict of columns; or a list of rows.
+TableLike = Any
+
+TARGET = "target"
+
+
+def to_arrow(data: TableLike, features: Sequence[str] = ()) -> "pa.Table":
+    """An array's columns are named x[0], x[1], …, unless a model's `features` have other names."""
+    import pyarrow as pa
+
+    columns = _named_columns(data)
+    if columns is None:
+        array = _matrix(data)
+        columns = list(zip(_names(array.shape[1], features), array.T, strict=True))
+    arrays = [_column(name, values) for name, values in columns]
+    if len(lengths := sorted({len(array) for array in arrays})) > 1:
+        raise InvalidInput("invalid_value", f"The columns differ in length: {quoted(lengths)}.")
+    return pa.table(arrays, names=[str(name) for name, _ in columns])
+
+
+def with_target(table: "pa.Table", y: Any) -> "pa.Table":
+    if TARGET in table.column_names:
+        detail = f"The table has a column {TARGET!r} already. Rename it, or leave out `y`."
+        raise InvalidInput("invalid_value", detail, "y")
+    labels = _column(TARGET, y)
+    if len(labels) != table.num_rows:
+        detail = f"There are {len(labels):,} labels for {table.num_rows:,} rows."
+        raise InvalidInput("invalid_value", detail, "y")
+    return table.append_column(TARGET, labels)
+
+
+def to_parquet(table: "pa.Table") -> io.BytesIO:
+    import pyarrow.parquet as pq
+
+    file = io.BytesIO()
+    pq.write_table(table, file)
+    return file
+
+
+def _named_columns(data: TableLike) -> list[tuple[Any, Any]] | None:
+    import pyarrow as pa
+
+    if isinstance(data, Mapping):
+        return list(data.items())
+    if hasattr(data, "iloc") and data.ndim == 2:
+        return list(data.items())  # pandas, whose index is no feature
+    if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
+        table = pa.table(data)
+        return list(zip(table.column_names, table.columns, strict=True))
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        return [(name, [row.get(name) for row in data]) for name in names]
+    if fields := getattr(getattr(data, "dtype", None), "names", None):
+        return [(name, data[name]) for name in fields]
+    return None
+
+
+def _matrix(data: TableLike) -> Any:
+    import numpy as np
+
+    # Lists stay objects, or one word would turn every number beside it into text.
+    array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
+    if array.ndim not in (1, 2):
+        raise InvalidInput(
+            "invalid_value",
+            f"A {type(data).__name__} of {array.ndim} dimensions is not a table. Give a data "
+            "frame, a dense array of rows by columns, a dict of columns or a list of rows.",
+        )
+    return array if array.ndim == 2 else array[:, None]
+
+
+def _names(width: int, features: Sequence[str]) -> Sequence[str]:
+    positional = [f"x[{index}]" for index in range(width)]
+    if set(features) <= set(positional):
+        return positional
+    if len(features) != width:
+        detail = f"The array has {width} columns, and the model needs {quoted(features)}."
+        raise InvalidInput("invalid_value", detail)
+    return features
+
+
+def _column(name: object, values: Any) -> "pa.Array | pa.ChunkedArray":
+    import numpy as np
+    import pyarrow as pa
+
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    if hasattr(values, "to_arrow"):
+        return values.to_arrow()  # Polars
+    if not isinstance(values, list) and np.shape(values)[1:] == (1,):
+        values = np.asarray(values)[:, 0]
+    if not isinstance(values, list) and np.ndim(values) != 1:
+        detail = f"{name!r} needs one value for each row, but has shape {np.shape(values)}."
+        raise InvalidInput("invalid_value", detail)
+    try:
+        return pa.array(values if hasattr(values, "iloc") else _native(values), from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # Mixed types, as numbers with a "?": the server reads them as it would from a CSV file.
+        return pa.array([_text(value) for value in values], pa.string())
+
+
+def _native(values: Any) -> Any:
+    import numpy as np
+
+    return values if isinstance(values, list) else np.asanyarray(values)
+
+
+def _text(value: Any) -> str | None:
+    import pyarrow as pa
+
+    try:
+        return str(value) if pa.scalar(value, from_pandas=True).is_valid else None
+    except (pa.ArrowException, OverflowError):
+        return str(value)
