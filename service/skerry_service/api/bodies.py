@@ -1,0 +1,98 @@
+"""Request bodies, read within the limits."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from pydantic_core import from_json
+from starlette.types import Message
+
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+
+
+def limited(request: Request, setting: str) -> Callable[[], Awaitable[Message]]:
+    """The request's `receive`, which refuses a body larger than that setting of `Limits`."""
+    limit, received = getattr(request.app.state.backend.settings, setting), 0
+    too_large = Refusal(
+        "too_large",
+        f"The request is larger than this server's limit of {limit:,} bytes. Send less, or "
+        f"raise SKERRY_{setting.upper()}.",
+        context={setting: limit},
+    )
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise too_large
+        return message
+
+    return receive
+
+
+class _JsonRequest(Request):
+    document: Any = None
+
+    async def json(self) -> Any:
+        return self.document
+
+
+class JsonRoute(APIRoute):
+    """Parses the body before FastAPI would, which reports every fault in it as a bare 400."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def parse_and_handle(request: Request) -> Response:
+            parsed = _JsonRequest(request.scope, limited(request, "max_json_bytes"))
+            if body := await parsed.body():
+                _require_json(request.headers.get("content-type", ""))
+                limits = request.app.state.backend.settings
+                parsed.document = await run_in_threadpool(_parse, body, limits)
+            return await handle(parsed)
+
+        return handle if self.body_field is None else parse_and_handle
+
+
+def _require_json(content_type: str) -> None:
+    if content_type.partition(";")[0].strip().lower() != "application/json":
+        raise Refusal("invalid_request", "Send JSON, with Content-Type: application/json.")
+
+
+def _parse(body: bytes, limits: Limits) -> Any:
+    try:
+        document = from_json(body.decode("utf-8-sig"))
+    except ValueError as error:
+        if "recursion limit" in str(error):
+            raise _too_deep(limits) from error
+        raise Refusal("invalid_request", f"The request is not valid JSON: {error}.") from error
+    if _depth(document) > limits.max_json_depth:
+        raise _too_deep(limits)
+    return document
+
+
+def _depth(document: Any) -> int:
+    depth, level = 0, [document]
+    while containers := [node for node in level if isinstance(node, dict | list)]:
+        depth += 1
+        level = [
+            child
+            for node in containers
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+    return depth
+
+
+def _too_deep(limits: Limits) -> Refusal:
+    return Refusal(
+        "limit_exceeded",
+        f"The JSON is nested deeper than this server's limit of {limits.max_json_depth} levels "
+        "(SKERRY_MAX_JSON_DEPTH). No request needs that many.",
+        context={"max_json_depth": limits.max_json_depth},
+    )

@@ -1,0 +1,31 @@
+"""What the routes and the runner share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from skerry_service.settings import Settings
+from skerry_service.storage import blobs
+from skerry_service.storage.cache import Cache
+from skerry_service.storage.database import Database, locate
+
+Value = TypeVar("Value")
+
+
+class Backend:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(locate(settings.database_url, settings.data_dir))
+        self._cache = Cache(settings.cache_bytes)
+
+    def read_blob(self, blob_id: str) -> bytes:
+        with self.database.read() as connection:
+            return blobs.get(connection, blob_id)
+
+    def load(self, blob_id: str, parse: Callable[[bytes], Value], size: int = 0) -> Value:
+        """The parsed blob, from memory if it can be. Give `size` where parsing unpacks it."""
+
+        def load() -> tuple[Value, int]:
+            data = self.read_blob(blob_id)
+            return parse(data), max(size, len(data))
+
+        return self._cache.get(blob_id, load)

@@ -1,0 +1,1 @@
+"""Batches of jobs, and the tables that rank them."""

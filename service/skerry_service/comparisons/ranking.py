@@ -1,0 +1,77 @@
+"""A comparison's tables, from those of its jobs that have a front."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import Row
+
+from skerry_engine.comparison import compare
+from skerry_engine.outcome import Outcome
+from skerry_schema.comparisons import ComparisonTable, Entry
+from skerry_schema.errors import Refusal, quoted
+from skerry_service.backend import Backend
+from skerry_service.comparisons.store import members_of
+from skerry_service.jobs.store import why_no_front
+
+
+def rank(backend: Backend, id: str) -> tuple[list[ComparisonTable], list[str]]:
+    """The tables, and a warning for each job that did not succeed."""
+    members = _members(backend, id)
+    warnings = [_warning(member) for member in members if member.status != "succeeded"]
+    tables = [
+        table
+        for section in _sections(members)
+        for table in compare(section[0].dataset, _entries(section), _outcomes(backend, section))
+    ]
+    if not tables:
+        raise Refusal("search_failed", " ".join(["No job has a front to compare.", *warnings[:3]]))
+    return tables, warnings
+
+
+def outcomes_to_choose_from(backend: Backend, id: str, dataset: str | None) -> dict[str, Outcome]:
+    """The outcomes of the jobs on one data set, which can go unnamed if it is the only one."""
+    sections = _sections(_members(backend, id))
+    wanted = [section for section in sections if dataset in (None, section[0].dataset)]
+    if len(wanted) == 1:
+        return _outcomes(backend, wanted[0])
+    if not sections:
+        raise Refusal("not_ready", f"No job of comparison {id!r} has a front to choose from.")
+    names = list(dict.fromkeys(section[0].dataset for section in sections))
+    if wanted and len({section[0].dataset for section in wanted}) == 1:
+        detail = "This data set enters the comparison twice. Compare the jobs of one, by `jobs`."
+    else:
+        detail = f"Set `dataset` to one of this comparison's data sets: {quoted(names)}."
+    raise Refusal("invalid_request", detail, "dataset")
+
+
+def _members(backend: Backend, id: str) -> Sequence[Row[Any]]:
+    with backend.database.read() as connection:
+        return members_of(connection, id, "status", "error", "result", "outcome")
+
+
+def _has_front(member: Row[Any]) -> bool:
+    return member.outcome is not None and member.result["front_size"] > 0
+
+
+def _sections(members: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
+    usable = filter(_has_front, members)
+    return [list(section) for _, section in groupby(usable, lambda member: member.section)]
+
+
+def _entries(section: list[Row[Any]]) -> list[Entry]:
+    return [
+        Entry(label=label, family=family, jobs=[member.job for member in seeds])
+        for (label, family), seeds in groupby(section, lambda each: (each.label, each.family))
+    ]
+
+
+def _outcomes(backend: Backend, section: list[Row[Any]]) -> dict[str, Outcome]:
+    return {member.job: backend.load(member.outcome, Outcome.from_bytes) for member in section}
+
+
+def _warning(member: Row[Any]) -> str:
+    name = f"{member.label!r} (job {member.job})"
+    if _has_front(member):
+        return f"{name} was cancelled, and enters with the front that it had by then."
+    return f"{name} is left out: {why_no_front(member)}"

@@ -1,0 +1,66 @@
+"""Routes of comparisons."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from skerry_schema.base import Page
+from skerry_schema.comparisons import Comparison, ComparisonSpec
+from skerry_service.api import examples
+from skerry_service.api.bodies import JsonRoute
+from skerry_service.api.dependencies import (
+    LastEventId,
+    TheBackend,
+    TheCaller,
+    TheComparison,
+    TheCreation,
+    TheHub,
+    TheWindow,
+)
+from skerry_service.comparisons import store, submission
+
+router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"], route_class=JsonRoute)
+
+
+@router.post("", status_code=202)
+def submit_comparison(
+    spec: Annotated[ComparisonSpec, examples.COMPARISON], backend: TheBackend, creation: TheCreation
+) -> Comparison:
+    """Run data sets × families × seeds and rank the families, or rank jobs that exist."""
+    caller = creation.caller
+    id = creation.once(spec.model_dump_json(), lambda: submission.draft(backend, caller, spec))
+    return store.get(backend, caller, id)
+
+
+@router.get("")
+def list_comparisons(backend: TheBackend, caller: TheCaller, window: TheWindow) -> Page[Comparison]:
+    return store.page(backend, caller, window)
+
+
+@router.get("/{id}")
+async def get_comparison(comparison: TheComparison) -> Comparison:
+    return comparison
+
+
+@router.delete("/{id}", status_code=204)
+def delete_comparison(id: str, backend: TheBackend, caller: TheCaller) -> None:
+    """Its jobs stay, and can be deleted afterwards."""
+    store.delete(backend, caller, id)
+
+
+@router.get("/{id}/events", response_class=EventSourceResponse)
+async def stream_comparison(
+    comparison: TheComparison, hub: TheHub, after: LastEventId = 0
+) -> AsyncIterator[ServerSentEvent]:
+    """The events of all its jobs, and its own, in which `job` is null, up to its final status."""
+    async for event in hub.stream(comparison.id, after, comparison.jobs):
+        yield event
+
+
+@router.post("/{id}/cancel")
+def cancel_comparison(id: str, backend: TheBackend, caller: TheCaller) -> Comparison:
+    """Cancel the comparison and the jobs that it made."""
+    store.cancel(backend, caller, id)
+    return store.get(backend, caller, id)

@@ -1,0 +1,58 @@
+"""Comparisons in the database."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Row, select, update
+
+from skerry_schema.base import FINAL_STATUSES, Page
+from skerry_schema.comparisons import Comparison
+from skerry_schema.errors import Refusal
+from skerry_service import lifecycle
+from skerry_service.backend import Backend
+from skerry_service.storage import owned
+from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
+
+
+def get(backend: Backend, caller: Caller, id: str) -> Comparison:
+    with backend.database.read() as connection:
+        return _describe(connection, owned.find(connection, comparisons, caller, id))
+
+
+def page(backend: Backend, caller: Caller, window: Window) -> Page[Comparison]:
+    with backend.database.read() as connection:
+        return owned.page(connection, comparisons, caller, window, partial(_describe, connection))
+
+
+def cancel(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        lifecycle.cancel_comparison(connection, owned.find(connection, comparisons, caller, id))
+
+
+def delete(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        row = owned.find(connection, comparisons, caller, id)
+        if row.status in UNFINISHED:
+            raise Refusal("in_use", f"Comparison {id!r} is {row.status}. Cancel it first.")
+        connection.execute(update(jobs).filter_by(batch=id).values(batch=""))
+        owned.remove(connection, comparisons, id)
+    backend.database.free_space()
+
+
+def members_of(connection: Connection, id: str, *job_columns: str) -> Sequence[Row[Any]]:
+    """The comparison's members in order, each with those columns of its job."""
+    query = select(members, *(jobs.c[name] for name in job_columns)).join_from(members, jobs)
+    query = query.where(members.c.comparison == id).order_by(members.c.position)
+    return connection.execute(query).all()
+
+
+def _describe(connection: Connection, row: Row[Any]) -> Comparison:
+    statuses = {member.job: member.status for member in members_of(connection, row.id, "status")}
+    extras = {
+        "jobs": list(statuses),
+        "jobs_done": sum(status in FINAL_STATUSES for status in statuses.values()),
+        "tables": row.result or [],
+    }
+    return Comparison.model_validate(row._asdict() | extras)

@@ -1,0 +1,125 @@
+"""New comparisons: a batch to run, or jobs that exist already."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, insert
+
+from skerry_engine.comparison import check_comparable
+from skerry_schema.comparisons import ComparisonSpec
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.specs import DataSpec, FamilySpec, JobSpec
+from skerry_service import lifecycle
+from skerry_service.backend import Backend
+from skerry_service.jobs.submission import NewJob, check, require_room
+from skerry_service.storage import owned
+from skerry_service.storage.creation import Draft
+from skerry_service.storage.owned import Caller
+from skerry_service.storage.schema import comparisons, jobs, members
+
+
+@dataclass(frozen=True)
+class Member:
+    job: NewJob | str
+    section: int
+    dataset: str
+    label: str
+    family: str
+
+
+def draft(backend: Backend, caller: Caller, spec: ComparisonSpec) -> Draft:
+    planned = (_plan_jobs if spec.jobs else _plan_batch)(backend, caller, spec)
+    new_jobs = [member.job for member in planned if isinstance(member.job, NewJob)]
+    row = owned.new_row("cmp", caller) | {
+        "status": "queued",
+        "spec": spec.model_dump(mode="json"),
+        "warnings": list(dict.fromkeys(each for job in new_jobs for each in job.warnings)),
+    }
+
+    def store(connection: Connection) -> str:
+        require_room(connection, caller, len(new_jobs), backend.settings)
+        stored = connection.execute(insert(comparisons).values(row).returning(comparisons)).one()
+        lifecycle.announce(connection, comparisons, stored)
+        for position, member in enumerate(planned):
+            job = _job_id(connection, caller, member.job, stored.id)
+            place = {"comparison": stored.id, "position": position, "job": job}
+            connection.execute(insert(members), vars(member) | place)
+        return stored.id
+
+    return Draft(store)
+
+
+def unique_labels(families: list[FamilySpec]) -> list[str]:
+    """Each family's label or name, numbered from its second use on: `mlp`, `mlp (2)`."""
+    wanted = [family.label or family.name for family in families]
+    labels: list[str] = []
+    for name in wanted:
+        label, number = name, 1
+        while label in labels or (number > 1 and label in wanted):
+            number += 1
+            label = f"{name} ({number})"
+        labels.append(label)
+    return labels
+
+
+def _job_id(connection: Connection, caller: Caller, job: NewJob | str, batch: str) -> str:
+    if isinstance(job, NewJob):
+        return job.insert(connection, caller, batch)
+    return owned.find(connection, jobs, caller, job, "jobs").id  # not deleted since
+
+
+def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[Member]:
+    _require_size(len(spec.jobs), backend.settings)
+    with backend.database.read() as connection:
+        rows = [owned.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
+    specs = {row.id: JobSpec.model_validate(row.spec) for row in rows}
+    check_comparable({id: check(backend, caller, job) for id, job in specs.items()})
+    families, dataset = [specs[id].family for id in spec.jobs], specs[spec.jobs[0]].data.dataset
+    return [
+        Member(id, 0, dataset, label, family.name)
+        for id, family, label in zip(spec.jobs, families, unique_labels(families), strict=True)
+    ]
+
+
+def _plan_batch(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[Member]:
+    seeds = list(dict.fromkeys(spec.seeds)) or [spec.search.seed]
+    size = len(spec.data) * len(spec.families) * len(seeds)
+    _require_size(size, backend.settings)
+    with backend.database.read() as connection:
+        require_room(connection, caller, size, backend.settings)
+    return [
+        Member(_with_seed(job, seed), section, data.dataset, label, job.spec.family.name)
+        for section, data in enumerate(spec.data)
+        for label, job in _entries(backend, caller, spec, data)
+        for seed in seeds
+    ]
+
+
+def _entries(
+    backend: Backend, caller: Caller, spec: ComparisonSpec, data: DataSpec
+) -> Iterator[tuple[str, NewJob]]:
+    """One checked job for each family. Only two prepared data sets are held at a time."""
+    families = [FamilySpec(name=each) if isinstance(each, str) else each for each in spec.families]
+    first = None
+    for label, family in zip(unique_labels(families), families, strict=True):
+        wanted = JobSpec(data=data, problem=spec.problem, family=family, search=spec.search)
+        job, dataset = check(backend, caller, wanted)
+        first = first or {label: (job, dataset)}
+        check_comparable(first | {label: (job, dataset)})
+        yield label, NewJob(job, dataset.warnings)
+
+
+def _with_seed(job: NewJob, seed: int) -> NewJob:
+    search = job.spec.search.model_copy(update={"seed": seed})
+    return NewJob(job.spec.model_copy(update={"search": search}), job.warnings)
+
+
+def _require_size(size: int, limits: Limits) -> None:
+    if size > limits.max_batch_jobs:
+        raise Refusal(
+            "limit_exceeded",
+            f"This comparison has {size:,} jobs, past this server's limit of "
+            f"{limits.max_batch_jobs:,} (SKERRY_MAX_BATCH_JOBS). Split it up.",
+            context={"max_batch_jobs": limits.max_batch_jobs},
+        )

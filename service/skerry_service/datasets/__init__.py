@@ -1,0 +1,1 @@
+"""Uploaded and built-in tables."""

@@ -1,0 +1,97 @@
+"""Routes of data sets."""
+
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
+
+from skerry_engine.data.examples import EXAMPLES, example_table
+from skerry_schema.base import Name, Page
+from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
+from skerry_schema.errors import Refusal, suggestion
+from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, TheWindow
+from skerry_service.datasets import store, uploads
+from skerry_service.storage.creation import Draft
+from skerry_service.tables import read_table
+
+router = APIRouter(prefix="/v1", tags=["data sets"])
+
+MOST_EXAMPLE_ROWS = 1_000_000
+
+_FILE = {"type": "string", "format": "binary"}
+_UPLOAD_BODY = {
+    "required": True,
+    "content": {
+        "application/octet-stream": {"schema": _FILE, "example": "width,kind\n1.4,a\n4.7,b\n"},
+        "multipart/form-data": {
+            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+        },
+    },
+}
+
+
+class UploadOptions(ReadOptions):
+    name: Name | None = Field(None, description="Default: the name of the form's file.")
+
+
+@router.post("/datasets", status_code=201, openapi_extra={"requestBody": _UPLOAD_BODY})
+async def upload_dataset(
+    request: Request,
+    options: Annotated[UploadOptions, Query()],
+    backend: TheBackend,
+    creation: TheCreation,
+) -> DatasetInfo:
+    """Store a table, sent as the body or as a form's file. The answer shows how it was read."""
+
+    def draft(upload: uploads.Upload) -> Draft:
+        table, warnings = read_table(upload.path, options, backend.settings)
+        name = options.name or upload.filename or "table"
+        return store.draft(creation.caller, name, table, warnings)
+
+    def create(upload: uploads.Upload) -> DatasetInfo:
+        id = creation.once(upload.digest(), lambda: draft(upload))
+        return store.get(backend, creation.caller, id)
+
+    async with uploads.received(request) as upload:
+        return await to_thread.run_sync(create, upload, limiter=request.app.state.table_readers)
+
+
+@router.get("/datasets")
+def list_datasets(backend: TheBackend, caller: TheCaller, window: TheWindow) -> Page[DatasetInfo]:
+    return store.page(backend, caller, window)
+
+
+@router.get("/datasets/{id}")
+def get_dataset(id: str, backend: TheBackend, caller: TheCaller) -> DatasetInfo:
+    return store.get(backend, caller, id)
+
+
+@router.delete("/datasets/{id}", status_code=204)
+def delete_dataset(id: str, backend: TheBackend, caller: TheCaller) -> None:
+    """Refused while a job uses the data set."""
+    store.delete(backend, caller, id)
+
+
+@router.get("/examples")
+def list_examples() -> list[ExampleInfo]:
+    return list(EXAMPLES.values())
+
+
+@router.post("/examples/{name}", status_code=201)
+def load_example(
+    name: str,
+    backend: TheBackend,
+    creation: TheCreation,
+    rows: Annotated[int | None, Query(ge=1, le=MOST_EXAMPLE_ROWS)] = None,
+    seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
+) -> DatasetInfo:
+    """Store a built-in table as a data set."""
+    if name not in EXAMPLES:
+        hint = suggestion(name, EXAMPLES)
+        raise Refusal("not_found", f"There is no example {name[:80]!r}. {hint}")
+
+    def draft() -> Draft:
+        return store.draft(creation.caller, name, example_table(name, rows, seed), [])
+
+    return store.get(backend, creation.caller, creation.once("", draft))

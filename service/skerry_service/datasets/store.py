@@ -1,0 +1,71 @@
+"""Data sets in the database."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert, select
+
+from skerry_engine.data.table import Table
+from skerry_schema.base import Page
+from skerry_schema.datasets import DatasetInfo
+from skerry_schema.specs import DataSpec
+from skerry_service.backend import Backend
+from skerry_service.storage import blobs, owned
+from skerry_service.storage.creation import Draft
+from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage.schema import datasets, inputs
+
+
+def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft:
+    blob = blobs.Blob(table.to_bytes())
+    row = owned.new_row("data", caller) | {
+        "name": name,
+        "rows": table.n_rows,
+        "columns": [column.model_dump(mode="json") for column in table.columns],
+        "warnings": warnings,
+        "blob": blob.id,
+    }
+
+    def store(connection: Connection) -> str:
+        connection.execute(insert(datasets).values(row))
+        return row["id"]
+
+    return Draft(store, blob)
+
+
+def get(backend: Backend, caller: Caller, id: str) -> DatasetInfo:
+    with backend.database.read() as connection:
+        return _describe(owned.find(connection, datasets, caller, id))
+
+
+def page(backend: Backend, caller: Caller, window: Window) -> Page[DatasetInfo]:
+    with backend.database.read() as connection:
+        return owned.page(connection, datasets, caller, window, _describe)
+
+
+def delete(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        row = owned.find(connection, datasets, caller, id)
+        owned.refuse_if_used(connection, id, "jobs", select(inputs.c.job).filter_by(dataset=id))
+        owned.remove(connection, datasets, id)
+        blobs.drop(connection, row.blob)
+    backend.database.free_space()
+
+
+def load_table(backend: Backend, caller: Caller, id: str, field: str) -> Table:
+    with backend.database.read() as connection:
+        row = owned.find(connection, datasets, caller, id, field)
+    return backend.load(row.blob, Table.from_bytes, size=8 * row.rows * len(row.columns))
+
+
+def named_in(data: DataSpec) -> dict[str, str]:
+    """The data sets of a spec: the field that names each, by id."""
+    fields = ("validation_dataset", "test_dataset", "dataset")
+    return {id: f"data.{field}" for field in fields if (id := getattr(data, field))}
+
+
+def load_tables(backend: Backend, caller: Caller, data: DataSpec) -> dict[str, Table]:
+    return {id: load_table(backend, caller, id, field) for id, field in named_in(data).items()}
+
+
+def _describe(row: Row[Any]) -> DatasetInfo:
+    return DatasetInfo.model_validate(row._asdict())

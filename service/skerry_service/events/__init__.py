@@ -1,0 +1,1 @@
+"""The log of status and progress, and its streams."""

@@ -1,0 +1,134 @@
+"""Follows the event log once for the whole process, and feeds every open stream from that."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import NamedTuple
+
+from fastapi.concurrency import run_in_threadpool
+from fastapi.sse import ServerSentEvent
+
+from skerry_schema.base import FINAL_STATUSES
+from skerry_schema.errors import Refusal
+from skerry_schema.jobs import Event
+from skerry_service.events import log
+from skerry_service.storage.database import Database
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the hub at once
+PAGE = 500
+
+
+class Message(NamedTuple):
+    id: int
+    subject: str
+    is_final: bool
+    event: ServerSentEvent
+
+
+Inbox = asyncio.Queue[Message | None]
+
+
+class Hub:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._inboxes: dict[Inbox, frozenset[str]] = {}
+        self._news = asyncio.Event()
+        self._closed = False
+
+    @property
+    def open_streams(self) -> int:
+        return len(self._inboxes)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        loop = asyncio.get_running_loop()
+
+        def wake() -> None:
+            loop.call_soon_threadsafe(self._news.set)
+
+        with self._database.read() as connection:
+            follower = asyncio.create_task(self._follow(log.latest_id(connection)))
+        self._database.after_write.append(wake)
+        yield
+        self._database.after_write.remove(wake)
+        follower.cancel()
+
+    def close(self) -> None:
+        """End every stream, so that the server can stop. Clients resume elsewhere, or later."""
+        self._closed = True
+        for inbox in self._inboxes:
+            inbox.put_nowait(None)
+
+    async def stream(
+        self, subject: str, after: int, parts: Collection[str] = ()
+    ) -> AsyncIterator[ServerSentEvent]:
+        """The events of `subject` and of its `parts`, up to the final status of `subject`."""
+        subjects = frozenset([subject, *parts])
+        with self._subscribed(subjects) as inbox, suppress(Refusal):  # clients reconnect
+            if await run_in_threadpool(self._ended_by, subject, after):
+                return
+            async for message in self._messages(subjects, after, inbox):
+                yield message.event
+                if message.subject == subject and message.is_final:
+                    return
+
+    async def _messages(
+        self, subjects: frozenset[str], after: int, inbox: Inbox
+    ) -> AsyncIterator[Message]:
+        while backlog := await run_in_threadpool(self._read, after, subjects):
+            after = backlog[-1].id
+            for stored in backlog:
+                yield stored
+        while not self._closed and (live := await inbox.get()):
+            if live.id > after:  # the inbox filled while the backlog was read
+                yield live
+
+    @contextmanager
+    def _subscribed(self, subjects: frozenset[str]) -> Iterator[Inbox]:
+        inbox = Inbox()
+        self._inboxes[inbox] = subjects
+        try:
+            yield inbox
+        finally:
+            del self._inboxes[inbox]
+
+    async def _follow(self, cursor: int) -> None:
+        while True:
+            self._news.clear()
+            messages = await self._read_or_wait(cursor)
+            for message in messages:
+                cursor = message.id
+                self._deliver(message)
+            if len(messages) < PAGE:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self._news.wait()
+
+    async def _read_or_wait(self, cursor: int) -> list[Message]:
+        try:
+            return await run_in_threadpool(self._read, cursor)
+        except Refusal as refusal:
+            logger.warning("events.delayed", extra={"reason": refusal.detail})
+            return []
+
+    def _deliver(self, message: Message) -> None:
+        for inbox, subjects in self._inboxes.items():
+            if message.subject in subjects:
+                inbox.put_nowait(message)
+
+    def _read(self, after: int, subjects: frozenset[str] | None = None) -> list[Message]:
+        with self._database.read() as connection:
+            return [_message(*entry) for entry in log.read(connection, after, subjects, PAGE)]
+
+    def _ended_by(self, subject: str, event_id: int) -> bool:
+        with self._database.read() as connection:
+            last = log.last(connection, subject)
+        return last is None or (last.status in FINAL_STATUSES and last.id <= event_id)
+
+
+def _message(subject: str, event: Event) -> Message:
+    wire = ServerSentEvent(id=str(event.id), event=event.type, raw_data=event.model_dump_json())
+    return Message(event.id, subject, event.status in FINAL_STATUSES, wire)

@@ -1,0 +1,112 @@
+"""Routes of jobs."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+
+from skerry_engine.families.registry import describe_families
+from skerry_schema.base import Page, Split, Status
+from skerry_schema.jobs import FamilyInfo, FrontPage, Job
+from skerry_schema.specs import Extension, JobSpec
+from skerry_service.api import examples
+from skerry_service.api.bodies import JsonRoute
+from skerry_service.api.dependencies import (
+    LastEventId,
+    Offset,
+    TheBackend,
+    TheCaller,
+    TheCreation,
+    TheHub,
+    TheJob,
+    TheOutcome,
+    TheWindow,
+)
+from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.jobs import fronts, store, submission
+
+router = APIRouter(prefix="/v1", tags=["jobs"], route_class=JsonRoute)
+
+CSV, PARQUET = "text/csv", "application/vnd.apache.parquet"
+
+
+@router.get("/families")
+def list_families() -> list[FamilyInfo]:
+    return describe_families()
+
+
+@router.post("/jobs", status_code=202)
+def submit_job(
+    spec: Annotated[JobSpec, examples.JOB], backend: TheBackend, creation: TheCreation
+) -> Job:
+    """Check a spec against its data and queue it. The job's spec has every default filled in."""
+    caller = creation.caller
+    id = creation.once(spec.model_dump_json(), lambda: submission.draft(backend, caller, spec))
+    return store.get(backend, caller, id)
+
+
+@router.get("/jobs")
+def list_jobs(
+    backend: TheBackend, caller: TheCaller, window: TheWindow, status: Status | None = None
+) -> Page[Job]:
+    return store.page(backend, caller, window, status)
+
+
+@router.get("/jobs/{id}")
+async def get_job(job: TheJob) -> Job:
+    return job
+
+
+@router.delete("/jobs/{id}", status_code=204)
+def delete_job(id: str, backend: TheBackend, caller: TheCaller) -> None:
+    """Refused while the job runs, or while a model, a comparison or an extension needs it."""
+    store.delete(backend, caller, id)
+
+
+@router.get("/jobs/{id}/events", response_class=EventSourceResponse)
+async def stream_job(
+    job: TheJob, hub: TheHub, after: LastEventId = 0
+) -> AsyncIterator[ServerSentEvent]:
+    """Every event of the job, from its first or from `Last-Event-ID`, up to its final status."""
+    async for event in hub.stream(job.id, after):
+        yield event
+
+
+@router.post("/jobs/{id}/cancel")
+def cancel_job(id: str, backend: TheBackend, caller: TheCaller) -> Job:
+    """Stop the job. It becomes `cancelled` once the front so far is stored."""
+    store.cancel(backend, caller, id)
+    return store.get(backend, caller, id)
+
+
+@router.post("/jobs/{id}/extend", status_code=202)
+def extend_job(
+    id: str,
+    extension: Annotated[Extension, examples.EXTENSION],
+    backend: TheBackend,
+    creation: TheCreation,
+) -> Job:
+    """A new job that carries on from a succeeded or cancelled one."""
+    caller, more = creation.caller, extension.generations
+    new_id = creation.once(str(more), lambda: submission.draft_extension(backend, caller, id, more))
+    return store.get(backend, caller, new_id)
+
+
+@router.get("/jobs/{id}/front", response_model=FrontPage, responses=file_answer(CSV, PARQUET))
+def get_front(
+    id: str,
+    outcome: TheOutcome,
+    split: Split = "search",
+    format: Literal["json", "csv", "parquet"] = "json",
+    offset: Offset = 0,
+    limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
+) -> FrontPage | Response:
+    """The front's members, scored on one split. JSON is paged; CSV and Parquet are whole."""
+    if format == "json":
+        return fronts.as_page(outcome, split, offset, limit)
+    table, headers = outcome.front_table(split), attachment(f"{id}-{split}.{format}")
+    if format == "csv":
+        return StreamingResponse(fronts.as_csv(table), media_type=CSV, headers=headers)
+    return Response(fronts.as_parquet(table), media_type=PARQUET, headers=headers)

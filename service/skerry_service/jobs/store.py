@@ -1,0 +1,88 @@
+"""Jobs in the database."""
+
+from functools import partial
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, select
+
+from skerry_engine.outcome import Outcome
+from skerry_schema.base import Page, Status
+from skerry_schema.errors import Refusal
+from skerry_schema.jobs import Job, Progress
+from skerry_service import lifecycle
+from skerry_service.backend import Backend
+from skerry_service.events import log
+from skerry_service.runner import presence
+from skerry_service.storage import blobs, owned
+from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage.schema import UNFINISHED, jobs, members, models
+
+
+def get(backend: Backend, caller: Caller, id: str) -> Job:
+    with backend.database.read() as connection:
+        return _describe(connection, owned.find(connection, jobs, caller, id))
+
+
+def page(backend: Backend, caller: Caller, window: Window, status: Status | None) -> Page[Job]:
+    wanted = [jobs.c.status == status] if status else []
+    with backend.database.read() as connection:
+        return owned.page(connection, jobs, caller, window, partial(_describe, connection), *wanted)
+
+
+def history(backend: Backend, caller: Caller, id: str) -> list[Progress]:
+    """The job's progress reports, oldest first."""
+    with backend.database.read() as connection:
+        owned.find(connection, jobs, caller, id)
+        reports = [event.progress for _, event in log.read(connection, subjects=[id])]
+    return list({each.generations: each for each in reports if each and each.measure}.values())
+
+
+def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:
+    with backend.database.read() as connection:
+        row = owned.find(connection, jobs, caller, id)
+    if row.outcome is None:
+        raise Refusal("not_ready", f"Job {id!r} has no front: {why_no_front(row)}")
+    return backend.load(row.outcome, Outcome.from_bytes)
+
+
+def why_no_front(job: Row[Any]) -> str:
+    if job.status in UNFINISHED:
+        return f"it is {job.status}. Wait for it, or cancel it to keep the front so far."
+    if job.status == "failed":
+        return f"it failed. {job.error['detail']}"
+    return "it was cancelled before it found one. Extend it, or submit it again."
+
+
+def cancel(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        lifecycle.cancel_job(connection, owned.find(connection, jobs, caller, id))
+
+
+def delete(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        row = owned.find(connection, jobs, caller, id)
+        if row.status in UNFINISHED:
+            raise Refusal("in_use", f"Job {id!r} is {row.status}. Cancel it first.")
+        for kind, users in _users(row).items():
+            owned.refuse_if_used(connection, id, kind, users)
+        owned.remove(connection, jobs, id)
+        blobs.drop(connection, row.outcome)
+    backend.database.free_space()
+
+
+def _users(job: Row[Any]) -> dict[str, Select[str]]:
+    users = {
+        "models": select(models.c.id).filter_by(job=job.id),
+        "comparisons": select(members.c.comparison).filter_by(job=job.id),
+    }
+    if job.outcome:  # an extension needs it until it has an outcome of its own
+        users["jobs"] = select(jobs.c.id).filter_by(base=job.outcome)
+    return users
+
+
+def _describe(connection: Connection, row: Row[Any]) -> Job:
+    waiting_for = None
+    if row.status == "queued":
+        waiting_for = presence.trouble(connection) or "Its turn in the queue."
+    extras = {"waiting_for": waiting_for, "comparison": row.batch or None}
+    return Job.model_validate(row._asdict() | extras)

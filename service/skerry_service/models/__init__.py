@@ -1,0 +1,1 @@
+"""Selections, the models they make, and predictions."""

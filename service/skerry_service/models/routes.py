@@ -1,0 +1,134 @@
+"""Routes of selections and models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from skerry_engine.data.table import Table
+from skerry_engine.predictor import Predictor
+from skerry_engine.selection import select, select_among
+from skerry_schema.base import Id, Page
+from skerry_schema.errors import Refusal
+from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
+from skerry_service.api import examples
+from skerry_service.api.bodies import JsonRoute
+from skerry_service.api.dependencies import (
+    TheBackend,
+    TheCaller,
+    TheComparison,
+    TheCreation,
+    TheOutcome,
+    TheWindow,
+)
+from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.comparisons.ranking import outcomes_to_choose_from
+from skerry_service.datasets.store import load_table
+from skerry_service.models import store
+from skerry_service.storage.creation import Draft
+from skerry_service.storage.schema import UNFINISHED
+
+router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
+
+MODEL_FILE = "application/octet-stream"
+
+_PREVIEW: dict[int | str, dict[str, Any]] = {200: {"model": ModelInfo, "description": "A preview"}}
+
+
+@dataclass
+class Selecting:
+    """Answers a selection: with a stored model, or with a preview."""
+
+    backend: TheBackend
+    creation: TheCreation
+    response: Response
+    preview: Annotated[bool, Query(description="Store nothing; give no test figures.")] = False
+
+    def answer(
+        self, selection: Selection, choose: Callable[[], tuple[str, Choice, Predictor | None]]
+    ) -> ModelInfo:
+        if self.preview:
+            job, choice, _ = choose()
+            self.response.status_code = 200
+            return ModelInfo(**dict(choice), id=None, job=job)
+
+        def draft() -> Draft:
+            job, choice, predictor = choose()
+            assert predictor is not None
+            return store.draft(self.creation.caller, job, choice, predictor)
+
+        id = self.creation.once(selection.model_dump_json(), draft)
+        return store.get(self.backend, self.creation.caller, id)
+
+
+@router.post("/jobs/{id}/selections", status_code=201, responses=_PREVIEW)
+def select_from_job(
+    id: str,
+    selection: Annotated[Selection, examples.SELECTION],
+    outcome: TheOutcome,
+    selecting: Annotated[Selecting, Depends()],
+) -> ModelInfo:
+    """Choose an operating point, and store it as a model."""
+    preview = selecting.preview
+    return selecting.answer(selection, lambda: (id, *select(outcome, selection, preview=preview)))
+
+
+@router.post("/comparisons/{id}/selections", status_code=201, responses=_PREVIEW)
+def select_from_comparison(
+    selection: Annotated[Selection, examples.SELECTION],
+    comparison: TheComparison,
+    selecting: Annotated[Selecting, Depends()],
+    dataset: Annotated[Id | None, Query(description="Needed if there are several.")] = None,
+) -> ModelInfo:
+    """Choose the best operating point that any of the compared families has."""
+    if comparison.status in UNFINISHED:
+        detail = f"Comparison {comparison.id!r} is {comparison.status}. Wait for it."
+        raise Refusal("not_ready", detail)
+    outcomes = outcomes_to_choose_from(selecting.backend, comparison.id, dataset)
+    preview = selecting.preview
+    return selecting.answer(selection, lambda: select_among(outcomes, selection, preview=preview))
+
+
+@router.get("/models")
+def list_models(
+    backend: TheBackend, caller: TheCaller, window: TheWindow, job: Id | None = None
+) -> Page[ModelInfo]:
+    return store.page(backend, caller, window, job)
+
+
+@router.get("/models/{id}")
+def get_model(id: str, backend: TheBackend, caller: TheCaller) -> ModelInfo:
+    return store.get(backend, caller, id)
+
+
+@router.delete("/models/{id}", status_code=204)
+def delete_model(id: str, backend: TheBackend, caller: TheCaller) -> None:
+    store.delete(backend, caller, id)
+
+
+@router.get("/models/{id}/file", response_class=Response, responses=file_answer(MODEL_FILE))
+def download_model(id: str, backend: TheBackend, caller: TheCaller) -> Response:
+    """The model as one file, which `skerry.load` reads without a server."""
+    data = store.read_file(backend, caller, id)
+    return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.skerry"))
+
+
+@router.post("/models/{id}/predict")
+def predict(
+    id: str,
+    request: Annotated[PredictionRequest, examples.PREDICTION],
+    backend: TheBackend,
+    caller: TheCaller,
+) -> Predictions:
+    """Predict rows, or a stored data set. Columns are matched by name."""
+    predictor = store.load_predictor(backend, caller, id)
+    if request.dataset is not None:
+        table = load_table(backend, caller, request.dataset, "dataset")
+    else:
+        table = Table.from_records(request.rows or [])
+    return Predictions(
+        predictions=predictor.predict(table),
+        probabilities=predictor.probabilities(table).tolist() if request.probabilities else None,
+        classes=predictor.classes.labels if predictor.classes else None,
+    )

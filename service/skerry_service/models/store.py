@@ -1,0 +1,61 @@
+"""Models in the database."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Row, insert
+
+from skerry_engine.predictor import Predictor
+from skerry_schema.base import Page
+from skerry_schema.selections import Choice, ModelInfo
+from skerry_service.backend import Backend
+from skerry_service.storage import blobs, owned
+from skerry_service.storage.creation import Draft
+from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage.schema import jobs, models
+
+
+def draft(caller: Caller, job: str, choice: Choice, predictor: Predictor) -> Draft:
+    blob = blobs.Blob(predictor.to_bytes())
+    columns = {"job": job, "choice": choice.model_dump(mode="json"), "blob": blob.id}
+    row = owned.new_row("model", caller) | columns
+
+    def store(connection: Connection) -> str:
+        owned.find(connection, jobs, caller, job)  # not deleted since
+        connection.execute(insert(models).values(row))
+        return row["id"]
+
+    return Draft(store, blob)
+
+
+def get(backend: Backend, caller: Caller, id: str) -> ModelInfo:
+    return _describe(_find(backend, caller, id))
+
+
+def page(backend: Backend, caller: Caller, window: Window, job: str | None) -> Page[ModelInfo]:
+    wanted = [models.c.job == job] if job else []
+    with backend.database.read() as connection:
+        return owned.page(connection, models, caller, window, _describe, *wanted)
+
+
+def delete(backend: Backend, caller: Caller, id: str) -> None:
+    with backend.database.write() as connection:
+        blobs.drop(connection, owned.find(connection, models, caller, id).blob)
+        owned.remove(connection, models, id)
+    backend.database.free_space()
+
+
+def read_file(backend: Backend, caller: Caller, id: str) -> bytes:
+    return backend.read_blob(_find(backend, caller, id).blob)
+
+
+def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
+    return backend.load(_find(backend, caller, id).blob, Predictor.from_bytes)
+
+
+def _find(backend: Backend, caller: Caller, id: str) -> Row[Any]:
+    with backend.database.read() as connection:
+        return owned.find(connection, models, caller, id)
+
+
+def _describe(row: Row[Any]) -> ModelInfo:
+    return ModelInfo(**row.choice, id=row.id, job=row.job, created_at=row.created_at)

@@ -1,0 +1,1 @@
+"""Takes work from the database under a lease and does it."""

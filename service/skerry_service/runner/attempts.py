@@ -1,0 +1,189 @@
+"""One attempt at a job or a comparison, from its lease to its last write."""
+
+import logging
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row
+
+from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
+from skerry_engine.resolve import resolve
+from skerry_schema.base import Status
+from skerry_schema.errors import Refusal
+from skerry_schema.jobs import Progress
+from skerry_schema.specs import JobSpec
+from skerry_service import lifecycle
+from skerry_service.backend import Backend
+from skerry_service.comparisons.ranking import rank
+from skerry_service.datasets.store import load_tables
+from skerry_service.events import log
+from skerry_service.runner import leases
+from skerry_service.storage import blobs
+from skerry_service.storage.owned import OPERATOR
+from skerry_service.storage.schema import comparisons, jobs
+
+logger = logging.getLogger(__name__)
+
+Order = Literal["continue", "cancel", "suspend"]
+Write = Callable[[Connection], object]
+
+
+class Attempt(ABC):
+    def __init__(self, backend: Backend, lease: leases.Lease, stopping: threading.Event) -> None:
+        self.backend, self.lease, self.stopping = backend, lease, stopping
+        self.cancelled = False
+        self.lost = False
+
+    @abstractmethod
+    def work(self, row: Row[Any]) -> None: ...
+
+    def run(self) -> None:
+        """Whatever goes wrong in here, the lease runs out and the work is taken up again."""
+        try:
+            self._work_and_settle()
+        except leases.LeaseLost:
+            logger.warning("work.lease_lost", extra=self.lease.log_fields)
+        except Refusal as refusal:
+            logger.error("work.abandoned", extra=self.lease.log_fields | {"reason": refusal.detail})
+
+    def write(self, action: Write, blob: blobs.Blob | None = None) -> None:
+        with self.backend.database.write(blob) as connection:
+            self.lease.check(connection)
+            action(connection)
+
+    def write_patiently(self, action: Write, blob: blobs.Blob | None = None) -> None:
+        """Finished work is worth waiting for the database, however long it is away."""
+        while True:
+            try:
+                return self.write(action, blob)
+            except Refusal as refusal:
+                if refusal.code != "unavailable" or self.stopping.wait(1):
+                    raise
+
+    def _work_and_settle(self) -> None:
+        try:
+            with self.backend.database.read() as connection:
+                row = self.lease.check(connection)
+            self.cancelled = row.cancelling
+            self.work(row)
+        except leases.LeaseLost:
+            raise
+        except Exception as error:
+            self.write_patiently(self._settlement(error))
+
+    def _settlement(self, error: Exception) -> Write:
+        lease, max_attempts = self.lease, self.backend.settings.max_attempts
+        is_outage = isinstance(error, Refusal) and error.code == "unavailable"
+        if isinstance(error, Suspended) or is_outage or self.stopping.is_set():
+            logger.info("work.suspended", extra=lease.log_fields)
+            return lambda connection: leases.release(connection, lease)
+        if isinstance(error, WorkerLost):
+            return lambda connection: leases.record_crash(
+                connection, lease, str(error), max_attempts
+            )
+        logger.error("work.failed", extra=lease.log_fields, exc_info=error)
+        detail = f"Skerry met a fault of its own. The server's log has it, under {lease.id}."
+        refusal = error if isinstance(error, Refusal) else Refusal("internal_error", detail)
+        return lambda connection: lifecycle.fail(connection, lease.table, lease.id, refusal)
+
+
+class ComparisonAttempt(Attempt):
+    def work(self, row: Row[Any]) -> None:
+        tables, warnings = rank(self.backend, row.id)
+        values = {
+            "result": [table.model_dump(mode="json") for table in tables],
+            "warnings": row.warnings + warnings,
+        }
+        self.write_patiently(
+            lambda connection: lifecycle.finish(
+                connection, comparisons, row.id, "succeeded", **values
+            )
+        )
+        logger.info("comparison.succeeded", extra=self.lease.log_fields)
+
+
+class JobAttempt(Attempt):
+    """Runs the search, and is its `Watcher`."""
+
+    def __init__(
+        self, backend: Backend, lease: leases.Lease, stopping: threading.Event, cluster: Cluster
+    ) -> None:
+        super().__init__(backend, lease, stopping)
+        self._cluster = cluster
+        self._earlier_generations = self._generations = 0
+        self._next_report = 0.0
+
+    def work(self, row: Row[Any]) -> None:
+        backend, spec = self.backend, JobSpec.model_validate(row.spec)
+        logger.info("job.started", extra=self.lease.log_fields | {"resumed": bool(row.checkpoint)})
+        self._earlier_generations = row.progress["generations"]
+        spec, dataset = resolve(spec, load_tables(backend, OPERATOR, spec.data), backend.settings)
+        finished = self._cluster.run(
+            spec,
+            dataset,
+            self,
+            checkpoint=backend.read_blob(row.checkpoint) if row.checkpoint else None,
+            extends=backend.read_blob(row.base) if row.base else None,
+            checkpoint_seconds=backend.settings.checkpoint_seconds,
+        )
+        self._finish(finished)
+
+    def progress(self, progress: Progress) -> None:
+        self._generations = progress.generations
+        if progress.generations < self._earlier_generations or time.monotonic() < self._next_report:
+            return  # a resumed job shows no step back
+        # Ever rarer, so that a job of hours leaves thousands of events and not millions.
+        self._next_report = time.monotonic() + min(progress.seconds / 200, 10)
+        document = progress.model_dump(mode="json")
+
+        def store(connection: Connection) -> None:
+            job = self.lease.id
+            lifecycle.change(connection, jobs, job, progress=document)
+            log.append(
+                connection, job, type="progress", job=job, status="running", progress=document
+            )
+
+        self._write_if_possible(store)
+
+    def checkpoint(self, data: bytes) -> None:
+        blob = blobs.Blob(data)
+
+        def store(connection: Connection) -> None:
+            job = self.lease.check(connection)
+            crashes = 0 if self._generations > self._earlier_generations else job.crashes
+            blobs.drop(connection, job.checkpoint)
+            lifecycle.change(connection, jobs, job.id, checkpoint=blob.id, crashes=crashes)
+
+        self._write_if_possible(store, blob)
+
+    def order(self) -> Order:
+        if self.lost:
+            raise leases.LeaseLost
+        if self.cancelled:
+            return "cancel"
+        return "suspend" if self.stopping.is_set() else "continue"
+
+    def _write_if_possible(self, action: Write, blob: blobs.Blob | None = None) -> None:
+        """The search can go on without this write."""
+        try:
+            self.write(action, blob)
+        except Refusal as refusal:
+            logger.warning("job.unsaved", extra=self.lease.log_fields | {"reason": refusal.detail})
+
+    def _finish(self, finished: Finished) -> None:
+        status: Status = "cancelled" if finished.result.stopped_by == "cancel" else "succeeded"
+        outcome = blobs.Blob(finished.outcome)
+        values = {
+            "result": finished.result.model_dump(mode="json"),
+            "progress": finished.progress.model_dump(mode="json"),
+            "outcome": outcome.id,
+            "base": None,
+        }
+        self.write_patiently(
+            lambda connection: lifecycle.finish(connection, jobs, self.lease.id, status, **values),
+            outcome,
+        )
+        logger.info(f"job.{status}", extra=self.lease.log_fields)

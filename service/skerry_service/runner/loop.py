@@ -1,0 +1,162 @@
+"""The runner: claims work, keeps its leases alive, and takes over from runners that died."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from sqlalchemy import Connection, or_, select
+
+from skerry_engine.cluster import Cluster
+from skerry_schema.errors import Refusal
+from skerry_service.backend import Backend
+from skerry_service.runner import leases, presence, queue
+from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
+from skerry_service.storage.schema import jobs
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the runner at once
+SUSPEND_SECONDS = 20
+WARM_UP_PAUSE_SECONDS = 1
+
+
+class Runner:
+    def __init__(self, backend: Backend, cluster: Cluster) -> None:
+        self._backend, self._cluster = backend, cluster
+        self._database, self._settings = backend.database, backend.settings
+        self._id = secrets.token_hex(8)
+        self._attempts: dict[leases.Lease, Attempt] = {}
+        self._news, self._stopping = threading.Event(), threading.Event()
+        self._reported: tuple[int, str | None] | None = None
+        self._next_heartbeat = 0.0
+        self._deadline = float("inf")
+        self._thread = threading.Thread(target=self._loop, name="runner", daemon=True)
+
+    def start(self) -> None:
+        self._database.after_write.append(self._news.set)
+        threading.Thread(target=self._keep_warm, name="warm-up", daemon=True).start()
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Checkpoint the running jobs and hand them back to the queue."""
+        self._deadline = time.monotonic() + SUSPEND_SECONDS
+        self._stopping.set()
+        self._news.set()
+        self._thread.join()
+
+    def trouble(self) -> str | None:
+        """Why this runner can't start jobs."""
+        if self._stopping.is_set():
+            return "The runner is shutting down."
+        health = self._cluster.health()
+        return None if health.ready else health.reason
+
+    def _keep_warm(self) -> None:
+        while not self._stopping.is_set():
+            if not self._cluster.health().ready:
+                _logging_faults(self._cluster.warm_up)
+                self._news.set()
+            self._stopping.wait(WARM_UP_PAUSE_SECONDS)
+
+    def _loop(self) -> None:
+        while not self._stopping.is_set() or (self._attempts and time.monotonic() < self._deadline):
+            self._news.clear()
+            _logging_faults(self._heartbeat)
+            _logging_faults(self._look_around)
+            self._news.wait(POLL_SECONDS)
+        _logging_faults(self._leave)
+
+    def _heartbeat(self) -> None:
+        seconds = self._settings.lease_seconds
+        state = (self._cluster.health().workers, self.trouble())
+        if state == self._reported and time.monotonic() < self._next_heartbeat:
+            return
+        with self._database.write() as connection:
+            leases.renew(connection, list(self._attempts), seconds)
+            presence.report(connection, self._id, *state, seconds)
+        if state != self._reported:
+            actors = self._cluster.actor_pids()
+            logger.info("runner.state", extra={"trouble": state[1], "actors": actors})
+        self._reported, self._next_heartbeat = state, time.monotonic() + seconds / 5
+
+    def _look_around(self) -> None:
+        """Read first, so that an idle runner takes no turn from writers."""
+        with self._database.read() as connection:
+            self._pass_on_orders(connection)
+            must_recover = bool(self._abandoned(connection))
+            has_job = self.trouble() is None and queue.next_job(connection, self._free_slots())
+            has_comparison = self._can_compare() and queue.next_comparison(connection)
+        if must_recover:
+            self._recover()
+        if has_job:
+            self._start_job()
+        if has_comparison:
+            self._start_comparison()
+
+    def _pass_on_orders(self, connection: Connection) -> None:
+        held = [attempt for attempt in list(self._attempts.values()) if attempt.lease.table is jobs]
+        if not held:
+            return
+        query = select(jobs.c.id, jobs.c.attempt, jobs.c.cancelling)
+        rows = connection.execute(query.where(or_(*(attempt.lease.holds for attempt in held))))
+        cancelling = {leases.Lease(jobs, row.id, row.attempt): row.cancelling for row in rows}
+        for attempt in held:
+            attempt.lost = attempt.lease not in cancelling
+            attempt.cancelled = cancelling.get(attempt.lease, False)
+
+    def _abandoned(self, connection: Connection) -> list[leases.Lease]:
+        return [lease for lease in leases.expired(connection) if lease not in self._attempts]
+
+    def _recover(self) -> None:
+        reason = "its runner stopped answering"
+        with self._database.write() as connection:
+            for lease in self._abandoned(connection):
+                leases.record_crash(connection, lease, reason, self._settings.max_attempts)
+
+    def _free_slots(self) -> int:
+        return self._cluster.slots - sum(lease.table is jobs for lease in list(self._attempts))
+
+    def _can_compare(self) -> bool:
+        is_comparing = any(lease.table is not jobs for lease in list(self._attempts))
+        return not is_comparing and not self._stopping.is_set()
+
+    def _start_job(self) -> None:
+        with self._database.write() as connection:
+            lease = queue.claim_job(connection, self._free_slots(), self._settings.lease_seconds)
+        if lease:
+            self._launch(JobAttempt(self._backend, lease, self._stopping, self._cluster))
+
+    def _start_comparison(self) -> None:
+        with self._database.write() as connection:
+            lease = queue.claim_comparison(connection, self._settings.lease_seconds)
+        if lease:
+            self._launch(ComparisonAttempt(self._backend, lease, self._stopping))
+
+    def _launch(self, attempt: Attempt) -> None:
+        def run() -> None:
+            _logging_faults(attempt.run)
+            del self._attempts[attempt.lease]
+            self._news.set()
+
+        self._attempts[attempt.lease] = attempt
+        threading.Thread(target=run, name=attempt.lease.id, daemon=True).start()
+
+    def _leave(self) -> None:
+        with self._database.write() as connection:
+            presence.withdraw(connection, self._id)
+            for lease in list(self._attempts):  # too slow to stop: it resumes from its checkpoint
+                with suppress(leases.LeaseLost):
+                    leases.release(connection, lease)
+
+
+def _logging_faults(step: Callable[[], None]) -> None:
+    """No fault may end the runner: every job depends on it."""
+    try:
+        step()
+    except Refusal as refusal:
+        logger.warning("runner.delayed", extra={"reason": refusal.detail})
+    except Exception:
+        logger.exception("runner.fault")

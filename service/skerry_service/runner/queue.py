@@ -1,0 +1,92 @@
+"""Whose turn it is.
+
+Keys take turns. Within a key, so do its lanes: one for each batch, and one for its single jobs.
+Within a lane the oldest job goes first.
+"""
+
+from collections import Counter
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, func, select
+
+from skerry_service import lifecycle
+from skerry_service.runner import leases
+from skerry_service.storage.clock import Now
+from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
+
+_started = jobs.alias("started")
+_last_start = select(func.max(_started.c.started_at)).where(_started.c.owner == jobs.c.owner)
+_WAITING_LANES = (
+    select(
+        jobs.c.owner,
+        jobs.c.batch,
+        func.min(jobs.c.serial).label("oldest"),
+        _last_start.scalar_subquery().label("owner_served"),
+        _last_start.where(_started.c.batch == jobs.c.batch).scalar_subquery().label("lane_served"),
+    )
+    .where(jobs.c.status == "queued")
+    .group_by(jobs.c.owner, jobs.c.batch)
+)
+_RUNNING_LANES = select(jobs.c.owner, jobs.c.batch).filter_by(status="running")
+_CANCELLING = select(jobs.c.id).filter_by(status="queued", cancelling=True).limit(1)
+_has_unfinished_jobs = exists().where(
+    members.c.comparison == comparisons.c.id,
+    members.c.job == jobs.c.id,
+    jobs.c.status.in_(UNFINISHED),
+)
+_READY_COMPARISON = (
+    select(comparisons.c.id)
+    .filter_by(lease_until=None, cancelling=False)
+    .where(comparisons.c.status.in_(UNFINISHED), ~_has_unfinished_jobs)
+    .order_by(comparisons.c.serial)
+    .limit(1)
+)
+
+
+def next_job(connection: Connection, free_slots: int) -> str | None:
+    """With no slot free, one more job may start for a lane that has none running.
+
+    So a small job does not wait for a long one of some batch to end.
+    """
+    if cancelling := connection.scalar(_CANCELLING):
+        return cancelling
+    if free_slots < 0 or not (lanes := connection.execute(_WAITING_LANES).all()):
+        return None
+    running = Counter((row.owner, row.batch) for row in connection.execute(_RUNNING_LANES))
+    eligible = [lane for lane in lanes if free_slots or not running[lane.owner, lane.batch]]
+    if not eligible:
+        return None
+    first = min(eligible, key=lambda lane: _rank(lane, running))
+    return connection.scalar(select(jobs.c.id).filter_by(serial=first.oldest))
+
+
+def _rank(lane: Row[Any], running: Counter[tuple[str, str]]) -> tuple[float, ...]:
+    of_owner = sum(count for (owner, _), count in running.items() if owner == lane.owner)
+    of_lane = running[lane.owner, lane.batch]
+    return of_owner, lane.owner_served or 0, of_lane, lane.lane_served or 0, lane.oldest
+
+
+def next_comparison(connection: Connection) -> str | None:
+    """One whose jobs have all ended, and whose tables nobody is working on."""
+    return connection.scalar(_READY_COMPARISON)
+
+
+def claim_job(connection: Connection, free_slots: int, seconds: float) -> leases.Lease | None:
+    if (job_id := next_job(connection, free_slots)) is None:
+        return None
+    started_at = func.coalesce(jobs.c.started_at, Now())
+    job = lifecycle.set_status(connection, jobs, job_id, "running", started_at=started_at)
+    _mark_running(connection, job.batch)
+    return leases.take(connection, jobs, job_id, seconds)
+
+
+def claim_comparison(connection: Connection, seconds: float) -> leases.Lease | None:
+    if (comparison_id := next_comparison(connection)) is None:
+        return None
+    _mark_running(connection, comparison_id)
+    return leases.take(connection, comparisons, comparison_id, seconds)
+
+
+def _mark_running(connection: Connection, comparison_id: str) -> None:
+    if connection.scalar(select(comparisons.c.id).filter_by(id=comparison_id, status="queued")):
+        lifecycle.set_status(connection, comparisons, comparison_id, "running")

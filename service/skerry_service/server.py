@@ -1,0 +1,97 @@
+"""A server process: the API, a runner, or both."""
+
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+
+from skerry_schema.errors import Refusal
+from skerry_service.app import create_app
+from skerry_service.backend import Backend
+from skerry_service.operations import logs
+from skerry_service.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+REQUEST_GRACE_SECONDS = 5
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or SIGINT. Call it on the main thread, with which Ray lives and dies."""
+    logs.configure(settings.log_level)
+    stop = threading.Event()
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen(settings))
+        backend = Backend(settings)
+        stack.enter_context(closing(backend.database)).migrate()
+        trouble = None if settings.role == "api" else stack.enter_context(_running_jobs(backend))
+        for number in (signal.SIGTERM, signal.SIGINT):  # after Ray, which sets its own
+            signal.signal(number, lambda *_: stop.set())
+        url = stack.enter_context(answering(create_app(backend, trouble), listener))
+        print(f"Skerry is at {url}", flush=True)
+        logger.info("server.started", extra={"url": url, "role": settings.role})
+        stop.wait()
+    logger.info("server.stopped")
+
+
+def listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        detail = f"Can't listen on {settings.host}:{settings.port}: {error.strerror}."
+        raise Refusal("unavailable", f"{detail} Choose another host or port.") from error
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def answering(app: FastAPI, listener: socket.socket) -> Iterator[str]:
+    """Answer requests from a thread, and give the URL."""
+    server = _Server(app)
+    host, port = listener.getsockname()[:2]
+    thread = threading.Thread(target=server.run, args=([listener],), name="http")
+    thread.start()
+    try:
+        yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    finally:
+        server.should_exit = True
+        thread.join()
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: FastAPI) -> None:
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,  # longer than clients and proxies keep an idle connection
+            timeout_graceful_shutdown=REQUEST_GRACE_SECONDS,
+        )
+        super().__init__(config)
+        self._hub = app.state.hub
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._hub.close()
+        await super().shutdown(sockets)
+
+
+@contextmanager
+def _running_jobs(backend: Backend) -> Iterator[Callable[[], str | None]]:
+    # Imported here, so that a process with the role `api` never loads Ray.
+    from skerry_engine.cluster import Cluster
+    from skerry_service.runner.loop import Runner
+
+    with closing(Cluster(backend.settings.ray_address, backend.settings.max_cpus)) as cluster:
+        runner = Runner(backend, cluster)
+        runner.start()
+        try:
+            yield runner.trouble
+        finally:
+            runner.stop()

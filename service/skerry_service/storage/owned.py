@@ -1,0 +1,90 @@
+"""Finding, listing and deleting the things that keys own."""
+
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, func, select, true
+
+from skerry_schema.base import Page
+from skerry_schema.errors import Refusal, quoted
+from skerry_service.storage.clock import Now
+from skerry_service.storage.schema import events, idempotency_keys
+
+Item = TypeVar("Item")
+
+_NOUNS = {"datasets": "data set", "jobs": "job", "comparisons": "comparison", "models": "model"}
+
+
+@dataclass(frozen=True)
+class Caller:
+    """The name of a key. An admin sees what every key has made."""
+
+    name: str
+    admin: bool = False
+
+    def sees(self, table: Table) -> ColumnElement[bool]:
+        return true() if self.admin else table.c.owner == self.name
+
+
+# The runner, and everyone on a server that has no keys.
+OPERATOR = Caller("", admin=True)
+
+
+@dataclass(frozen=True)
+class Window:
+    offset: int
+    limit: int
+
+
+def new_row(prefix: str, caller: Caller) -> dict[str, Any]:
+    return {"id": f"{prefix}_{secrets.token_hex(8)}", "owner": caller.name, "created_at": Now()}
+
+
+def find(
+    connection: Connection, table: Table, caller: Caller, id: str, field: str | None = None
+) -> Row[Any]:
+    """Another key's row is reported as missing, so that ids can't be probed."""
+    query = select(table).where(table.c.id == id, caller.sees(table))
+    if re.fullmatch(r"[\w-]+", id) and (row := connection.execute(query).first()):
+        return row
+    raise Refusal(
+        "not_found",
+        f"There is no {_NOUNS[table.name]} {id[:80]!r}. GET /v1/{table.name} lists them.",
+        field,
+    )
+
+
+def page(
+    connection: Connection,
+    table: Table,
+    caller: Caller,
+    window: Window,
+    describe: Callable[[Row[Any]], Item],
+    *conditions: ColumnElement[bool],
+) -> Page[Item]:
+    """Newest first."""
+    visible = (caller.sees(table), *conditions)
+    total = connection.execute(select(func.count()).select_from(table).where(*visible)).scalar_one()
+    query = select(table).where(*visible).order_by(table.c.serial.desc())
+    rows = connection.execute(query.offset(window.offset).limit(window.limit)).all()
+    items = [describe(row) for row in rows]
+    return Page(items=items, total=total, offset=window.offset, limit=window.limit)
+
+
+def refuse_if_used(connection: Connection, id: str, kind: str, users: Select[str]) -> None:
+    names: Sequence[str] = connection.scalars(users.distinct()).all()
+    if names:
+        raise Refusal(
+            "in_use",
+            f"{id!r} is used by the {kind} {quoted(names)}. Delete those first.",
+            context={kind: list(names)},
+        )
+
+
+def remove(connection: Connection, table: Table, id: str) -> None:
+    connection.execute(delete(table).where(table.c.id == id))
+    connection.execute(delete(events).where(events.c.subject == id))
+    connection.execute(delete(idempotency_keys).where(idempotency_keys.c.created == id))
