@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from skerry_engine.families.base import ABSENT, Hyper, Params, State
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
+from skerry_engine.families.optimise import standardised
 
 
 class GradientBoosting(TreeFamily):
@@ -15,21 +16,22 @@ class GradientBoosting(TreeFamily):
     hypers = (
         Hyper("rounds", "Rounds of boosting.", 1, 200, 100, integer=True),
         Hyper("learning_rate", "The share of each step taken.", 0.02, 0.4, 0.1, log=True),
-        Hyper("leaves", "Leaves of a tree, at most.", 2, 48, 16, integer=True, log=True),
+        Hyper("leaves", "Leaves of a tree, at most.", 2, 32, 12, integer=True, log=True),
         Hyper("leaf_rows", "Rows in a leaf, at least.", 2, 100, 10, integer=True, log=True),
-        Hyper("feature_share", "The share of features that a split tries.", 0.05, 1, 0.3, log=True),
+        Hyper("feature_share", "The share of features that a split tries.", 0.05, 1, 0.2, log=True),
     )
+    generations = 12
+    max_rows = 40_000
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
         if not self.n_classes:
             model = HistGradientBoostingRegressor(**settings(params, seed))
-            scale = y.std() or 1.0
             with threadpool_limits(1):
-                model.fit(x, (y - y.mean()) / scale)
-            base = y.mean() + scale * model._baseline_prediction[0]
-            return state_of_trees(_trees(model, np.array([0]), scale), base)
+                model.fit(x, standardised(y))
+            base = y.mean() + y.std() * model._baseline_prediction[0]
+            return state_of_trees(_trees(model, np.array([0]), y.std()), base)
         model = HistGradientBoostingClassifier(**settings(params, seed))
         with threadpool_limits(1):
             model.fit(x, y)
@@ -37,7 +39,8 @@ class GradientBoosting(TreeFamily):
         boosted = present if len(present) > 2 else present[-1:]  # two classes need only one output
         base = np.full(self.n_classes, ABSENT)
         base[present] = 0
-        base[boosted] = model._baseline_prediction[0]
+        if len(present) > 1:  # scikit-learn takes a lone class for the negative one of two
+            base[boosted] = model._baseline_prediction[0]
         return state_of_trees(_trees(model, boosted, 1.0), base)
 
     def bulk(self, params: Params) -> float:

@@ -13,10 +13,11 @@ class Mlp(Network):
     name = "mlp"
     description = "Neural network with one hidden layer of tanh units."
     hypers = (
-        Hyper("hidden", "Hidden units.", 1, 96, 32, integer=True, log=True),
-        Hyper("penalty", "Weight decay.", 0.01, 100, 1.0, log=True),
+        Hyper("hidden", "Hidden units.", 1, 96, 48, integer=True, log=True),
+        Hyper("penalty", "Weight decay.", 0.03, 30, 1.5, log=True),
     )
     complexities = ("model_size", "weight_norm")
+    generations = 20
     paper_hidden = 5
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
@@ -24,7 +25,7 @@ class Mlp(Network):
         start = self.small_weights(x, hidden, np.random.default_rng(seed))
         penalties = np.full(len(start), float(params["penalty"]))
         self.state_of(penalties, n_features, hidden)["bias"][:] = BIAS_PENALTY
-        objective = self.objective(x.astype(np.float32), self.standardised(y), hidden, penalties)
+        objective = self.objective(x.astype(np.float32), self.target(y), hidden, penalties)
         iterations = min(max(int(_WORK / (len(x) * len(start))), 100), 400)
         weights = minimise(objective, start, iterations, tolerance=1e-6)
         return self.state_of(self.in_units_of(y, weights, n_features, hidden), n_features, hidden)

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from skerry_engine.families.base import State, WeightFamily
-from skerry_engine.families.optimise import Objective, minimise, output_loss
+from skerry_engine.families.optimise import Objective, minimise, output_loss, standardised
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -80,7 +80,7 @@ class Network(WeightFamily):
             if next(steps) in wanted:
                 path.append(weights.copy())
 
-        objective = self.objective(x.astype(np.float64), self.standardised(y), hidden)
+        objective = self.objective(x.astype(np.float64), self.target(y), hidden)
         end = minimise(objective, start, iterations, tolerance=1e-12, visit=visit)
         if not np.array_equal(end, path[-1]):
             path.append(end)
@@ -104,14 +104,14 @@ class Network(WeightFamily):
 
         return objective
 
-    def standardised(self, y: np.ndarray) -> np.ndarray:
-        """The target to fit: classes as they are, and numbers with mean 0 and variance 1."""
-        return y if self.n_classes else (y - y.mean()) / (y.std() or 1.0)
+    def target(self, y: np.ndarray) -> np.ndarray:
+        """What to fit: classes as they are, and numbers standardised."""
+        return y if self.n_classes else standardised(y)
 
     def in_units_of(
         self, y: np.ndarray, weights: np.ndarray, n_features: int, hidden: int
     ) -> np.ndarray:
-        """Weights that predict `y`, from weights that predict `standardised(y)`."""
+        """Weights that predict `y`, from weights that predict `target(y)`."""
         if self.n_classes:
             return weights
         weights = weights.copy()

@@ -12,6 +12,11 @@ Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 BIAS_PENALTY = 0.01
 
 
+def standardised(y: np.ndarray) -> np.ndarray:
+    """A numeric target with mean 0 and variance 1, so that no fit depends on its units."""
+    return (y - y.mean()) / (y.std() or 1.0)
+
+
 def output_loss(outputs: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
     """The loss summed over rows, and its gradient by `outputs`, which has a column for each row.
 
@@ -55,11 +60,19 @@ def fit_output_layer(
 
     centre = x.mean(axis=0, dtype=np.float64)
     with threadpool_limits(1):
-        if n_classes is None:
-            weights, bias = _ridge(x - centre, y, penalty)
-        else:
-            weights, bias = _logistic(x - centre, y, n_classes, penalty)
+        weights, bias = _regress(x - centre, y, n_classes, penalty)
         return {"weights": weights, "bias": bias - weights @ centre}
+
+
+def _regress(
+    centred: np.ndarray, y: np.ndarray, n_classes: int | None, penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
+    if centred.shape[1] > len(centred):
+        # The best weights lie in the span of the rows, which is then the smaller space.
+        basis, coordinates = np.linalg.qr(centred.T)
+        weights, bias = _regress(coordinates.T, y, n_classes, penalty)
+        return weights @ basis.T, bias
+    return _logistic(centred, y, n_classes, penalty) if n_classes else _ridge(centred, y, penalty)
 
 
 def _ridge(centred: np.ndarray, y: np.ndarray, penalty: float) -> tuple[np.ndarray, np.ndarray]:

@@ -18,10 +18,11 @@ class Rbf(Network):
     description = "Neural network with one hidden layer of Gaussian units."
     hypers = (
         Hyper("hidden", "Hidden units, at most.", 1, 400, 200, integer=True, log=True),
-        Hyper("width", "A unit's width, over the spread of the rows.", 0.1, 4, 0.7, log=True),
-        Hyper("penalty", "Weight decay.", 1e-5, 10, 0.01, log=True),
+        Hyper("width", "A unit's width, over the spread of the rows.", 0.15, 4, 0.8, log=True),
+        Hyper("penalty", "Weight decay.", 1e-5, 3, 0.005, log=True),
     )
     complexities = ("model_size", "weight_norm")
+    max_rows = 10_000
     paper_hidden = 10
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:

@@ -66,6 +66,8 @@ def _load_plugin(point: EntryPoint) -> type[Family]:
         raise _broken(point, f"could not be imported ({error})") from error
     if not (isinstance(family, type) and issubclass(family, Family)):
         raise _broken(point, "is not a subclass of Family")
+    if missing := ", ".join(f"`{name}`" for name in sorted(family.__abstractmethods__)):
+        raise _broken(point, f"does not define {missing}")
     if getattr(family, "name", None) != point.name or not hasattr(family, "description"):
         raise _broken(point, f"must have the `name` {point.name!r} and a `description`")
     return family

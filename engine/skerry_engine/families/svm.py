@@ -9,8 +9,6 @@ from skerry_engine.families.base import ABSENT, Family, Hyper, Params, State
 from skerry_engine.families.distances import gaussian, spread
 
 _BATCH_ROWS = 256
-# The log-odds of a row on the margin. Calibration corrects the overall scale afterwards.
-_MARGIN_LOG_ODDS = 3.0
 
 
 class Svm(Family):
@@ -22,10 +20,11 @@ class Svm(Family):
     description = "Support vector machine with a Gaussian kernel."
     tasks = ("classification",)
     hypers = (
-        Hyper("cost", "C: the cost of a row inside the margin.", 0.1, 1000, 10, log=True),
-        Hyper("width", "The kernel's width, over the spread of the rows.", 0.15, 4, 0.7, log=True),
+        Hyper("cost", "C: the cost of a row inside the margin.", 0.3, 1000, 30, log=True),
+        Hyper("width", "The kernel's width, over the spread of the rows.", 0.2, 4, 0.9, log=True),
     )
     complexities = ("model_size",)
+    generations = 24
     max_rows = 6_000
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
@@ -58,7 +57,8 @@ class Svm(Family):
         if len(present) > 1:
             for start in range(0, len(x), _BATCH_ROWS):
                 batch = slice(start, start + _BATCH_ROWS)
-                outputs[batch, present] = coupled(_MARGIN_LOG_ODDS * decisions(state, x[batch])).T
+                # Decisions serve as log-odds: calibration corrects their scale afterwards.
+                outputs[batch, present] = coupled(decisions(state, x[batch])).T
         return outputs
 
     def complexity(self, state: State) -> dict[str, float]:

@@ -6,23 +6,27 @@ import numpy as np
 
 from skerry_engine.families.base import ABSENT, Hyper, Params, State
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
+from skerry_engine.families.optimise import standardised
+
+_BOOTSTRAP_ROWS = 4_000  # bounds a tree's cost, while the forest as a whole still sees every row
 
 
 class Tree(TreeFamily):
     name = "tree"
     description = "One decision tree."
     hypers = (
-        Hyper("leaves", "Leaves, at most.", 2, 1024, 64, integer=True, log=True),
-        Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 100, 5, integer=True, log=True),
-        Hyper("smoothing", "Pull towards the parent node, in rows.", 0.1, 100, 10, log=True),
+        Hyper("leaves", "Leaves, at most.", 2, 1024, 128, integer=True, log=True),
+        Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 100, 3, integer=True, log=True),
+        Hyper("smoothing", "Pull towards the parent node, in rows.", 0.1, 100, 12, log=True),
     )
+    generations = 32
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         settings = _growth(params, seed)
         if not self.n_classes:
-            tree = DecisionTreeRegressor(**settings).fit(x, _standardised(y)).tree_
+            tree = DecisionTreeRegressor(**settings).fit(x, standardised(y)).tree_
             values = _smoothed(tree, tree.value[:, 0] * y.std(), params["smoothing"])
             return state_of_trees([_nodes(tree, values)], y.mean(keepdims=True))
         tree = DecisionTreeClassifier(criterion="entropy", **settings).fit(x, y).tree_
@@ -41,17 +45,22 @@ class RandomForest(TreeFamily):
         Hyper("trees", "Trees.", 1, 250, 200, integer=True),
         Hyper("leaves", "Leaves of a tree, at most.", 2, 1024, 512, integer=True, log=True),
         Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 50, 1, integer=True, log=True),
-        Hyper("breadth", "A split tries (features ^ breadth) of the features.", 0.2, 0.8, 0.5),
+        Hyper("breadth", "A split tries (features ^ breadth) of the features.", 0.2, 0.75, 0.5),
     )
+    generations = 8
+    folds = 4
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         count = int(params["trees"])
-        tried = round(x.shape[1] ** params["breadth"])
-        settings = _growth(params, seed) | {"n_estimators": count, "max_features": tried}
+        settings = _growth(params, seed) | {
+            "n_estimators": count,
+            "max_features": round(x.shape[1] ** params["breadth"]),
+            "max_samples": _BOOTSTRAP_ROWS if len(x) > _BOOTSTRAP_ROWS else None,
+        }
         if not self.n_classes:
-            grown = [m.tree_ for m in RandomForestRegressor(**settings).fit(x, _standardised(y))]
+            grown = [m.tree_ for m in RandomForestRegressor(**settings).fit(x, standardised(y))]
             trees = [_nodes(tree, tree.value[:, 0] * y.std() / count) for tree in grown]
             return state_of_trees(trees, y.mean(keepdims=True))
         forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y)
@@ -76,10 +85,6 @@ def _growth(params: Params, seed: int) -> dict[str, int]:
         "min_samples_leaf": int(params["leaf_rows"]),
         "random_state": seed,
     }
-
-
-def _standardised(y: np.ndarray) -> np.ndarray:
-    return (y - y.mean()) / (y.std() or 1.0)
 
 
 def _nodes(tree: Any, values: np.ndarray) -> Nodes:
