@@ -1,0 +1,99 @@
+"""What the report of a job or of a comparison says."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from skerry_engine.outcome import Outcome
+from skerry_schema import __version__
+from skerry_schema.base import Estimate
+from skerry_schema.comparisons import Comparison, ComparisonTable, Entry
+from skerry_schema.figures import Figure
+from skerry_schema.jobs import Job, JobResult
+from skerry_service.figures.comparison import by_dataset, dataset_figures
+from skerry_service.figures.document import Html, document, element, figure_card, table
+from skerry_service.figures.fronts import front_figures
+from skerry_service.figures.wording import MEANING, interval, number
+
+
+def job_report(job: Job, outcome: Outcome, table_name: str) -> str:
+    family, result = job.spec.family, outcome.result
+    title = f"Predicting “{job.spec.data.target}” with {family.label or family.name}"
+    specification = element("pre", job.spec.model_dump_json(indent=2, exclude_defaults=True))
+    return document(
+        title,
+        _heading(title, table_name, job.id, job.created_at),
+        _warnings([*job.warnings, *result.warnings]),
+        _job_summary(result),
+        *map(figure_card, front_figures(outcome)),
+        element("section.card", element("h2", "The job's specification"), specification),
+    )
+
+
+def comparison_report(
+    comparison: Comparison, table_names: dict[str, str], leaders: dict[str, list[Figure]]
+) -> str:
+    """`leaders` holds, by data set, the figures of the best family's front."""
+    title = f"Families compared on {', '.join(table_names.values())}"
+    heading = _heading(title, f"{len(comparison.jobs)} jobs", comparison.id, comparison.created_at)
+    parts: list[str] = [heading, _warnings(comparison.warnings)]
+    for dataset, tables in by_dataset(comparison).items():
+        parts += [
+            element("h1", table_names[dataset]) if len(table_names) > 1 else "",
+            _ranking(tables),
+            *map(figure_card, dataset_figures(tables)),
+            element("h2", f"The front of the leader, {leader(tables[0]).label}"),
+            *map(figure_card, leaders[dataset]),
+        ]
+    return document(title, *parts)
+
+
+def leader(ranked: ComparisonTable) -> Entry:
+    return next(entry for entry in ranked.entries if entry.label == ranked.ranking[0])
+
+
+def _heading(title: str, about: str, id: str, created_at: datetime) -> Html:
+    facts = [about, f"{created_at:%Y-%m-%d %H:%M} UTC", id, f"Skerry {__version__}"]
+    line = element("p.facts", *(element("span", fact) for fact in facts))
+    return element("header", element("h1", title), line)
+
+
+def _warnings(messages: Iterable[str]) -> str:
+    items = [element("li", message) for message in dict.fromkeys(messages)]
+    return element("div.note.warning", element("ul", *items)) if items else ""
+
+
+def _estimate(estimate: Estimate | None) -> str:
+    if estimate is None:
+        return ""
+    return element("span", number(estimate), " ", element("small", interval(estimate)))
+
+
+def _job_summary(result: JobResult) -> Html:
+    rows = [
+        (split.capitalize(), f"{result.rows[split]:,}", _estimate(scores.get(result.measure)))
+        for split, scores in result.scores.items()
+    ]
+    size = f"The front has {result.front_size:,} points, from {result.candidates:,} candidates."
+    return element(
+        "section.card",
+        element("p.verdict", size),
+        table(["Split", "Rows", result.measure], rows),
+        element("p.hint", MEANING[result.measure]),
+    )
+
+
+def _ranking(tables: list[ComparisonTable]) -> Html:
+    columns = [
+        {entry.label: value for entry, value in zip(each.entries, each.values, strict=True)}
+        for each in tables
+    ]
+    rows = [
+        [label, *(_estimate(column.get(label)) for column in columns)]
+        for label in tables[0].ranking
+    ]
+    return element(
+        "section.card",
+        element("p.verdict", tables[0].verdict),
+        table(["Family", *(f"{each.measure} on {each.split} rows" for each in tables)], rows),
+        _warnings(message for each in tables for message in each.warnings),
+    )

@@ -1,0 +1,64 @@
+"""Routes of figures and reports."""
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from skerry_schema.comparisons import Comparison
+from skerry_schema.errors import Refusal
+from skerry_schema.figures import Figure
+from skerry_service.api.dependencies import (
+    TheBackend,
+    TheCaller,
+    TheComparison,
+    TheJob,
+    TheOutcome,
+)
+from skerry_service.backend import Backend
+from skerry_service.datasets import store as datasets
+from skerry_service.figures import report
+from skerry_service.figures.comparison import by_dataset, comparison_figures
+from skerry_service.figures.fronts import front_figures
+from skerry_service.jobs import store as jobs
+from skerry_service.storage.owned import Caller
+
+router = APIRouter(prefix="/v1", tags=["figures"])
+
+
+@router.get("/jobs/{id}/figures")
+def get_job_figures(outcome: TheOutcome) -> list[Figure]:
+    """The front as plotly charts, most important first. A large front is thinned."""
+    return front_figures(outcome)
+
+
+@router.get("/jobs/{id}/report", response_class=HTMLResponse)
+def get_job_report(job: TheJob, outcome: TheOutcome, backend: TheBackend, caller: TheCaller) -> str:
+    """The result and its figures as one HTML file that needs no server."""
+    table = datasets.get(backend, caller, job.spec.data.dataset)
+    return report.job_report(job, outcome, table.name)
+
+
+@router.get("/comparisons/{id}/figures")
+def get_comparison_figures(
+    comparison: TheComparison, backend: TheBackend, caller: TheCaller
+) -> list[Figure]:
+    """For each data set, the measure with its intervals and, for G, the δ matrix."""
+    return comparison_figures(comparison, _table_names(backend, caller, comparison))
+
+
+@router.get("/comparisons/{id}/report", response_class=HTMLResponse)
+def get_comparison_report(comparison: TheComparison, backend: TheBackend, caller: TheCaller) -> str:
+    """The verdicts, the figures and each leader's front as one HTML file that needs no server."""
+    names = _table_names(backend, caller, comparison)
+    leaders = {
+        dataset: front_figures(jobs.load_outcome(backend, caller, report.leader(tables[0]).jobs[0]))
+        for dataset, tables in by_dataset(comparison).items()
+    }
+    return report.comparison_report(comparison, names, leaders)
+
+
+def _table_names(backend: Backend, caller: Caller, comparison: Comparison) -> dict[str, str]:
+    if not comparison.tables:
+        cure = "Wait for it." if comparison.finished_at is None else "Submit it again."
+        detail = f"Comparison {comparison.id!r} has no result: it is {comparison.status}. {cure}"
+        raise Refusal("not_ready", detail)
+    return {id: datasets.get(backend, caller, id).name for id in by_dataset(comparison)}

@@ -1,0 +1,39 @@
+"""The measures in plain words, and figures as text."""
+
+import math
+
+from skerry_schema.base import Estimate
+
+MEANING = {
+    "G": "G is the share of all better-than-guessing sets of mistake rates that a front can match "
+    "or beat: 0 is guessing and 1 is perfect.",
+    "δ": "δ is the part of the row's G that the column lacks. Where both δs of a pair are above "
+    "zero, each family is the better one for some costs.",
+    "M": "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is "
+    "perfect.",
+    "hypervolume": "The hypervolume is how much of the space of objectives a front can match or "
+    "beat: more is better.",
+}
+# Below this, three decimals show nothing.
+SMALL = 1e-3
+
+
+def plain_number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:.3f}" if SMALL <= abs(value) < 1000 else f"{value:.3g}"
+
+
+def number(estimate: Estimate) -> str:
+    """From the logarithm when it is small, since G can be below the smallest float."""
+    if estimate.log10 is None or estimate.log10 >= math.log10(SMALL):
+        return plain_number(estimate.value)
+    power = math.floor(estimate.log10)
+    mantissa, carry = f"{10 ** (estimate.log10 - power):.1e}".split("e")
+    return f"{mantissa}e{power + int(carry)}"
+
+
+def interval(estimate: Estimate) -> str:
+    if estimate.low == estimate.high:
+        return ""
+    return f"{plain_number(estimate.low)} to {plain_number(estimate.high)}"

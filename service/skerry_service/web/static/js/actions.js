@@ -1,0 +1,48 @@
+// Buttons that call the API, and the dialogs that they open.
+
+import { download, remove } from "./api.js";
+import { h } from "./dom.js";
+import { go } from "./router.js";
+import { problemNote } from "./states.js";
+
+/** Resolves to whether the dialog was confirmed. With no `confirm` it only informs. */
+export function ask(title, body, confirm) {
+  const answer = (value) => (event) => {
+    event.preventDefault();
+    dialog.close(value);
+  };
+  const dismiss = h("button", { type: "button", onclick: answer("") }, confirm ? "Not now" : "Close");
+  const buttons = h("div.actions", dismiss, confirm && h("button.primary", confirm));
+  const dialog = h("dialog", { "aria-label": title }, h("form.stack", { onsubmit: answer("yes") }, h("h2", title), body, buttons));
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    }),
+  );
+}
+
+/** A button that is busy while `work` runs and explains a failure. */
+export function action(label, work, selector = "button") {
+  const button = h(selector, { type: "button" }, label);
+  button.addEventListener("click", async () => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await work().catch((error) => ask("That did not work", problemNote(error)));
+    button.ariaBusy = null;
+  });
+  return button;
+}
+
+export const downloadButton = (label, path, name, selector) => action(label, () => download(path, name), selector);
+
+export function deleteButton(what, path, consequence, back) {
+  async function work() {
+    if (!(await ask(`Delete this ${what}?`, h("p", consequence), "Delete"))) return;
+    await remove(path);
+    go(back);
+  }
+  return action("Delete", work, "button.danger");
+}

@@ -1,0 +1,70 @@
+// Calls to the public API. All go through fetch, since nothing else can carry the key.
+
+const KEY = "skerry-key";
+
+export const key = {
+  get: () => sessionStorage.getItem(KEY),
+  set: (value) => sessionStorage.setItem(KEY, value),
+  forget: () => sessionStorage.removeItem(KEY),
+};
+
+/** An error with the fields of the API's problem details. */
+export class Problem extends Error {
+  constructor(details) {
+    super(details.detail);
+    Object.assign(this, details);
+  }
+}
+
+export const address = (path) => new URL(`v1/${path}`, document.baseURI).href;
+
+export async function request(path, { headers = {}, ...options } = {}) {
+  if (key.get()) headers.Authorization = `Bearer ${key.get()}`;
+  const response = await fetch(address(path), { headers, ...options }).catch((error) => {
+    if (error.name === "AbortError") throw error;
+    const detail = "Check that the server is running, then try again.";
+    throw new Problem({ code: "unreachable", title: "Skerry does not answer", detail });
+  });
+  if (response.ok) return response;
+  // A proxy in between answers with a page of its own.
+  const detail = `The server answered ${response.status} ${response.statusText}.`;
+  throw new Problem(await response.json().catch(() => ({ title: "Failed", detail })));
+}
+
+// A class can be an integer too long for a JavaScript number. The API takes it back as text.
+const keepLongIntegers = (_, value, { source } = {}) =>
+  typeof value === "number" && /^-?\d{16,}$/.test(source) ? source : value;
+
+export async function get(path, signal) {
+  return JSON.parse(await (await request(path, { signal })).text(), keepLongIntegers);
+}
+
+export async function post(path, body, signal) {
+  const headers = { "Content-Type": "application/json" };
+  const options = { method: "POST", headers, body: JSON.stringify(body), signal };
+  return JSON.parse(await (await request(path, options)).text(), keepLongIntegers);
+}
+
+export const remove = (path) => request(path, { method: "DELETE" });
+
+export async function upload(file, options) {
+  const query = new URLSearchParams({ name: file.name, ...options });
+  const headers = { "Content-Type": "application/octet-stream" };
+  return (await request(`datasets?${query}`, { method: "POST", headers, body: file })).json();
+}
+
+export async function download(path, name) {
+  const href = URL.createObjectURL(await (await request(path)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+const tableNames = new Map();
+
+export async function tableName(id) {
+  if (!tableNames.has(id)) tableNames.set(id, get(`datasets/${id}`).then((table) => table.name));
+  return tableNames.get(id).catch(() => {
+    tableNames.delete(id);
+    return id;
+  });
+}

@@ -1,0 +1,97 @@
+// The chooser: every change previews a point on the search rows, and one can then be kept.
+
+import { action } from "../actions.js";
+import { post } from "../api.js";
+import { fill, h } from "../dom.js";
+import { go, remember } from "../router.js";
+import { loading, problemNote, warnings } from "../states.js";
+import { mistakesForm } from "./mistakes.js";
+import { objectivesForm } from "./objectives.js";
+import { choiceSnippets } from "./snippets.js";
+import { headlineTiles, limitList } from "./summary.js";
+
+const TYPING_MILLISECONDS = 150;
+
+function restore(form, query) {
+  try {
+    form.restore(JSON.parse(query.get("selection") ?? "{}"));
+  } catch {
+    form.restore({}); // an address that was cut short
+  }
+}
+
+function selectionIn(form) {
+  const limits = form.boxes.flatMap((box) => box.limits());
+  const parts = Object.entries({ ...form.read(), limits: limits.length ? limits : undefined });
+  return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
+}
+
+function preview(choice, isComparison) {
+  return [
+    isComparison && h("p", "The best family for this is ", h("a", { href: `#/jobs/${choice.job}` }, choice.family), "."),
+    headlineTiles(choice.estimates),
+    limitList(choice.limits),
+    h("p.hint", choice.explanation),
+    warnings(choice.warnings),
+  ];
+}
+
+/** `path` is that of a job or of a comparison; `job` gives the classes and the objectives. */
+export function chooser({ path, job, query, signal, dataset }) {
+  const form = job.spec.problem.kind === "tradeoff" ? objectivesForm(job, path, signal) : mistakesForm(job.result.classes);
+  const route = (isPreview) => `${path}/selections?${new URLSearchParams({ preview: isPreview, ...(dataset && { dataset }) })}`;
+  const answer = h("div.stack", { "aria-live": "polite" }, loading("Choosing"));
+  const code = h("div.stack");
+  const keep = action("Keep this choice", async () => go(`/models/${(await post(route(false), selectionIn(form))).id}`), "button.primary.large");
+  const clear = h("button.link", { onclick: () => change({}) }, "Start again");
+  const aside = h("aside.card", h("div.between", h("h2", "Preview"), clear), answer, keep, h("small", "A preview never looks at the test rows. Keep it to see how it does there, and to download the model."));
+  const element = h("div.chooser", form.element, aside, h("details.card", h("summary", "Make the same choice in code"), code));
+  let asking = new AbortController();
+  let timer;
+
+  function settle(state, ...content) {
+    element.dataset.state = state;
+    keep.disabled = state !== "ready";
+    if (content.length) fill(answer, content);
+  }
+  function refuse(problem) {
+    const reports = problem.context?.limits ?? [];
+    const missed = reports.filter(({ met }) => !met);
+    for (const box of form.boxes) box.input.classList.toggle("unmet", missed.some(({ limit }) => box.isMine(limit)));
+    const title = problem.code === "limits_unmet" ? "Nothing meets these limits" : problem.title;
+    settle("refused", problemNote({ title, detail: problem.message }), limitList(reports));
+  }
+  async function ask() {
+    const selection = selectionIn(form);
+    const typo = form.element.querySelector("[aria-invalid]");
+    if (typo) return refuse({ title: "Check that number", message: typo.dataset.fault });
+    remember("selection", JSON.stringify(selection));
+    fill(code, choiceSnippets(path, selection, dataset));
+    const current = AbortSignal.any([signal, asking.signal]);
+    try {
+      const choice = await post(route(true), selection, current);
+      for (const box of form.boxes) box.input.classList.remove("unmet");
+      form.show(choice);
+      settle("ready", preview(choice, path.startsWith("comparisons/")));
+    } catch (problem) {
+      if (!current.aborted) refuse(problem);
+    }
+  }
+  function askSoon() {
+    asking.abort();
+    asking = new AbortController();
+    settle("asking");
+    clearTimeout(timer);
+    timer = setTimeout(() => signal.aborted || ask(), TYPING_MILLISECONDS);
+  }
+  function change(selection) {
+    form.restore(selection);
+    askSoon();
+  }
+
+  restore(form, query);
+  form.element.addEventListener("input", askSoon);
+  settle("asking");
+  ask();
+  return element;
+}

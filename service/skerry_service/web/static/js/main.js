@@ -1,0 +1,63 @@
+// Shows the view that the address names.
+
+import { key, Problem } from "./api.js";
+import { fill } from "./dom.js";
+import { here, reload } from "./router.js";
+import { failure, loading } from "./states.js";
+import { comparisonView } from "./views/comparison.js";
+import { jobView } from "./views/job.js";
+import { keyView } from "./views/key.js";
+import { comparisonList, jobList, modelList, tableList } from "./views/lists.js";
+import { modelView } from "./views/model.js";
+import { setupView } from "./views/setup.js";
+import { startView } from "./views/start.js";
+
+const SECTIONS = new Map([
+  [undefined, [startView]],
+  ["tables", [tableList, setupView]],
+  ["jobs", [jobList, jobView]],
+  ["comparisons", [comparisonList, comparisonView]],
+  ["models", [modelList, modelView]],
+]);
+
+const main = document.querySelector("main");
+const forgetKey = document.querySelector("#forget-key");
+let leaving = new AbortController();
+
+async function build(signal) {
+  const { parts: [section, id, tab], query } = here();
+  const view = SECTIONS.get(section)?.[id ? 1 : 0];
+  try {
+    if (!view) throw new Problem({ title: "No such page", detail: "Check the address.", status: 404 });
+    return await view({ id, tab, query, signal });
+  } catch (error) {
+    return error.status === 401 ? keyView(reload) : failure(error, reload);
+  }
+}
+
+function markSection() {
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = link.hash === `#/${here().parts[0]}` ? "page" : null;
+  }
+  forgetKey.hidden = !key.get();
+}
+
+async function show() {
+  leaving.abort();
+  leaving = new AbortController();
+  const { signal } = leaving;
+  markSection();
+  fill(main, loading("Loading"));
+  const view = await build(signal);
+  if (signal.aborted) return;
+  fill(main, view);
+  document.title = [main.querySelector("h1")?.textContent, "Skerry"].filter(Boolean).join(" · ");
+  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+}
+
+forgetKey.addEventListener("click", () => {
+  key.forget();
+  reload();
+});
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,93 @@
+// The progress of a job, or of the jobs of a comparison: live, or replayed once it is over.
+
+import { fill, h } from "./dom.js";
+import { follow, isFinal } from "./events.js";
+import { loadPlotly } from "./figures.js";
+import { capital, count, duration, familyName, MEANING, measure } from "./format.js";
+import { historyCharts } from "./history.js";
+import { reload } from "./router.js";
+import { later, problemNote } from "./states.js";
+import { badge, card, table, tile } from "./widgets.js";
+
+const REDRAW_MILLISECONDS = 300;
+
+export function progressBar({ status, progress }) {
+  const value = status === "succeeded" ? 1 : progress.generations / (progress.total_generations || 1);
+  return h("progress", { value, "aria-label": "Progress" });
+}
+
+function oneJob(job) {
+  const { progress } = job;
+  const isOver = isFinal(job.status);
+  return [
+    !isOver && progressBar(job),
+    job.status === "queued" && h("p.hint", job.waiting_for ?? "Waiting to start."),
+    h(
+      "dl.tiles",
+      tile("Generations", count(progress.generations), progress.total_generations > 0 && `of ${count(progress.total_generations)}`),
+      tile("Candidates", count(progress.candidates), `${count(progress.candidates_per_second)} a second`),
+      tile("Points on the front", count(progress.front_size)),
+      progress.measure && tile(`Running ${progress.measure}`, measure(progress), "on the search rows"),
+      tile("Time", duration(progress.seconds), !isOver && progress.seconds_left != null && `about ${duration(progress.seconds_left)} left`),
+    ),
+  ];
+}
+
+/** The table stays and its cells change, so that a link keeps the focus. */
+function manyJobs(jobs) {
+  const cells = jobs.map(() => Array.from({ length: 4 }, () => h("span")));
+  const name = capital(jobs.find((job) => job.progress.measure)?.progress.measure ?? "measure");
+  const rows = jobs.map((job, k) => [h("a", { href: `#/jobs/${job.id}` }, familyName(job.spec.family)), job.table, job.spec.search.seed, ...cells[k]]);
+  function refresh() {
+    jobs.forEach((job, k) => {
+      const state = job.error ? h("small", job.error.detail) : progressBar(job);
+      [badge(job.status), state, count(job.progress.front_size), measure(job.progress)].forEach((part, column) => fill(cells[k][column], part));
+    });
+  }
+  return { element: table(["Family", "Table", "Seed", "Status", "Progress", "Points", name], rows), refresh };
+}
+
+function summaryOf(jobs, isComparison) {
+  if (isComparison) return manyJobs(jobs);
+  const element = h("div.stack");
+  return { element, refresh: () => fill(element, oneJob(jobs[0])) };
+}
+
+/** `owner` is the job or comparison at `path`. The view is drawn again when it ends. */
+export function progressView(path, owner, jobs, signal) {
+  const isComparison = "jobs" in owner;
+  const series = new Map(jobs.map((job) => [job.id, { job, name: familyName(job.spec.family), steps: [] }]));
+  const summary = summaryOf(jobs, isComparison);
+  const [connection, meaning] = [h("div"), h("p.hint")];
+  let charts, timer;
+
+  function refresh() {
+    timer = null;
+    summary.refresh();
+    fill(meaning, MEANING[jobs.find((job) => job.progress.measure)?.progress.measure]);
+    charts?.update([...series.values()]);
+  }
+  function onEvent({ job: id, status, progress, error }) {
+    const { job, steps } = series.get(id) ?? {};
+    if (!job) return;
+    if (progress?.generations) steps.push(progress);
+    if (!isFinal(job.status)) Object.assign(job, { status, error, progress: progress ?? job.progress });
+    timer ??= setTimeout(refresh, REDRAW_MILLISECONDS);
+  }
+  function onConnection(isUp) {
+    fill(connection, !isUp && h("p.note.warning", { role: "status" }, "The connection was lost. Trying again…"));
+  }
+
+  follow(path, isComparison ? null : owner.id, { signal, onEvent, onConnection }).then(
+    () => signal.aborted || isFinal(owner.status) || reload(),
+    (error) => fill(connection, problemNote(error)),
+  );
+  const history = later("Loading the charts", async () => {
+    await loadPlotly();
+    charts = historyCharts([...series.values()]);
+    return charts.element;
+  });
+  refresh();
+  const about = "The front is the set of ways to decide that no other way beats on everything at once.";
+  return [connection, card("The search", about, summary.element), card("Over time", null, meaning, history)];
+}

@@ -1,0 +1,54 @@
+// How a table's columns were read, with a way to leave one out or read it otherwise.
+
+import { fill, h } from "../dom.js";
+import { select } from "../fields.js";
+import { count } from "../format.js";
+import { table } from "../widgets.js";
+
+const KINDS = ["number", "category", "date", "id", "text"];
+const UNUSED_KINDS = ["id", "text", "empty"];
+const FIRST_SHOWN = 100;
+
+const example = (value) => (typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(5)) : value);
+
+function controlsOf(column) {
+  const use = h("input", { type: "checkbox", "aria-label": `Learn from ${column.name}` });
+  const kinds = [...new Set([...KINDS, column.kind])].map((name) => [name, name]);
+  const kind = select(kinds, { value: column.kind, "aria-label": `Read ${column.name} as` });
+  function onchange() {
+    use.disabled = UNUSED_KINDS.includes(kind.value);
+    use.checked = !use.disabled;
+  }
+  kind.addEventListener("change", onchange);
+  onchange();
+  return { column, use, kind, role: h("span", use) };
+}
+
+export function columnsPart(columns) {
+  const controls = columns.map(controlsOf);
+  const row = ({ column, role, kind }) => [
+    role,
+    h("b", column.name),
+    kind,
+    count(column.distinct),
+    count(column.missing),
+    h("small", column.examples.map(example).join(" · ")),
+  ];
+  const element = h("div.columns.stack", { "data-field": "data" });
+  function show(most) {
+    const more = most < controls.length && h("button", { type: "button", onclick: () => show(Infinity) }, `Show all ${count(controls.length)} columns`);
+    fill(element, table(["Use", "Column", "Read as", "Distinct", "Missing", "Examples"], controls.slice(0, most).map(row)), more);
+  }
+  show(FIRST_SHOWN);
+
+  return {
+    element,
+    markTarget(target) {
+      for (const { column, role, use } of controls) fill(role, column.name === target ? h("span.badge.running", "Target") : use);
+    },
+    read: (target) => ({
+      ignore: controls.filter(({ column, use }) => !use.checked && !use.disabled && column.name !== target).map(({ column }) => column.name),
+      kinds: Object.fromEntries(controls.filter(({ column, kind }) => kind.value !== column.kind).map(({ column, kind }) => [column.name, kind.value])),
+    }),
+  };
+}

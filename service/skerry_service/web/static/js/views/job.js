@@ -1,0 +1,114 @@
+// A job: its progress while it runs, then its chooser and its figures.
+
+import { action, ask, deleteButton, downloadButton } from "../actions.js";
+import { get, post, tableName } from "../api.js";
+import { chooser } from "../chooser/chooser.js";
+import { h } from "../dom.js";
+import { isFinal } from "../events.js";
+import { field, numberInput } from "../fields.js";
+import { fetchFigures, figureCard } from "../figures.js";
+import { count, counted, duration, familyName, GOALS, moment, number } from "../format.js";
+import { progressView } from "../progress.js";
+import { go, reload } from "../router.js";
+import { empty, later, problemNote, warnings } from "../states.js";
+import { badge, card, heading, properties, scoreTiles, table, tabs, tile } from "../widgets.js";
+
+const STOPS = {
+  generations: "It ran all of its generations.",
+  max_seconds: "It reached its time limit.",
+  plateau: "It had stopped improving.",
+  cancel: "It was cancelled.",
+};
+
+export const cancelButton = (path) => action("Cancel", () => post(`${path}/cancel`).then(reload));
+
+function extendButton(job) {
+  return action("Extend", async () => {
+    const input = numberInput({ min: 1, required: true, autofocus: true, value: Math.max(1, job.result.generations) });
+    const hint = "A new job carries on from this one, which stays as it is.";
+    if (!(await ask("Search for longer", field("generations", "More generations", input, hint), "Extend"))) return;
+    go(`/jobs/${(await post(`jobs/${job.id}/extend`, { generations: input.valueAsNumber })).id}`);
+  });
+}
+
+function actions(job, path) {
+  if (!isFinal(job.status)) return cancelButton(path);
+  return [
+    job.result && [downloadButton("Download report", `${path}/report`, `skerry-${job.id}.html`), extendButton(job)],
+    deleteButton("job", path, "Its front goes with it. This cannot be undone.", "/jobs"),
+  ];
+}
+
+function figures(job, path, signal) {
+  const selection = (member) => new URLSearchParams({ selection: JSON.stringify({ member }) });
+  const choose = (member) => go(`/${path}/choose?${selection(member)}`);
+  const hasPoints = ({ figure }) => figure.data.some((trace) => trace.customdata);
+  return later("Drawing the front", async () =>
+    (await fetchFigures(path, signal)).map((figure) => figureCard(figure, hasPoints(figure) && choose || undefined).element),
+  );
+}
+
+function modelsCard(models) {
+  const splits = Object.keys(models[0].auc);
+  const rows = models.slice(0, 10).map(({ parameters, auc }) => [JSON.stringify(parameters).slice(0, 200), ...splits.map((split) => number(auc[split]))]);
+  const hint = "AUC is the area under one model's own ROC curve: 0.5 is guessing and 1 is perfect.";
+  return card("The best models behind the front", hint, table(["Parameters", ...splits.map((split) => `AUC, ${split} rows`)], rows));
+}
+
+function details({ id, spec, result }, path) {
+  const facts = properties([
+    ["Job", id],
+    ["Why it stopped", STOPS[result.stopped_by]],
+    ["Rows", Object.entries(result.rows).map(([split, rows]) => `${count(rows)} ${split}`).join(", ")],
+    ["Models tried", count(result.models_evaluated)],
+    ["Features", result.features.join(", ")],
+  ]);
+  const fronts = Object.keys(result.rows).map((split) =>
+    downloadButton(`Front on ${split} rows (CSV)`, `${path}/front?split=${split}&format=csv`, `skerry-${id}-${split}.csv`),
+  );
+  return [
+    card("This job", null, facts, h("div.actions", fronts)),
+    result.models?.length > 0 && modelsCard(result.models),
+    card("Its specification", "Post it to /v1/jobs to run the same search again.", h("pre", JSON.stringify(spec, null, 2))),
+  ];
+}
+
+function finished(job, path, { tab, query, signal }) {
+  const { result, spec } = job;
+  const parts = {
+    choose: ["Choose a point", () => chooser({ path, job, query, signal })],
+    front: ["Trade-offs", () => figures(job, path, signal)],
+    progress: ["Progress", () => progressView(path, job, [job], signal)],
+    details: ["Details", () => details(job, path)],
+  };
+  // The chooser of such a front is its figures.
+  if (spec.problem.kind === "tradeoff") delete parts.front;
+  const size = tile("Points on the front", count(result.front_size), `${counted(result.candidates, "candidate")} in ${duration(job.progress.seconds)}`);
+  const first = spec.problem.kind === "separability" ? "front" : "choose";
+  return [scoreTiles(result, size), tabs((name) => `#/${path}/${name}`, parts, tab ?? first)];
+}
+
+function body(job, path, place) {
+  if (job.result?.front_size) return finished(job, path, place);
+  if (job.status === "cancelled") return empty("Nothing was found", "This job was cancelled before it had a front.");
+  return [job.error && problemNote(job.error), (!job.error || job.progress.generations > 0) && progressView(path, job, [job], place.signal)];
+}
+
+export async function jobView(place) {
+  const path = `jobs/${place.id}`;
+  const job = await get(path, place.signal);
+  const { data, family, problem } = job.spec;
+  const facts = [
+    badge(job.status),
+    GOALS[problem.kind],
+    h("a", { href: `#/tables/${data.dataset}` }, await tableName(data.dataset)),
+    job.comparison && h("a", { href: `#/comparisons/${job.comparison}` }, "Part of a comparison"),
+    job.extends && h("a", { href: `#/jobs/${job.extends}` }, "Extends an earlier job"),
+    moment(job.created_at),
+  ];
+  return [
+    heading(`Predicting “${data.target}” with ${familyName(family)}`, facts, actions(job, path)),
+    warnings([...job.warnings, ...(job.result?.warnings ?? [])]),
+    body(job, path, place),
+  ];
+}

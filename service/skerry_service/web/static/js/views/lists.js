@@ -1,0 +1,106 @@
+// The lists of tables, jobs, comparisons and models.
+
+import { action } from "../actions.js";
+import { get, post, tableName } from "../api.js";
+import { fill, h } from "../dom.js";
+import { isFinal, pause } from "../events.js";
+import { capital, count, counted, familyName, measure, moment } from "../format.js";
+import { progressBar } from "../progress.js";
+import { go } from "../router.js";
+import { empty } from "../states.js";
+import { badge, heading, table } from "../widgets.js";
+
+const PAGE = 25;
+const POLL_MILLISECONDS = 2000;
+
+const link = (section, { id }, text) => h("a", { href: `#/${section}/${id}` }, text);
+
+function pager(section, { offset, total, items }) {
+  const step = (to, text) => h("a.button", { href: `#/${section}?offset=${to}` }, text);
+  return (
+    total > items.length &&
+    h(
+      "nav.actions",
+      { "aria-label": "Pages" },
+      h("small", `${count(offset + 1)} to ${count(offset + items.length)} of ${count(total)}`),
+      offset > 0 && step(Math.max(0, offset - PAGE), "Newer"),
+      offset + PAGE < total && step(offset + PAGE, "Older"),
+    )
+  );
+}
+
+/** Keeps the `live` cells of unfinished items up to date, and leaves the rest of the rows alone. */
+async function poll(path, items, show, signal) {
+  while (items.some((item) => item.status && !isFinal(item.status))) {
+    await pause(POLL_MILLISECONDS);
+    if (signal.aborted) return;
+    // A failed poll keeps what is shown; the next one may work.
+    items = (await get(path, signal).catch(() => ({ items }))).items;
+    items.forEach(show);
+  }
+}
+
+function list({ section, route = section, names, row, live = () => [], none, actions }) {
+  return async ({ query, signal }) => {
+    const path = `${route}?offset=${Number(query.get("offset")) || 0}&limit=${PAGE}`;
+    const page = await get(path, signal);
+    const start = h("a.button.primary", { href: "#/" }, "New search");
+    if (!page.items.length) return [heading(capital(section), []), empty(`No ${section} yet`, none, start)];
+    const cells = new Map(page.items.map((item) => [item.id, live(item).map((part) => h("span", part))]));
+    const rows = page.items.map(async (item) => [...(await row(item)), ...cells.get(item.id), h("small", moment(item.created_at))]);
+    poll(path, page.items, (item) => cells.get(item.id)?.forEach((cell, k) => fill(cell, live(item)[k])), signal);
+    const body = h("div.card", table([...names, "Created"], await Promise.all(rows)));
+    return [heading(capital(section), [], [actions?.(body), start]), body, pager(section, page)];
+  };
+}
+
+function outcome(job) {
+  if (!job.result) return !isFinal(job.status) && progressBar(job);
+  const { scores, measure: name } = job.result;
+  const split = scores.test ? "test" : "search";
+  return scores[split]?.[name] && [`${name} ${measure(scores[split][name])} `, h("small", `on ${split} rows`)];
+}
+
+function compareButton(body) {
+  const ticked = () => [...body.querySelectorAll("input:checked")].map((box) => box.value);
+  const button = action("Compare ticked jobs", async () => go(`/comparisons/${(await post("comparisons", { jobs: ticked() })).id}`));
+  button.disabled = true;
+  body.addEventListener("change", () => (button.disabled = ticked().length < 2));
+  return button;
+}
+
+export const tableList = list({
+  section: "tables",
+  route: "datasets",
+  names: ["Table", "Rows", "Columns"],
+  row: (item) => [link("tables", item, item.name), count(item.rows), count(item.columns.length)],
+  none: "Bring a file or take an example, and it is kept here.",
+});
+
+export const jobList = list({
+  section: "jobs",
+  names: ["Family", "Table", "Predicts", "Status", "Result"],
+  row: async ({ id, spec }) => [
+    h("span.ticked", h("input", { type: "checkbox", value: id, "aria-label": `Compare job ${id}` }), link("jobs", { id }, familyName(spec.family))),
+    await tableName(spec.data.dataset),
+    spec.data.target,
+  ],
+  live: (job) => [badge(job.status), outcome(job)],
+  actions: compareButton,
+  none: "A job searches one family of models for its best trade-offs.",
+});
+
+export const comparisonList = list({
+  section: "comparisons",
+  names: ["Families", "Status", "Result"],
+  row: (item) => [link("comparisons", item, item.spec.families.map(familyName).join(", ") || counted(item.jobs.length, "job"))],
+  live: ({ status, tables, jobs, jobs_done }) => [badge(status), tables[0]?.verdict ?? `${jobs_done} of ${counted(jobs.length, "job")} done`],
+  none: "Tick two or more families when you start a search, and they are compared here.",
+});
+
+export const modelList = list({
+  section: "models",
+  names: ["Family", "How it was chosen"],
+  row: (item) => [link("models", item, item.family), item.explanation],
+  none: "Keep a choice from a finished job, and its model is here to download.",
+});
