@@ -82,8 +82,6 @@ class Category:
 
     levels: list[str]
     shares: list[float]
-    # Rare levels, kept so that they are not taken for another spelling of a common one.
-    rare: list[str]
 
     @classmethod
     def fit(cls, cells: Cells) -> "Category":
@@ -94,9 +92,7 @@ class Category:
         ranked = sorted(counts, key=lambda key: (-counts[key], key))
         # A level seen once teaches nothing, and standardising would make an outlier of its row.
         levels = sorted([key for key in ranked[:MAX_LEVELS] if counts[key] > 1] or ranked[:1])
-        spellings = set(map(_loosely, levels))
-        rare = sorted(key for key in counts.keys() - levels if _loosely(key) in spellings)
-        return cls(levels, [counts[level] / len(cells) for level in levels], rare)
+        return cls(levels, [counts[level] / len(cells) for level in levels])
 
     @property
     def width(self) -> int:
@@ -109,7 +105,7 @@ class Category:
             yield _standardised(places == place, share, np.sqrt(share * (1 - share)))
 
     def _places(self, keys: Sequence[str]) -> np.ndarray:
-        exact = dict.fromkeys(self.rare, -1) | {key: at for at, key in enumerate(self.levels)}
+        exact = {key: at for at, key in enumerate(self.levels)}
         commonest_last = np.argsort(self.shares, kind="stable").tolist()
         loose = {_loosely(self.levels[at]): at for at in commonest_last}
         return np.array([exact.get(key, loose.get(_loosely(key), -1)) for key in keys], np.int64)

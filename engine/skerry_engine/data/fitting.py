@@ -9,7 +9,7 @@ from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder, Part
 from skerry_engine.data.features import MAX_LEVELS, Category, Quantity, quantities_in
-from skerry_engine.data.kinds import stray_warning
+from skerry_engine.data.kinds import UNUSABLE, left_out, stray_warning
 from skerry_engine.data.portions import Portion, blaming
 from skerry_engine.data.scores import Probabilities, Probability, Score, scores_in
 from skerry_engine.data.table import Table
@@ -18,7 +18,6 @@ from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.specs import DataSpec, JobSpec
 
-_LEFT_OUT = {"id": "ids", "text": "free text", "empty": "empty"}
 _COLUMNS = "family.columns"
 
 
@@ -46,13 +45,9 @@ def fit_features(
 def _feature_names(data: DataSpec, kinds: Mapping[str, str], warnings: list[str]) -> list[str]:
     set_aside = {data.target, data.group, *data.ignore}
     offered = [name for name in kinds if name not in set_aside]
-    guesses = []
-    for kind, reason in _LEFT_OUT.items():
-        if names := [name for name in offered if kinds[name] == kind and name not in data.kinds]:
-            cure = "" if kind == "empty" else " To use one, give its kind in data.kinds."
-            guesses.append(f"Left out as {reason}: {quoted(names)}.{cure}")
+    guesses = left_out({name: kinds[name] for name in offered if name not in data.kinds})
     warnings += guesses
-    names = [name for name in offered if kinds[name] not in _LEFT_OUT]
+    names = [name for name in offered if kinds[name] not in UNUSABLE]
     if not names:
         cure = " ".join(guesses) or "Add a column beside the target, or ignore fewer."
         raise Refusal("no_features", f"No column is left to learn from. {cure}", "data")

@@ -1,7 +1,7 @@
 """What each column holds: numbers, categories, dates, ids or free text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -14,13 +14,17 @@ from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells, shortened
 from skerry_engine.data.values import has_codes, is_mark, is_text, matches, numbers_in, without
 from skerry_schema.datasets import Column
+from skerry_schema.errors import quoted
+
+UNUSABLE = {"id": "ids", "text": "free text", "empty": "empty"}
 
 _EXAMPLES = 3
 # Fewer distinct values than this say nothing about being ids, or about being measurements.
 _FEW = 10
 _MANY = 50
 _ID_NAME = re.compile(r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|passenger)id$")
-_COUNTER_NAME = re.compile(r"^(unnamed( \d+)?|index level \d+|index|idx|row|key)$| (no|nr|number)$")
+_INDEX_NAME = re.compile(r"^(unnamed [01]|index level \d+)$")
+_COUNTER_NAME = re.compile(r"^(index|idx|row|key|no|nr)$| (no|nr|number)$")
 _AXIS_NAME = re.compile(
     r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second|step|period|age|feature)s?\b"
 )
@@ -37,14 +41,26 @@ class _Reading:
     marks: list[str] = field(default_factory=list)
 
 
-def describe(columns: list[Cells], categorical: Collection[str]) -> tuple[list[Column], list[str]]:
+def describe(
+    columns: list[Cells], categorical: Collection[str], marks: Collection[str]
+) -> tuple[list[Column], list[str]]:
     """Each column as it is read, and warnings. `categorical` names those declared to be so."""
     # The only column beside the target is the x of a curve, even when it counts the rows.
     may_count = len(columns) > 2
     readings = [_read(cells, cells.name in categorical, may_count) for cells in columns]
-    marks = sorted({mark for reading in readings for mark in reading.marks})
+    marks = sorted({*marks, *(mark for reading in readings for mark in reading.marks)})
     described = [_column(*pair, marks) for pair in zip(columns, readings, strict=True)]
     return described, [warning for reading in readings for warning in reading.warnings]
+
+
+def left_out(kinds: Mapping[str, str]) -> list[str]:
+    """Warnings that name the columns which are of no use as features."""
+    warnings = []
+    for unusable, reason in UNUSABLE.items():
+        if names := [name for name, kind in kinds.items() if kind == unusable]:
+            cure = "" if unusable == "empty" else " To use one, give its kind in data.kinds."
+            warnings.append(f"Left out as {reason}: {quoted(names, 50)}.{cure}")
+    return warnings
 
 
 def stray_warning(cells: Cells, strays: np.ndarray, kind: str) -> str:
@@ -137,7 +153,7 @@ def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
     if len(numbers) < 3 or (numbers != np.round(numbers)).any():
         return "number"
     words = _words(name)
-    if _ID_NAME.search(words):
+    if _ID_NAME.search(words) or _INDEX_NAME.search(words):
         distinct = len(np.unique(numbers))
         return "id" if distinct > _MANY or distinct == len(numbers) else "number"
     if _COUNTER_NAME.search(words):

@@ -22,21 +22,29 @@ _METADATA_KEY = b"skerry.table"
 
 
 class Table:
-    def __init__(self, arrow: pa.Table, categorical: Iterable[str] = ()) -> None:
+    def __init__(
+        self, arrow: pa.Table, categorical: Iterable[str] = (), marks: Iterable[str] = ()
+    ) -> None:
         """`arrow` has distinct names and stored types: see `from_columns` for any other."""
         self.arrow = arrow
         self.names: list[str] = arrow.column_names
         self.n_rows: int = arrow.num_rows
         self._categorical = frozenset(categorical)
+        self._marks = frozenset(marks)
 
     @classmethod
-    def from_columns(cls, columns: Iterable[tuple[object, Any]]) -> "Table":
+    def from_columns(
+        cls, columns: Iterable[tuple[object, Any]], marks: Iterable[str] = ()
+    ) -> "Table":
+        """`marks` are the words that the source wrote for a missing number."""
         pairs = [(name, to_arrow(values)) for name, values in columns]
         if len({len(array) for _, array in pairs}) > 1:
             raise Refusal("invalid_value", "The columns differ in length. Give each every row.")
         arrays = dict(zip(distinct_names(n for n, _ in pairs), (a for _, a in pairs), strict=True))
         categorical = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
-        return cls(pa.table({name: stored(array) for name, array in arrays.items()}), categorical)
+        return cls(
+            pa.table({name: stored(array) for name, array in arrays.items()}), categorical, marks
+        )
 
     @classmethod
     def from_records(cls, rows: Sequence[Mapping[str, Any]]) -> "Table":
@@ -83,7 +91,7 @@ class Table:
     @cached_property
     def _description(self) -> tuple[list[Column], list[str]]:
         # On demand, since rows sent for prediction are read as the training table was.
-        return describe([self.cells(name) for name in self.names], self._categorical)
+        return describe([self.cells(name) for name in self.names], self._categorical, self._marks)
 
     def cells(self, name: str) -> Cells:
         column = self.arrow.column(name)

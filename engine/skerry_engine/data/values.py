@@ -13,14 +13,13 @@ import pyarrow.compute as pc
 # Missing among numbers, dates or booleans. Among words, "NA" may well be North America.
 MISSING_MARKS = frozenset(
     ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n"]
-    + ["?", ".", "-", "--", "–", "—"]
-)
+).union(["?", ".", "-", "--", "–", "—"])
 NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
 _INTEGER = r"^[+-]?[0-9]+$"
 # Postcodes and account numbers, which a number type would damage.
 _CODE = r"^(0[0-9]+|[0-9]{19,})$"
 _TRUTHS = {"false": "0", "true": "1"}
-_SPACES = " \t\r\n\u00a0\u200b\u202f\u3000\ufeff"
+_SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
 
 
@@ -88,8 +87,15 @@ def stored(array: pa.Array) -> pa.Array:
         texts = array.cast(pa.large_string())
     except pa.ArrowException:  # lists, records and bytes
         texts = _as_text(array.to_pylist())
-    texts = pc.utf8_trim(texts, _SPACES)
+    texts = pc.utf8_trim(_composed(texts), _SPACES)
     return without(texts, pc.equal(texts, ""))
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """Text that looks the same is the same: macOS, for one, writes é as e and an accent."""
+    if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        return texts
+    return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\u00a0", " ")
 
 
 def without(array: pa.Array, unwanted: pa.Array) -> pa.Array:

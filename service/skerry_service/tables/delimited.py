@@ -1,0 +1,155 @@
+"""CSV, TSV and ARFF. DuckDB finds the dialect and splits the fields."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice, takewhile
+from math import inf
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Database
+
+from skerry_engine.data.values import matches, stored
+from skerry_schema.errors import Refusal
+from skerry_service.tables.grid import HEAD_ROWS, columns_of
+from skerry_service.tables.numbers import typed
+from skerry_service.tables.upload import Columns, Upload, unreadable
+
+# No comment character, or a row that starts with # would vanish.
+_CSV = {"comment": "", "quote": '"', "header": False, "all_varchar": True, "compression": "none"}
+# With padding the sniffer skips no line; without, it may skip all above one overlong row.
+# No text stands for null, so null marks a field that its line lacks.
+_EVERY_LINE = _CSV | {"null_padding": True, "parallel": False, "nullstr": "\x01"}
+_SNIFFED_LINES = 2048
+_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    escape: str
+    skipped: int
+    width: int
+
+
+def read_delimited(path: Path, upload: Upload) -> Columns:
+    given, header = upload.options.delimiter, upload.options.header
+    if header and header > 1:
+        path = _blanked(path, header - 1, upload)
+    delimiter = _checked(given) if given else _sniffed_delimiter(path, upload)
+    columns = columns_of(_grid(path, _EVERY_LINE | {"delim": delimiter}, upload), upload)
+    if columns and not given:
+        _check_split(columns, delimiter, upload)
+    return typed(columns, upload, semicolons=delimiter == ";")
+
+
+def read_arff(path: Path, upload: Upload) -> Columns:
+    rows = upload.scratch / "rows"
+    with path.open(encoding="utf-8") as lines, rows.open("w", encoding="utf-8") as sink:
+        heading = takewhile(lambda line: line.lower() != "@data", map(str.strip, lines))
+        names = [found[1].strip("'\"") for found in map(_ATTRIBUTE.match, heading) if found]
+        sink.writelines(line for line in lines if line.strip() and not line.startswith("%"))
+    dialect = {"delim": ",", "quote": "'", "nullstr": "?", "null_padding": False}
+    grid = _grid(rows, _EVERY_LINE | dialect, upload)
+    if len(grid) != len(names) or matches(grid[0], r"^\{").combine_chunks().true_count:
+        raise unreadable("This ARFF file is sparse, or its rows are uneven. Save it as CSV.")
+    texts = (stored(column.combine_chunks()) for column in grid)
+    return typed(list(zip(names, texts, strict=True)), upload)
+
+
+def _blanked(path: Path, n_lines: int, upload: Upload) -> Path:
+    """A copy with its first lines empty, so that the others keep their numbers."""
+    copy = upload.scratch / "below"
+    with path.open("rb") as source, copy.open("wb") as sink:
+        sink.writelines(b"\n" for _ in islice(source, n_lines))
+        shutil.copyfileobj(source, sink)
+    return copy
+
+
+def _checked(given: str) -> str:
+    delimiter = "\t" if given in ("tab", "\\t") else given
+    if re.search(r'["\r\n\0\x01]', delimiter) or len(delimiter.encode()) > 4:
+        detail = f"{given!r} cannot separate fields. Give a character such as ',', ';' or 'tab'."
+        raise Refusal("invalid_request", detail, "delimiter")
+    return delimiter
+
+
+def _sniffed_delimiter(path: Path, upload: Upload) -> str:
+    with _database(upload) as database:
+        delimiter = _sniff(database, path, _EVERY_LINE).delimiter
+        if delimiter != ",":
+            return delimiter
+        # Decimal commas can split rows as evenly as the real delimiter, but not the header.
+        starts = {one: _first_even_line(database, path, one) for one in "\t;"}
+        rival = min(starts, key=starts.__getitem__)
+        fits = starts[rival] < inf and starts[rival] <= _first_even_line(database, path, ",") < inf
+        return rival if fits else ","
+
+
+def _first_even_line(database: Database, path: Path, delimiter: str) -> float:
+    with suppress(duckdb.InvalidInputException):
+        found = _sniff(database, path, _CSV | {"delim": delimiter})
+        if found.width > 1:
+            return found.skipped
+    return inf
+
+
+def _grid(path: Path, dialect: dict[str, Any], upload: Upload) -> list[pa.ChunkedArray]:
+    """The fields of every line, by column."""
+    with _database(upload) as database:
+        found = _sniff(database, path, dialect)
+        upload.check_shape(0, found.width)
+        dialect = dialect | {
+            "auto_detect": False,
+            "escape": found.escape if found.escape == "\\" else dialect["quote"],
+            "columns": {str(at): "VARCHAR" for at in range(found.width)},
+        }
+        reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(2**16)
+        return upload.gather(reader, reader.schema, HEAD_ROWS).columns
+
+
+@contextmanager
+def _database(upload: Upload) -> Iterator[Database]:
+    try:
+        with upload.connect() as database:
+            yield database
+    except (duckdb.InvalidInputException, duckdb.ConversionException, OSError) as error:
+        if getattr(error, "errno", None):  # the disk, not the file: Arrow's errors have no number
+            raise
+        raise _malformed(str(error)) from error
+
+
+def _sniff(database: Database, path: Path, given: dict[str, Any]) -> _Dialect:
+    query = "SELECT Delimiter, Escape, SkipRows, len(Columns) FROM sniff_csv"
+    sample = {"sample_size": _SNIFFED_LINES}
+    return _Dialect(*_call(database, query, path, given | sample).fetchall()[0])
+
+
+def _call(database: Database, query: str, path: Path, arguments: dict[str, Any]) -> Any:
+    named = ", ".join(f'"{name}" = ?' for name in arguments)
+    return database.sql(f"{query}(?, {named})", params=[str(path), *arguments.values()])
+
+
+def _malformed(message: str) -> Refusal:
+    """DuckDB's own message names server paths, and options that a user does not have."""
+    line = re.search(r"Error on Line: (\d+)", message)
+    return unreadable(
+        f"{f'Line {int(line[1]):,}' if line else 'The file'} cannot be split into fields like the "
+        "rest. Look for a quote that is not closed or a separator too many, or set `delimiter` "
+        "and `header`."
+    )
+
+
+def _check_split(columns: Columns, delimiter: str, upload: Upload) -> None:
+    """The sniffer gives one column where nothing fits, and can take decimal commas to separate."""
+    if len(columns) == 1:
+        if re.search(r"[,;|]", columns[0][0]):
+            raise _malformed("")
+        upload.warnings.append("The table has one column. If it should have more, set `delimiter`.")
+    for _, texts in columns if delimiter == "," else []:
+        if matches(texts[:20], r"^[0-9]+[;\t]").true_count == len(texts[:20]):
+            detail = f"Split at commas, row 1 has the value {texts[0].as_py()!r}. Set `delimiter`."
+            raise unreadable(detail, "delimiter")

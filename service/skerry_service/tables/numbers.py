@@ -1,0 +1,105 @@
+"""Gives columns of text their types, however the numbers in them are spelt."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skerry_engine.data.values import is_mark, matches, narrowed, without
+from skerry_service.tables.upload import Columns, Upload, unreadable
+
+_SAMPLE = 2000
+_GAP = r"[ \x{a0}\x{202f}\x{2009}]"
+_CURRENCY = r"[$€£¥₹]"
+# What spreadsheets put around a number, and what becomes of it.
+_ORNAMENTS = (
+    (f"{_GAP}*{_CURRENCY}{_GAP}*", ""),
+    ("^[−–]", "-"),
+    (r"^\((.*)\)$", r"-\1"),
+    (f"{_GAP}*%$", "e-2"),
+)
+_THOUSANDS = {".": f"(,|'|’|{_GAP})", ",": rf"(\.|'|’|{_GAP})"}
+_SPELLING = {
+    mark: rf"^[+-]?(([0-9]+|[1-9][0-9]{{0,2}}({thousands}[0-9]{{2,3}})*{thousands}[0-9]{{3}})"
+    rf"([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
+    for mark, thousands in _THOUSANDS.items()
+}
+# A column's decimal mark, where it has none, or has only numbers like 1,234 or like 1.234.
+_NONE, _EITHER_COMMA, _EITHER_POINT = "", "1,234", "1.234"
+
+
+def typed(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns:
+    """Converts in place, so that each column of text is freed in turn."""
+    votes = [_vote(texts) for _, texts in columns]
+    certain = set(votes) & {".", ","}
+    agreed = certain.pop() if len(certain) == 1 else None
+    for at, ((name, texts), vote) in enumerate(zip(columns, votes, strict=True)):
+        mark = vote and upload.options.decimal
+        if vote in (_EITHER_COMMA, _EITHER_POINT):
+            mark = mark or agreed or _assumed(name, texts, vote, semicolons, upload)
+        if vote is not None:
+            mark = mark or vote or upload.options.decimal or agreed or "."
+        columns[at] = name, _converted(texts, mark, upload)
+    return columns
+
+
+def _vote(texts: pa.Array) -> str | None:
+    """What a sample of the column says of its decimal mark. None if it holds no numbers."""
+    sample = texts.take(np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLE), dtype=np.int64))
+    sample = _bare(without(sample, is_mark(sample)).drop_null())
+    point, comma = (matches(sample, _SPELLING[mark]) for mark in ".,")
+    if pc.or_(point, comma).true_count < len(sample) / 2:
+        return None
+    if point.true_count != comma.true_count:
+        return "." if point.true_count > comma.true_count else ","
+    numbers = sample.filter(point)
+    if matches(numbers, ",").true_count:
+        return _EITHER_COMMA
+    return _EITHER_POINT if matches(numbers, r"\.").true_count else _NONE
+
+
+def _assumed(name: str, texts: pa.Array, vote: str, semicolons: bool, upload: Upload) -> str:
+    """The decimal mark where nothing in the file settles it."""
+    mark = "," if vote == _EITHER_COMMA else "."
+    if mark == "." and not semicolons:
+        return mark
+    row = pc.index(pc.match_substring(texts, mark), True).as_py()
+    doubt = (
+        f"Column {name!r} has {texts[row].as_py()!r} in row {row + 1}, where {mark!r} could mark "
+        "decimals or thousands."
+    )
+    if not semicolons:
+        raise unreadable(f"{doubt} Set `decimal` to ',' or '.'.", "decimal")
+    upload.warnings.append(f"{doubt} It is read as decimals. If that is wrong, set `decimal`.")
+    return mark
+
+
+def _converted(texts: pa.Array, mark: str | None, upload: Upload) -> pa.Array:
+    if mark != "," and (values := narrowed(texts)) is not None:
+        return values
+    if mark is None:
+        return texts
+    texts = _respelt(texts, mark)
+    # With few values the column may be a target, and the user may mean NA or None as a class.
+    if len(pc.unique(texts[: 10 * _SAMPLE])) <= upload.limits.max_classes:
+        values = narrowed(texts)
+    elif (values := narrowed(without(texts, marked := is_mark(texts)))) is not None:
+        upload.marks.update(pc.unique(texts.filter(marked)).to_pylist())
+    return texts if values is None else values
+
+
+def _respelt(texts: pa.Array, mark: str) -> pa.Array:
+    """Numbers as programs write them. Anything else stays as it is."""
+    odd = matches(texts, r"[^0-9eE+-]" if mark == "," else r"[^0-9.eE+-]").fill_null(False)
+    given = texts.filter(odd)
+    bare = _bare(given)
+    plain = pc.replace_substring(pc.replace_substring_regex(bare, _THOUSANDS[mark], ""), mark, ".")
+    return pc.replace_with_mask(
+        texts, odd, pc.if_else(matches(bare, _SPELLING[mark]), plain, given)
+    )
+
+
+def _bare(texts: pa.Array) -> pa.Array:
+    if matches(texts, r"[^0-9A-Za-z.,+-]").true_count:
+        for ornament, replacement in _ORNAMENTS:
+            texts = pc.replace_substring_regex(texts, ornament, replacement)
+    return texts

@@ -1,0 +1,51 @@
+"""Bytes into text."""
+
+import re
+import shutil
+from pathlib import Path
+
+from charset_normalizer import from_path
+
+from skerry_schema.errors import Refusal
+from skerry_service.tables.upload import Upload, unreadable
+
+# In order of preference. A table has too little prose to tell one code page from another.
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+_NOT_TEXT = (
+    "The file is not CSV, TSV, Parquet, xlsx or JSON Lines, or its encoding is an unusual one. "
+    "Save it in one of these formats, or set `encoding`."
+)
+
+
+def transcode(path: Path, upload: Upload) -> Path:
+    """A copy in UTF-8, with no byte-order mark and with LF line ends."""
+    encoding = upload.options.encoding or _encoding_of(path, upload)
+    copy = upload.scratch / "text"
+    try:
+        with path.open(encoding=encoding) as source, copy.open("w", encoding="utf-8") as sink:
+            opening = source.read(2**16).lstrip("\ufeff")
+            if "\0" in opening:
+                raise unreadable(_NOT_TEXT, "encoding")
+            sink.write(opening)
+            shutil.copyfileobj(source, sink)
+    except UnicodeError as error:
+        detail = f"The file is not in {encoding!r}. Set `encoding` to the one it was saved in."
+        raise unreadable(detail, "encoding") from error
+    except LookupError as error:
+        detail = f"There is no encoding {encoding!r}. Use a name like utf-8, utf-16 or cp1252."
+        raise Refusal("invalid_request", detail, "encoding") from error
+    return copy
+
+
+def _encoding_of(path: Path, upload: Upload) -> str:
+    found = from_path(path, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    if not found:
+        raise unreadable(_NOT_TEXT, "encoding")
+    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding))
+    if match.encoding == "cp1252":
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", str(match)[: 2**18])
+        upload.warnings.append(
+            f"The file is not UTF-8, and is read as cp1252{f', giving {word[0]!r}' if word else ''}"
+            ". If letters come out wrong, set `encoding`, as cp1250 or cp1251."
+        )
+    return match.encoding

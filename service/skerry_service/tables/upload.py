@@ -1,0 +1,71 @@
+"""What the readers of every format share: options, limits, scratch space and warnings."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from skerry_schema.datasets import ReadOptions
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+
+Columns = list[tuple[str, pa.Array | pa.ChunkedArray]]
+
+
+@dataclass(frozen=True)
+class Upload:
+    options: ReadOptions
+    limits: Limits
+    scratch: Path
+    warnings: list[str] = field(default_factory=list)
+    # The words that stood for a missing number, as NA.
+    marks: set[str] = field(default_factory=set)
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        """A database in memory that loads no extension and opens only the scratch files."""
+        connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "temp_directory": str(self.scratch / "spill"),
+            }
+        )
+        connection.execute("SET allowed_directories = ?", [[str(self.scratch)]])
+        connection.execute("SET enable_external_access = false")
+        connection.execute("SET enable_progress_bar = false")
+        return connection
+
+    def gather(
+        self, batches: Iterable[pa.RecordBatch], schema: pa.Schema, spare_rows: int = 0
+    ) -> pa.Table:
+        """Stops at a limit without reading on. `spare_rows` allows for a header and titles."""
+        kept, n_rows, n_bytes = [], -spare_rows, 0
+        for batch in batches:
+            kept.append(batch)
+            n_rows, n_bytes = n_rows + batch.num_rows, n_bytes + batch.nbytes
+            self.check_shape(n_rows, batch.num_columns)
+            self.check_bytes(n_bytes)
+        return pa.Table.from_batches(kept, schema)
+
+    def check_shape(self, n_rows: int, n_columns: int) -> None:
+        self._check("max_columns", n_columns, "columns", "Remove some columns.")
+        self._check("max_rows", n_rows, "rows", "Upload a sample of them.")
+        self._check("max_cells", n_rows * n_columns, "cells", "Upload fewer rows or columns.")
+
+    def check_bytes(self, n_bytes: int) -> None:
+        self._check("max_unpacked_bytes", n_bytes, "bytes once unpacked", "Upload less of it.")
+
+    def _check(self, limit: str, found: int, unit: str, cure: str) -> None:
+        most = getattr(self.limits, limit)
+        if found > most:
+            raise Refusal(
+                "too_large" if limit == "max_unpacked_bytes" else "limit_exceeded",
+                f"The table has more than {most:,} {unit}, this server's {limit}. {cure}",
+                context={"limit": limit, "max": most},
+            )
+
+
+def unreadable(detail: str, option: str | None = None) -> Refusal:
+    return Refusal("unreadable_table", detail, option)
