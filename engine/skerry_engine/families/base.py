@@ -1,7 +1,7 @@
 """What the engine needs to know about one kind of model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
@@ -28,6 +28,23 @@ class Hyper:
     log: bool = False
 
 
+@dataclass(frozen=True)
+class Outputs:
+    """A model's outputs on some rows. Rows with equal outputs may share one, which saves work."""
+
+    values: np.ndarray
+    index: np.ndarray | None = None  # each row's place in `values`, if rows share them
+
+    def by_row(self) -> np.ndarray:
+        return self.values if self.index is None else self.values[self.index]
+
+    def tallies(self, y: np.ndarray) -> np.ndarray:
+        """For each of `values`, the number of its rows in each class."""
+        index = np.arange(len(y)) if self.index is None else self.index
+        tallies = np.bincount(index * self.values.shape[1] + y, minlength=self.values.size)
+        return tallies.astype(np.float32).reshape(self.values.shape)
+
+
 class Family(ABC):
     """Fits and applies one kind of model, on standardised features with no missing values."""
 
@@ -42,6 +59,9 @@ class Family(ABC):
     generations: ClassVar[int] = 16
     folds: ClassVar[int] = 5
     max_rows: ClassVar[int] = 20_000
+
+    # Its outputs are probabilities, to be used as they are.
+    precalibrated: ClassVar[bool] = False
 
     def __init__(self, n_classes: int | None) -> None:
         self.n_classes = n_classes  # None for regression
@@ -60,6 +80,25 @@ class Family(ABC):
     def bulk(self, params: Params) -> float:
         """Not negative, and lower for a simpler model: settles ties between equal candidates."""
         return 0.0
+
+
+class MemoryFamily(Family):
+    """A family whose fit is just its rows: nothing to store, and leaving rows out is free."""
+
+    # Where the `paper` preset draws its first models from.
+    paper_starts: ClassVar[Mapping[str, tuple[float, float]]]
+    # Hyperparameters that calibration would undo, so that `standard` leaves them alone.
+    absorbed: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def bind(
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        queries: np.ndarray,
+        groups: tuple[np.ndarray, np.ndarray] | None = None,
+    ) -> Callable[[Params], Outputs]:
+        """Outputs on `queries` for any parameters. A query never sees rows of its own group."""
 
 
 class WeightFamily(Family):

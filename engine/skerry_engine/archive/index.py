@@ -1,0 +1,103 @@
+"""Dominance queries on a fixed set of points.
+
+All objectives are minimised, and points are finite float32. Point a *beats* b if it dominates b,
+or if they are equal and a has the lower key.
+
+Each objective is cut into 32 quantile buckets. Members are ordered as a k-d tree, whose splits
+rule out most blocks of 512 for any one query. For each block, objective and bucket, a bitmap marks
+the members at or below that bucket. The AND of a query's bitmaps leaves a few members, which are
+checked exactly, so the buckets affect speed and never the answer.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from skerry_engine.archive import kernels
+from skerry_engine.simd import WORDS
+
+_GRID_SAMPLE = 1024
+
+
+@dataclass(frozen=True)
+class Grid:
+    edges: np.ndarray
+    ranks: np.ndarray  # where each bucket's points stand, 0 to 31: ties make buckets uneven
+
+    @classmethod
+    def over(cls, points: np.ndarray) -> "Grid":
+        sample = np.ascontiguousarray(points[:: max(1, len(points) // _GRID_SAMPLE)])
+        cuts = np.arange(1, kernels.BUCKETS) * len(sample) // kernels.BUCKETS
+        edges = np.ascontiguousarray(np.sort(sample, axis=0)[cuts].T)
+        cells = kernels.bucket(sample, edges) + np.arange(len(edges)) * kernels.BUCKETS
+        sizes = np.bincount(cells.ravel(), minlength=len(edges) * kernels.BUCKETS)
+        sizes = sizes.reshape(len(edges), -1)
+        middles = (sizes.cumsum(axis=1) - sizes / 2) / len(sample)
+        return cls(edges, (middles * (kernels.BUCKETS - 1)).astype(np.uint8))
+
+    def place(self, points: np.ndarray, keys: np.ndarray) -> "Placed":
+        return Placed(self, points, keys, kernels.bucket(points, self.edges))
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Points with their buckets on a grid: ready to be indexed, or to query an index."""
+
+    grid: Grid
+    points: np.ndarray
+    keys: np.ndarray
+    buckets: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def take(self, chosen: np.ndarray) -> "Placed":
+        parts = (part.take(chosen, axis=0) for part in (self.points, self.keys, self.buckets))
+        return Placed(self.grid, *parts)
+
+    @cached_property
+    def as_queries(self) -> tuple[np.ndarray, ...]:
+        plans = kernels.plan(self.buckets, self.grid.ranks)
+        return self.points, self.keys, np.ascontiguousarray(self.buckets.T), plans
+
+
+class Index:
+    def __init__(self, members: Placed) -> None:
+        self.members = members
+        self._order, self._splits = kernels.arrange(members.buckets, members.grid.ranks)
+        words = len(self._splits) * members.points.shape[1] * kernels.ROWS * WORDS
+        self._bitmaps = _aligned_words(words)
+        kernels.fill_bitmaps(members.buckets, self._order, self._bitmaps)
+
+    @classmethod
+    def over(cls, points: np.ndarray) -> "Index":
+        """An index for `covers` and `count_below`, of at least one point."""
+        points = np.ascontiguousarray(points, np.float32)
+        return cls(Grid.over(points).place(points, np.zeros(len(points), np.int64)))
+
+    def covers(self, points: np.ndarray) -> np.ndarray:
+        """For each point, whether some member is no worse in every objective."""
+        return self._ask(points, kernels.ANY_BELOW, key=1) > 0
+
+    def count_below(self, points: np.ndarray, *, strictly: bool = False) -> np.ndarray:
+        """For each point, how many members are no worse; `strictly`, how many dominate it."""
+        return self._ask(points, kernels.COUNT_BELOW, key=0 if strictly else 1)
+
+    def scan(self, queries: Placed, mode: int, alive: np.ndarray, hits: np.ndarray) -> None:
+        layout = self.members.points, self.members.keys, self._order, self._splits, self._bitmaps
+        kernels.scan(*layout, *queries.as_queries, mode, alive, hits)
+
+    def _ask(self, points: np.ndarray, mode: int, key: int) -> np.ndarray:
+        points = np.ascontiguousarray(points, np.float32)
+        queries = self.members.grid.place(points, np.full(len(points), key, np.int64))
+        hits = np.zeros(len(points), np.int64)
+        self.scan(queries, mode, np.ones(len(self.members), bool), hits)
+        return hits
+
+
+def _aligned_words(count: int) -> np.ndarray:
+    """Memory in which each bitmap is one cache line, not parts of two."""
+    spare = np.empty(count + WORDS, np.uint64)
+    first = -spare.ctypes.data // 8 % WORDS
+    return spare[first : first + count]

@@ -1,0 +1,148 @@
+"""The decision rule: predict the j with the least Σₖ pₖ c[k, j], and the lowest j of a tie.
+
+Search, test scoring and prediction all come here, so a member always reproduces its own counts.
+Costs are passed as the off-diagonal cells of the matrix, row by row. With two classes the rule is
+a cut-off on the odds, in float64, so that every threshold can be reached; with more it is float32.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import float32, njit
+
+from skerry_engine.simd import (
+    LANES,
+    add,
+    given,
+    kernel,
+    load,
+    multiply,
+    spread,
+    store,
+    where_equal,
+    where_less,
+)
+
+
+def precision(n_classes: int) -> type[np.floating]:
+    return np.float64 if n_classes == 2 else np.float32
+
+
+def as_probabilities(values: np.ndarray) -> np.ndarray:
+    """In the rule's precision, and never zero, so that some cost reaches every decision."""
+    floor = 1e-150 if values.shape[1] == 2 else 1e-25
+    return np.maximum(values, floor).astype(precision(values.shape[1]), order="C", copy=False)
+
+
+def off_diagonal(matrices: np.ndarray) -> np.ndarray:
+    return matrices[..., ~np.eye(matrices.shape[-1], dtype=bool)]
+
+
+def as_matrix(cells: np.ndarray, n_classes: int) -> np.ndarray:
+    matrices = np.zeros((*cells.shape[:-1], n_classes, n_classes), cells.dtype)
+    matrices[..., ~np.eye(n_classes, dtype=bool)] = cells
+    return matrices
+
+
+def decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The class predicted for each row, under one set of costs."""
+    if probabilities.shape[1] == 2:
+        return (odds(probabilities) > _cut_offs(costs)).astype(np.int64)
+    return _decide(probabilities, np.ascontiguousarray(costs, np.float32)[None])
+
+
+def count_errors(probabilities: np.ndarray, tallies: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The off-diagonal confusion counts under each set of costs, as float32.
+
+    `tallies[i, k]` is the number of rows of class k that have the probabilities `probabilities[i]`.
+    """
+    if probabilities.shape[1] > 2:
+        return _count_errors(probabilities, tallies, np.ascontiguousarray(costs, np.float32))
+    row_odds = odds(probabilities)
+    order = np.argsort(row_odds)
+    called_first = np.vstack([[0, 0], tallies[order].cumsum(axis=0, dtype=np.float64)])
+    below = called_first[np.searchsorted(row_odds[order], _cut_offs(costs), side="right")]
+    return np.column_stack([called_first[-1, 0] - below[:, 0], below[:, 1]]).astype(np.float32)
+
+
+def odds(probabilities: np.ndarray) -> np.ndarray:
+    return probabilities[:, 1] / probabilities[:, 0]
+
+
+def _cut_offs(costs: np.ndarray) -> np.ndarray:
+    false_alarm, miss = np.asarray(costs, np.float64).T
+    return np.divide(false_alarm, miss, out=np.full_like(miss, np.inf), where=miss > 0)
+
+
+@njit(inline="always")
+def _lay_out(costs: np.ndarray, first: int, tile: np.ndarray) -> None:
+    """One cost matrix in each lane, as tile[predicted, true, lane]."""
+    q = tile.shape[0]
+    for lane in range(min(LANES, len(costs) - first)):
+        cell = 0
+        for k in range(q):
+            for j in range(q):
+                if j != k:
+                    tile[j, k, lane] = costs[first + lane, cell]
+                    cell += 1
+
+
+@njit(inline="always")
+def _cheapest(probabilities: np.ndarray, row: int, tile: np.ndarray) -> Any:
+    q = tile.shape[0]
+    least, choice = spread(np.float32(np.inf)), spread(np.float32(0))
+    for j in range(q):
+        risk = spread(np.float32(0))
+        for k in range(q):
+            cost = load(tile, (j * q + k) * LANES)
+            risk = add(risk, multiply(spread(probabilities[row, k]), cost))
+        choice = where_less(risk, least, spread(np.float32(j)), choice)
+        least = where_less(risk, least, risk, least)
+    return choice
+
+
+@njit(inline="always")
+def _aligned_tile(q: int) -> np.ndarray:
+    spare = np.zeros(q * q * LANES + 16, np.float32)
+    first = (-np.int64(spare.ctypes.data) // 4) % 16
+    return spare[first : first + q * q * LANES].reshape(q, q, LANES)
+
+
+@kernel(given(float32, 2), given(float32, 2))
+def _decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    tile, lanes = _aligned_tile(probabilities.shape[1]), np.empty(LANES, np.float32)
+    _lay_out(costs, 0, tile)
+    decisions = np.empty(len(probabilities), np.int64)
+    for row in range(len(probabilities)):
+        store(lanes, 0, _cheapest(probabilities, row, tile))
+        decisions[row] = lanes[0]
+    return decisions
+
+
+@kernel(given(float32, 2), given(float32, 2), given(float32, 2))
+def _count_errors(probabilities: np.ndarray, tallies: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    q = probabilities.shape[1]
+    errors = np.empty(costs.shape, np.float32)
+    tile, counts = _aligned_tile(q), _aligned_tile(q)
+    for first in range(0, len(costs), LANES):
+        _lay_out(costs, first, tile)
+        counts[:] = 0
+        for row in range(len(probabilities)):
+            choice = _cheapest(probabilities, row, tile)
+            for k in range(q):
+                if tallies[row, k] == 0:
+                    continue
+                rows = spread(tallies[row, k])
+                for j in range(q):
+                    at = (k * q + j) * LANES
+                    count = load(counts, at)
+                    count = where_equal(choice, spread(np.float32(j)), add(count, rows), count)
+                    store(counts, at, count)
+        for lane in range(min(LANES, len(costs) - first)):
+            cell = 0
+            for k in range(q):
+                for j in range(q):
+                    if j != k:
+                        errors[first + lane, cell] = counts[k, j, lane]
+                        cell += 1
+    return errors

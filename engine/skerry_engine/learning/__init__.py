@@ -1,0 +1,1 @@
+"""How genes become models, and models outputs that can be judged fairly."""

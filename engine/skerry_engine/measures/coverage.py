@@ -1,0 +1,135 @@
+"""G and δ: the shares of the region P that fronts of confusion rates dominate.
+
+P is the part of the unit cube where the rates sum to at most Q − 1, that is, where a classifier
+beats random allocation. Uniform samples of P cannot see a front that covers less than about one in
+a hundred, as any front does with many classes. So each such front adds samples drawn from inside
+its own members' corners (Karp and Luby's union estimator), and every sample is weighted by one over
+the density of the whole mixture. All figures come from the one weighted sample, so
+G(A) − G(B) = δ(A, B) − δ(B, A) exactly. Weights are logarithms: G can be below the smallest float.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from skerry_engine.archive.index import Index
+from skerry_schema.base import Estimate
+
+Z95 = 1.959964
+UNDEFINED = Estimate(value=None, low=None, high=None, covers="nothing")
+
+# Streams of samples. The one that G is reported on steers nothing.
+REPORTED, RUNNING, RESAMPLED = 101, 102, 103
+
+_RARE = 0.01
+
+
+def classes_of(width: int) -> int:
+    """Q, from D = Q(Q − 1)."""
+    return math.isqrt(width) + 1
+
+
+@cache
+def log_region_volume(n_classes: int) -> float:
+    """Of P, by inclusion and exclusion, in exact integers."""
+    d, top = n_classes * (n_classes - 1), n_classes - 1
+    total = sum((-1) ** k * math.comb(d, k) * (top - k) ** d for k in range(top))
+    return math.log(total) - math.lgamma(d + 1)
+
+
+def signed_distance(rates: np.ndarray) -> np.ndarray:
+    """From the random-allocation simplex: −1 is perfect and 0 is guessing."""
+    return rates.sum(axis=1, dtype=np.float64) / (classes_of(rates.shape[1]) - 1) - 1
+
+
+def log_corner_shares(rates: np.ndarray) -> np.ndarray:
+    """The volume of the simplex that each member dominates, over the volume of P."""
+    d, n_classes = rates.shape[1], classes_of(rates.shape[1])
+    slack = (-signed_distance(rates) * (n_classes - 1)).clip(min=0)
+    with np.errstate(divide="ignore"):
+        return d * np.log(slack) - math.lgamma(d + 1) - log_region_volume(n_classes)
+
+
+def log_sum(logs: np.ndarray) -> float:
+    top = logs.max(initial=-np.inf)
+    return float(top + np.log(np.exp(logs - top).sum())) if np.isfinite(top) else -np.inf
+
+
+@lru_cache(8)
+def region_samples(n_classes: int, count: int, stream: int) -> np.ndarray:
+    """About `count` uniform points of P."""
+    rng = np.random.default_rng(stream)
+    points = _simplex(count, n_classes * (n_classes - 1), rng) * np.float32(n_classes - 1)
+    points = points[(points <= 1).all(axis=1)]
+    points.flags.writeable = False
+    return points
+
+
+class Coverage:
+    """Which of one weighted sample of P each front dominates."""
+
+    def __init__(
+        self,
+        fronts: Sequence[np.ndarray],
+        *,
+        uniform: int = 40_000,
+        aimed: int = 4_000,
+        stream: int = REPORTED,
+    ) -> None:
+        width = fronts[0].shape[1]
+        plain = region_samples(classes_of(width), min(uniform, 4_000_000 // width), stream)
+        indexes = [Index.over(front) for front in fronts]
+        covered = np.array([index.covers(plain) for index in indexes])
+        rng = np.random.default_rng([stream, 1])
+        strata, aimed_at = [plain], []
+        for i in np.flatnonzero(covered.mean(axis=1) < _RARE):
+            shares = log_corner_shares(fronts[i])
+            if np.isfinite(total := log_sum(shares)):
+                strata.append(_corner_samples(fronts[i], np.exp(shares - total), aimed, rng))
+                aimed_at.append((i, total))
+        samples = np.concatenate(strata)
+        extra = samples[len(plain) :]
+        self.covered = np.hstack([covered, [index.covers(extra) for index in indexes]])
+        self._ends = np.cumsum([len(stratum) for stratum in strata])
+        log_density = np.full(len(samples), math.log(len(plain)))
+        for i, total in aimed_at:
+            inside = self.covered[i]
+            corners = indexes[i].count_below(samples[inside])
+            log_density[inside] = np.logaddexp(log_density[inside], np.log(aimed * corners) - total)
+        self._log_weights = np.where((samples <= 1).all(axis=1), -log_density, -np.inf)
+
+    def share(self, amounts: np.ndarray) -> Estimate:
+        """The mean over P of an amount that is known at each sample, such as a row of `covered`."""
+        counted = (amounts > 0) & np.isfinite(self._log_weights)
+        if not counted.any():
+            return Estimate(value=0, low=0, high=3 / self._ends[0], covers="monte_carlo")
+        scale = self._log_weights[counted].max()
+        terms = amounts * np.exp(np.where(counted, self._log_weights - scale, -np.inf))
+        strata = np.split(terms, self._ends[:-1])
+        total, margin = terms.sum(), Z95 * math.sqrt(sum(len(s) * s.var() for s in strata))
+        value, low, high = np.clip([total, total - margin, total + margin] * np.exp([scale]), 0, 1)
+        log10 = min(0, (math.log(total) + scale) / math.log(10))
+        return Estimate(value=value, low=low, high=high, covers="monte_carlo", log10=log10)
+
+
+def g_of(rates: np.ndarray, **sampling: int) -> Estimate:
+    if not len(rates) or np.isnan(rates[0]).any():
+        return UNDEFINED
+    coverage = Coverage([rates], **sampling)
+    return coverage.share(coverage.covered[0])
+
+
+def _simplex(count: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Uniform points with a sum of at most 1: a flat Dirichlet, less its last coordinate."""
+    draws = rng.standard_exponential((count, width + 1), np.float32)
+    return draws[:, :-1] / draws.sum(axis=1, keepdims=True)
+
+
+def _corner_samples(
+    rates: np.ndarray, chances: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    members = rates[rng.choice(len(rates), count, p=chances / chances.sum())]
+    slack = -signed_distance(members) * (classes_of(rates.shape[1]) - 1)
+    return (members + slack[:, None] * _simplex(count, rates.shape[1], rng)).astype(np.float32)

@@ -1,0 +1,82 @@
+"""Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.prepare import prepare
+from skerry_engine.data.table import Table
+from skerry_engine.families.registry import family_class
+from skerry_engine.problems import make_problem
+from skerry_engine.problems.tradeoff import TradeoffProblem
+from skerry_engine.resolving.budget import check_budget, with_budget
+from skerry_engine.resolving.family import resolved_family
+from skerry_engine.resolving.problem import check_prices, resolved_problem
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.specs import JobSpec
+
+_TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
+_MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
+
+
+def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple[JobSpec, Dataset]:
+    """Resolving a resolved spec changes nothing."""
+    family = family_class(spec.family.name)
+    spec = spec.model_copy(deep=True)
+    spec.problem = resolved_problem(spec, family)
+    spec.family = resolved_family(spec, family)
+    if spec.data.test_fraction is None:
+        spec.data.test_fraction = (
+            0 if spec.data.test_dataset else _TEST_FRACTION[spec.search.preset]
+        )
+    spec.search.max_rows = spec.search.max_rows or family.max_rows
+    dataset = prepare(spec, tables, limits)
+    check_prices(spec, dataset)
+    spec.search = with_budget(spec, dataset, family)
+    check_budget(spec, limits)
+    _check_noise(spec, dataset, limits)
+    _try_out(spec, dataset)
+    return spec, dataset
+
+
+def extended(spec: JobSpec, done: int, more: int, limits: Limits) -> JobSpec:
+    spec = spec.model_copy(deep=True)
+    spec.search.generations = done + more
+    check_budget(spec, limits)
+    return spec
+
+
+def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
+    copies, x = spec.search.noise_copies, dataset.search.x
+    too_many = copies * x.size > limits.max_cells or copies * len(x) > _MOST_COUNTED_ROWS
+    if spec.search.noise and too_many:
+        raise Refusal(
+            "limit_exceeded",
+            f"{copies} noisy copies of {len(x):,} rows are past max_cells ({limits.max_cells:,}) "
+            f"or {_MOST_COUNTED_ROWS:,} rows. Lower `search.noise_copies` or `search.max_rows`.",
+            "search.noise_copies",
+        )
+
+
+def _try_out(spec: JobSpec, dataset: Dataset) -> None:
+    """Whatever only the problem itself can check: names of objectives and classes, and folds."""
+    problem = make_problem(spec, dataset)
+    names = [objective.name for objective in problem.objectives]
+    if len(set(names)) < len(names):
+        raise Refusal("invalid_request", "An objective is named twice.", "problem.objectives")
+    if isinstance(problem, TradeoffProblem) and not np.isfinite(problem.reference).all():
+        raise Refusal("unsuitable_target", "The target is too large. Rescale it.", "data.target")
+    if spec.search.approach != "pareto":
+        problem.preferred(np.zeros((1, len(names))))
+    examined = problem.targets("search")
+    if dataset.classes:
+        sizes = np.bincount(examined, minlength=len(dataset.classes))
+        if not sizes.all():
+            raise Refusal(
+                "class_too_small",
+                f"Class {dataset.classes.texts[sizes.argmin()]!r} has rows only at the very start, "
+                "where an ordered split has nothing to predict them from. Use a random split.",
+                "data.split",
+            )

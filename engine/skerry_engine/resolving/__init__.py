@@ -1,0 +1,1 @@
+"""The rules and defaults of each part of a spec."""

@@ -1,0 +1,103 @@
+"""After the last round: fit the front's models, score them on held-out rows, and sum up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skerry_engine.families.base import State
+from skerry_engine.outcome import Outcome
+from skerry_engine.problems.base import Findings, Problem
+from skerry_engine.search.batch import Batch
+from skerry_engine.search.hub import Hub
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal
+from skerry_schema.jobs import JobResult, Thinning
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What is learned of one model at the end."""
+
+    generation: int
+    findings: dict[Split, Findings]
+    state: State | None
+    search_outputs: np.ndarray | None
+
+
+def assess(problem: Problem, members: Batch, chosen: np.ndarray) -> list[Assessment]:
+    """The slow part of finishing, for the chosen models, so that workers can share it."""
+    learner, models = problem.learner, members.models
+    shortlist, members_of = set(problem.shortlist(models)), members.by_model()
+    assessments = []
+    for model in np.flatnonzero(chosen).tolist():
+        genes, calibration = models.genes[model], models.calibrations[model]
+        findings = {
+            split: problem.assess(genes, calibration, members.settings[members_of[model]], split)
+            for split in problem.assessed_splits
+        }
+        state = learner.fit(genes) if learner.is_optimised else None
+        judged = learner.judge(genes) if model in shortlist else None
+        if findings or state or judged:
+            outputs = judged.outputs.by_row() if judged else None
+            assessments.append(Assessment(int(models.generations[model]), findings, state, outputs))
+    return assessments
+
+
+def conclude(hub: Hub, assessments: list[Assessment], stopped_by: Any) -> Outcome:
+    """A cancelled job has no assessments: its front has search figures only."""
+    problem, tally, dataset = hub.problem, hub.tally, hub.problem.dataset
+    front = hub.close()
+    members = problem.members(front)
+    if not len(front) and stopped_by != "cancel":
+        raise Refusal(
+            "search_failed",
+            "Every model diverged or gave figures that are not finite. Narrow `family.ranges`, "
+            "or look for extreme values in the data.",
+        )
+    assessments = sorted(assessments, key=lambda assessment: assessment.generation)
+    conclusion = problem.conclude(front, members, _by_member(members, assessments))
+    kept = set(members.models.generations[members.owners[conclusion.order]].tolist())
+    assessments = [assessment for assessment in assessments if assessment.generation in kept]
+    lost = problem.thinning_loss(hub.gauge, front, tally.value) if tally.thinned else None
+    result = JobResult(
+        classes=dataset.classes.labels if dataset.classes else None,
+        objectives=[objective.name for objective in problem.objectives],
+        directions=[objective.direction for objective in problem.objectives],
+        front_size=len(conclusion.order),
+        measure=problem.measure,
+        scores={split: {problem.measure: score} for split, score in conclusion.scores.items()},
+        rows={split: len(rows) for split, rows in problem.rows.items()},
+        features=dataset.encoder.features,
+        generations=tally.generations,
+        candidates=tally.candidates,
+        models_evaluated=tally.models,
+        stopped_by=stopped_by,
+        thinning=Thinning(dropped=tally.thinned, loss=lost) if tally.thinned else None,
+        warnings=dataset.warnings + conclusion.warnings,
+        **conclusion.extras,
+    )
+    return Outcome(
+        problem,
+        result,
+        hub.to_tree(),
+        conclusion.order,
+        conclusion.held_out,
+        conclusion.heights,
+        {a.generation: a.state for a in assessments if a.state is not None},
+        {a.generation: a.search_outputs for a in assessments if a.search_outputs is not None},
+    )
+
+
+def _by_member(members: Batch, assessments: list[Assessment]) -> dict[Split, Findings]:
+    """Models are in order of generation, and so are their members."""
+    if not assessments or not assessments[0].findings:
+        return {}
+    assert len(assessments) == len(members.models)
+    return {
+        split: {
+            name: np.concatenate([assessment.findings[split][name] for assessment in assessments])
+            for name in findings
+        }
+        for split, findings in assessments[0].findings.items()
+    }
