@@ -2,15 +2,19 @@
 
 import json
 import os
+import secrets
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
 
 import httpx
+import psycopg
 
 from skerry_schema.base import FINAL_STATUSES
 
@@ -91,3 +95,15 @@ class ServerProcess:
         outer = {name: text for name, text in os.environ.items() if not name.startswith("SKERRY_")}
         given = {name: value for name, value in self._settings.items() if value is not None}
         return outer | {f"SKERRY_{name.upper()}": str(value) for name, value in given.items()}
+
+
+@contextmanager
+def scratch_postgres(server_url: str) -> Iterator[str]:
+    """The URL of a new, empty database on that PostgreSQL server, dropped afterwards."""
+    name = f"skerry_{secrets.token_hex(6)}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(server_url)._replace(path=f"/{name}").geturl()
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -6,7 +6,7 @@ from fastapi import Depends, Header, Query, Request
 
 from skerry_engine.outcome import Outcome
 from skerry_schema.comparisons import Comparison
-from skerry_schema.jobs import Job, Progress
+from skerry_schema.jobs import Job
 from skerry_service.backend import Backend
 from skerry_service.comparisons import store as comparisons
 from skerry_service.events.hub import Hub
@@ -69,10 +69,6 @@ def _outcome(id: str, backend: TheBackend, caller: TheCaller) -> Outcome:
     return jobs.load_outcome(backend, caller, id)
 
 
-def _history(id: str, backend: TheBackend, caller: TheCaller) -> list[Progress]:
-    return jobs.history(backend, caller, id)
-
-
 def _comparison(id: str, backend: TheBackend, caller: TheCaller) -> Comparison:
     return comparisons.get(backend, caller, id)
 
@@ -80,5 +76,4 @@ def _comparison(id: str, backend: TheBackend, caller: TheCaller) -> Comparison:
 # Each of these reads the path's `{id}`.
 TheJob = Annotated[Job, Depends(_job)]
 TheOutcome = Annotated[Outcome, Depends(_outcome)]
-TheHistory = Annotated[list[Progress], Depends(_history)]
 TheComparison = Annotated[Comparison, Depends(_comparison)]

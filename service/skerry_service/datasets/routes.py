@@ -9,15 +9,12 @@ from pydantic import Field
 from skerry_engine.data.examples import EXAMPLES, example_table
 from skerry_schema.base import Name, Page
 from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
-from skerry_schema.errors import Refusal, suggestion
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, TheWindow
 from skerry_service.datasets import store, uploads
 from skerry_service.storage.creation import Draft
 from skerry_service.tables import read_table
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
-
-MOST_EXAMPLE_ROWS = 1_000_000
 
 _FILE = {"type": "string", "format": "binary"}
 _UPLOAD_BODY = {
@@ -83,13 +80,10 @@ def load_example(
     name: str,
     backend: TheBackend,
     creation: TheCreation,
-    rows: Annotated[int | None, Query(ge=1, le=MOST_EXAMPLE_ROWS)] = None,
+    rows: Annotated[int | None, Query(ge=1)] = None,
     seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
 ) -> DatasetInfo:
     """Store a built-in table as a data set."""
-    if name not in EXAMPLES:
-        hint = suggestion(name, EXAMPLES)
-        raise Refusal("not_found", f"There is no example {name[:80]!r}. {hint}")
 
     def draft() -> Draft:
         return store.draft(creation.caller, name, example_table(name, rows, seed), [])

@@ -19,12 +19,9 @@ def latest_id(connection: Connection) -> int:
 
 
 def read(
-    connection: Connection,
-    after: int = 0,
-    subjects: Collection[str] | None = None,
-    limit: int | None = None,
+    connection: Connection, after: int, subjects: Collection[str] | None, limit: int
 ) -> list[tuple[str, Event]]:
-    """Events with their subjects, oldest first."""
+    """Events with their subjects, oldest first. Without `subjects`, those of everything."""
     conditions: list[ColumnElement[bool]] = [events.c.id > after]
     if subjects is not None:
         conditions.append(events.c.subject.in_(subjects))

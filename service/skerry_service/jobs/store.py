@@ -8,10 +8,9 @@ from sqlalchemy import Connection, Row, Select, select
 from skerry_engine.outcome import Outcome
 from skerry_schema.base import Page, Status
 from skerry_schema.errors import Refusal
-from skerry_schema.jobs import Job, Progress
+from skerry_schema.jobs import Job
 from skerry_service import lifecycle
 from skerry_service.backend import Backend
-from skerry_service.events import log
 from skerry_service.runner import presence
 from skerry_service.storage import blobs, owned
 from skerry_service.storage.owned import Caller, Window
@@ -27,14 +26,6 @@ def page(backend: Backend, caller: Caller, window: Window, status: Status | None
     wanted = [jobs.c.status == status] if status else []
     with backend.database.read() as connection:
         return owned.page(connection, jobs, caller, window, partial(_describe, connection), *wanted)
-
-
-def history(backend: Backend, caller: Caller, id: str) -> list[Progress]:
-    """The job's progress reports, oldest first."""
-    with backend.database.read() as connection:
-        owned.find(connection, jobs, caller, id)
-        reports = [event.progress for _, event in log.read(connection, subjects=[id])]
-    return list({each.generations: each for each in reports if each and each.measure}.values())
 
 
 def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:

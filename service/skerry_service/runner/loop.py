@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from sqlalchemy import Connection, or_, select
 
@@ -30,7 +31,7 @@ class Runner:
         self._id = secrets.token_hex(8)
         self._attempts: dict[leases.Lease, Attempt] = {}
         self._news, self._stopping = threading.Event(), threading.Event()
-        self._reported: tuple[int, str | None] | None = None
+        self._reported: dict[str, Any] = {}
         self._next_heartbeat = 0.0
         self._deadline = float("inf")
         self._thread = threading.Thread(target=self._loop, name="runner", daemon=True)
@@ -71,15 +72,15 @@ class Runner:
 
     def _heartbeat(self) -> None:
         seconds = self._settings.lease_seconds
-        state = (self._cluster.health().workers, self.trouble())
+        state: dict[str, Any] = {"trouble": self.trouble(), "actors": self._cluster.actor_pids()}
         if state == self._reported and time.monotonic() < self._next_heartbeat:
             return
         with self._database.write() as connection:
             leases.renew(connection, list(self._attempts), seconds)
-            presence.report(connection, self._id, *state, seconds)
+            workers = self._cluster.health().workers
+            presence.report(connection, self._id, workers, state["trouble"], seconds)
         if state != self._reported:
-            actors = self._cluster.actor_pids()
-            logger.info("runner.state", extra={"trouble": state[1], "actors": actors})
+            logger.info("runner.state", extra=state)
         self._reported, self._next_heartbeat = state, time.monotonic() + seconds / 5
 
     def _look_around(self) -> None:

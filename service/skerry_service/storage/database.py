@@ -14,6 +14,8 @@ from typing import Any
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -40,7 +42,11 @@ class Database:
         """Bring the tables up to date. Processes that start together take turns."""
         config = Config()
         config.set_main_option("script_location", "skerry_service.storage:migrations")
+        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
         with self.write() as connection:
+            if MigrationContext.configure(connection).get_current_revision() not in {None, *known}:
+                detail = "This database was written by a later release of Skerry. Upgrade Skerry."
+                raise Refusal("unavailable", detail)
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
