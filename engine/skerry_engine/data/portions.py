@@ -22,7 +22,6 @@ from skerry_schema.specs import DataSpec
 class Portion:
     """Some labelled rows of one table."""
 
-    dataset: str
     table: Table
     # "test" or "validation" for a table of held-out rows; None for the job's main table.
     role: Split | None
@@ -47,7 +46,7 @@ class Portion:
 
     def fingerprint(self) -> str:
         return hashlib.sha256(
-            self.dataset.encode() + self.rows.astype("<i8").tobytes() + self.y.tobytes()
+            self.table.signature.encode() + self.rows.astype("<i8").tobytes() + self.y.tobytes()
         ).hexdigest()[:32]
 
 
@@ -67,7 +66,7 @@ def share_out(
     data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
 ) -> dict[Split, Portion]:
     """Depends on the target and the groups alone, so every family gets the same rows."""
-    rest = _labelled(data.dataset, tables[data.dataset], None, target, data.group, warnings)
+    rest = _labelled(tables[data.dataset], None, target, data.group, warnings)
     sources: dict[Split, tuple[str | None, float]] = {
         "test": (data.test_dataset, data.test_fraction or 0),
         "validation": (data.validation_dataset, data.validation_fraction),
@@ -79,7 +78,7 @@ def share_out(
     left = 1.0
     for role, (own, share) in sources.items():
         if own:
-            portions[role] = _labelled(own, tables[own], role, target, data.group, warnings)
+            portions[role] = _labelled(tables[own], role, target, data.group, warnings)
         elif share:
             held = splits.held_out(rest.strata, rest.groups, share / left, rng)
             portions[role], rest, left = rest.take(held), rest.take(~held), left - share
@@ -103,7 +102,6 @@ def sampled(search: Portion, most: int, data: DataSpec) -> Portion:
 
 
 def _labelled(
-    dataset: str,
     table: Table,
     role: Split | None,
     target: Target,
@@ -121,7 +119,7 @@ def _labelled(
             f"{role or 'training'} table have no {target.name!r}, and are dropped."
         )
     groups = _group_codes(table.cells(group))[rows] if group and group in table.names else None
-    return Portion(dataset, table, role, rows, y, groups)
+    return Portion(table, role, rows, y, groups)
 
 
 def _group_codes(cells: Cells) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A table that has been read: named columns of stored types, and what each holds."""
 
+import hashlib
 import json
 import unicodedata
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -92,6 +94,14 @@ class Table:
     def _description(self) -> tuple[list[Column], list[str]]:
         # On demand, since rows sent for prediction are read as the training table was.
         return describe([self.cells(name) for name in self.names], self._categorical, self._marks)
+
+    @cached_property
+    def signature(self) -> str:
+        """Tells tables apart by their columns and a spread of rows: the same for a second upload."""
+        spread = np.linspace(0, self.n_rows - 1, min(self.n_rows, 100), dtype=np.int64)
+        rows = [self.cells(name).values.take(spread).to_pylist() for name in self.names]
+        counts = [(column.name, column.distinct) for column in self.columns]
+        return hashlib.sha256(json.dumps([self.n_rows, counts, rows]).encode()).hexdigest()
 
     def cells(self, name: str) -> Cells:
         column = self.arrow.column(name)

@@ -17,7 +17,7 @@ from skerry_engine.data.values import matches, stored
 from skerry_schema.errors import Refusal
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
 from skerry_service.tables.numbers import typed
-from skerry_service.tables.upload import Columns, Upload, unreadable
+from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
 
 # No comment character, or a row that starts with # would vanish.
 _CSV = {"comment": "", "quote": '"', "header": False, "all_varchar": True, "compression": "none"}
@@ -107,7 +107,9 @@ def _grid(path: Path, dialect: dict[str, Any], upload: Upload) -> list[pa.Chunke
             "escape": found.escape if found.escape == "\\" else dialect["quote"],
             "columns": {str(at): "VARCHAR" for at in range(found.width)},
         }
-        reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(2**16)
+        reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(
+            batch_rows(found.width)
+        )
         return upload.gather(reader, reader.schema, HEAD_ROWS).columns
 
 

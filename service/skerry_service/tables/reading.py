@@ -18,7 +18,7 @@ from skerry_schema.limits import Limits
 from skerry_service.tables.delimited import read_arff, read_delimited
 from skerry_service.tables.json_lines import read_json
 from skerry_service.tables.text import transcode
-from skerry_service.tables.upload import Columns, Upload, unreadable
+from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
 from skerry_service.tables.workbook import read_workbook
 
 _CHUNK = 2**20
@@ -80,7 +80,8 @@ def _read_parquet(path: Path, upload: Upload) -> Columns:
     try:
         with pq.ParquetFile(path) as file:
             upload.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-            table = upload.gather(file.iter_batches(batch_size=8192), file.schema_arrow)
+            batches = file.iter_batches(batch_rows(len(file.schema_arrow)))
+            table = upload.gather(batches, file.schema_arrow)
             table.validate(full=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise unreadable("The Parquet file is damaged or cut short. Write it again.") from error

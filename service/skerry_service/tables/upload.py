@@ -67,5 +67,10 @@ class Upload:
             )
 
 
+def batch_rows(n_columns: int) -> int:
+    """Few enough that a table past a limit is refused before much of it is in memory."""
+    return int(min(max(2**22 / (n_columns + 1), 2**10), 2**16))
+
+
 def unreadable(detail: str, option: str | None = None) -> Refusal:
     return Refusal("unreadable_table", detail, option)

@@ -1,0 +1,43 @@
+"""Short ways to a prepared data set, and to the refusal of one."""
+
+import numpy as np
+import pytest
+
+from skerry_engine.data.prepare import prepare
+from skerry_engine.data.table import Table
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.specs import JobSpec
+
+
+def as_table(columns):
+    return columns if isinstance(columns, Table) else Table.from_frame(columns)
+
+
+def prepared(
+    columns, *, test=None, family=None, task="classification", max_rows=None, limits=None, **data
+):
+    tables = {"main": Table.from_bytes(as_table(columns).to_bytes())}
+    if test is not None:
+        tables["held"], data["test_dataset"] = as_table(test), "held"
+    spec = JobSpec(
+        data={"dataset": "main", "target": "y", "test_fraction": 0} | data,
+        problem={"task": task},
+        family=family or {"name": "knn"},
+        search={"max_rows": max_rows},
+    )
+    return prepare(spec, tables, limits or Limits())
+
+
+def labelled(labels, seed=0):
+    return {"x": np.random.default_rng(seed).normal(size=len(labels)), "y": labels}
+
+
+def refusal(call, *args, **kwargs):
+    with pytest.raises(Refusal) as caught:
+        call(*args, **kwargs)
+    return caught.value
+
+
+def mentions(texts, *words):
+    return any(all(word in text for word in words) for text in texts)
