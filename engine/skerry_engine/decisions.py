@@ -30,7 +30,7 @@ def precision(n_classes: int) -> type[np.floating]:
 
 def as_probabilities(values: np.ndarray) -> np.ndarray:
     """In the rule's precision, and never zero, so that some cost reaches every decision."""
-    floor = 1e-150 if values.shape[1] == 2 else 1e-25
+    floor = 1e-300 if values.shape[1] == 2 else 1e-25
     return np.maximum(values, floor).astype(precision(values.shape[1]), order="C", copy=False)
 
 

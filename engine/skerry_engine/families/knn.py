@@ -1,4 +1,4 @@
-"""Probabilistic nearest neighbours: p(q | x) ∝ exp(β · the share of class q among the k nearest)."""
+"""Probabilistic nearest neighbours: p(q | x) ∝ exp(β · class q's share of the k nearest)."""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -89,7 +89,7 @@ class Coverage:
             if np.isfinite(total := log_sum(shares)):
                 strata.append(_corner_samples(fronts[i], np.exp(shares - total), aimed, rng))
                 aimed_at.append((i, total))
-        samples = np.concatenate(strata)
+        self._samples = samples = np.concatenate(strata)
         extra = samples[len(plain) :]
         self.covered = np.hstack([covered, [index.covers(extra) for index in indexes]])
         self._ends = np.cumsum([len(stratum) for stratum in strata])
@@ -112,6 +112,19 @@ class Coverage:
         value, low, high = np.clip([total, total - margin, total + margin] * np.exp([scale]), 0, 1)
         log10 = min(0, (math.log(total) + scale) / math.log(10))
         return Estimate(value=value, low=low, high=high, covers="monte_carlo", log10=log10)
+
+    def lead_where_rare(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """For each rate, by how many standard errors `a` covers more than `b` where it is lowest.
+
+        That is the tenth, by that rate, of the samples that either of them covers.
+        """
+        either = np.flatnonzero((a + b > 0) & np.isfinite(self._log_weights))
+        if not len(either):
+            return np.zeros(self._samples.shape[1])
+        samples, logs = self._samples[either], self._log_weights[either]
+        terms = (a - b)[either] * np.exp(logs - logs.max())
+        rare = samples <= np.quantile(samples, 0.1, axis=0)
+        return terms @ rare / np.sqrt(terms**2 @ rare).clip(min=1e-300)
 
 
 def g_of(rates: np.ndarray, **sampling: int) -> Estimate:

@@ -1,9 +1,9 @@
 """Hand and Till's M, for one model or for the upper envelope of several.
 
 The curve of the ordered pair (positive j, negative k) ranks the rows of those two classes by
-p(j | x). It is kept as *strips*: for each row of class k in turn, the mean number of rows of class j
-found by then, which is the curve's exact mean height over that strip, ties included. An envelope is
-then the maximum, strip by strip.
+p(j | x). It is kept as *strips*: for each row of class k in turn, the mean number of rows of class
+j found by then, which is the curve's exact mean height over that strip, ties included. An envelope
+is then the maximum, strip by strip.
 """
 
 from dataclasses import dataclass

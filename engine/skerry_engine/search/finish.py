@@ -1,7 +1,7 @@
 """After the last round: fit the front's models, score them on held-out rows, and sum up."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from skerry_engine.search.hub import Hub
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import JobResult, Thinning
+
+StoppedBy = Literal["generations", "max_seconds", "plateau", "cancel"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def assess(problem: Problem, members: Batch, chosen: np.ndarray) -> list[Assessm
     return assessments
 
 
-def conclude(hub: Hub, assessments: list[Assessment], stopped_by: Any) -> Outcome:
+def conclude(hub: Hub, assessments: list[Assessment], stopped_by: StoppedBy) -> Outcome:
     """A cancelled job has no assessments: its front has search figures only."""
     problem, tally, dataset = hub.problem, hub.tally, hub.problem.dataset
     front = hub.close()

@@ -1,0 +1,40 @@
+"""What passes between a cluster and whoever runs jobs on it."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from skerry_schema.jobs import JobResult, Progress
+
+
+class Watcher(Protocol):
+    """Called on the thread that runs the job. An exception from it ends the run."""
+
+    def progress(self, progress: Progress) -> None: ...
+
+    def checkpoint(self, data: bytes) -> None:
+        """Keep this in place of the one before."""
+
+    def order(self) -> Literal["continue", "cancel", "suspend"]:
+        """Asked many times a second."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: JobResult
+    outcome: bytes
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class ClusterHealth:
+    ready: bool
+    reason: str | None
+    workers: int
+
+
+class Suspended(Exception):
+    """The run stopped as ordered, after handing over a checkpoint."""
+
+
+class WorkerLost(Exception):
+    """An actor or its node died. Running again from the last checkpoint gives the same front."""
