@@ -21,6 +21,7 @@ class GradientBoosting(TreeFamily):
         Hyper("feature_share", "The share of features that a split tries.", 0.05, 1, 0.2, log=True),
     )
     generations = 12
+    folds = 4
     max_rows = 40_000
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
