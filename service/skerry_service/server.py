@@ -88,7 +88,10 @@ def _running_jobs(backend: Backend) -> Iterator[Callable[[], str | None]]:
     from skerry_engine.cluster import Cluster
     from skerry_service.runner.loop import Runner
 
-    with closing(Cluster(backend.settings.ray_address, backend.settings.max_cpus)) as cluster:
+    settings = backend.settings
+    with closing(
+        Cluster(settings.ray_address, settings.max_cpus, settings.idle_seconds)
+    ) as cluster:
         runner = Runner(backend, cluster)
         runner.start()
         try:

@@ -58,6 +58,7 @@ class Settings(BaseSettings, Limits):
     ] = "info"
     lease_seconds: PositiveFloat = 15
     checkpoint_seconds: PositiveFloat = 10
+    idle_seconds: PositiveFloat = 300
     max_attempts: PositiveInt = 5
     cache_bytes: PositiveInt = 2**30
 

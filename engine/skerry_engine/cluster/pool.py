@@ -1,80 +1,24 @@
 """Warm actors, shared between jobs. Starting one costs seconds, so none is started for a job."""
 
 import threading
+import time
 import uuid
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import ray
-from ray.exceptions import RayError
 
-from skerry_engine.cluster.actors import ArchiveActor, IslandActor
-from skerry_engine.cluster.contract import ClusterHealth
-from skerry_engine.families.registry import describe_families
+from skerry_engine.cluster.contract import ClusterHealth, WorkerLost
+from skerry_engine.cluster.worker import Archive, Island, Worker
 
-_GRACE_SECONDS = 0.7  # for a round that is no longer wanted to end by itself
+_CPUS_PER_SLOT = 4
+_ROLL_CALL_SECONDS = 0.7
+_RETRY_SECONDS = 10  # after a worker has failed to start
+_PLACEMENT_SECONDS = 120  # after which someone else is taken to have got the CPU first
 
-_Island = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(IslandActor)
-_Archive = ray.remote(num_cpus=0)(ArchiveActor)
-
-
-def _has_ended(ref: Any, timeout: float = 0) -> bool:
-    return bool(ray.wait([ref], timeout=timeout, fetch_local=False)[0])
-
-
-class Actor:
-    def __init__(self, kind: Any) -> None:
-        self.handle = kind.remote()
-        self.warmed = self.handle.warm_up.remote()
-        self.jobs = 0
-        self.is_dead = False
-        self._calls: deque[tuple[Any, str]] = deque()  # under way or waiting, with their jobs
-        self._lock = threading.Lock()
-
-    def call(self, job: str, method: str, *args: Any) -> Any:
-        with self._lock:
-            ref = getattr(self.handle, method).remote(job, *args)
-            self._calls.append((ref, job))
-        return ref
-
-    def abandon(self, job: str) -> None:
-        """Drop the job's calls. Kill the actor if it is stuck in one of them."""
-        with self._lock:
-            unwanted = [ref for ref, owner in self._unfinished() if owner == job]
-        for ref in unwanted:
-            ray.cancel(ref)
-        if unwanted and not _has_ended(unwanted[-1], _GRACE_SECONDS):
-            with self._lock:
-                if (calls := self._unfinished()) and calls[0][1] == job:
-                    self.kill()
-
-    def kill(self) -> None:
-        self.is_dead = True
-        ray.kill(self.handle)
-
-    def pid(self) -> int | None:
-        """None until it is warm."""
-        try:
-            return ray.get(self.warmed) if _has_ended(self.warmed) else None
-        except RayError:
-            self.is_dead = True
-            return None
-
-    def check(self) -> None:
-        """A dead actor answers at once, with an error. A busy one is left alone."""
-        try:
-            if _has_ended(answer := self.handle.ping.remote(), _GRACE_SECONDS):
-                ray.get(answer)
-        except RayError:
-            self.kill()
-
-    def _unfinished(self) -> deque[tuple[Any, str]]:
-        while self._calls and _has_ended(self._calls[0][0]):
-            self._calls.popleft()
-        return self._calls
+_STARTING = "Workers are starting."
+_FULL = "The Ray cluster is full: it has no free CPU. Add nodes, or wait for its other work to end."
 
 
 @dataclass(frozen=True)
@@ -82,78 +26,130 @@ class Crew:
     """The actors of one run. Island actors may be serving other jobs too; the archive is not."""
 
     job: str
-    islands: list[Actor]
-    archive: Actor
+    islands: list[Worker]
+    archive: Worker
 
 
 class Pool:
-    def __init__(self, max_cpus: int | None) -> None:
-        self._max_cpus = max_cpus
-        self._islands: list[Actor] = []
-        self._archives: list[Actor] = []
+    """Call `tend` several times a second. With `idle_seconds`, unused actors are let go."""
+
+    def __init__(self, max_cpus: int | None, idle_seconds: float | None) -> None:
+        self._max_cpus, self._idle_seconds = max_cpus, idle_seconds
+        self._islands: list[Worker] = []
+        self._archives: list[Worker] = []
         self._lock = threading.Lock()
-        self.slots = max(2, self._cpus() // 4)
+        self._cpus = 0  # that are ours, or free for us to take
+        self._is_proven = False  # a whole set of actors has come up since the last trouble
+        self._fault: str | None = None
+        self._retry_at, self._used_at = 0.0, time.monotonic()
+        self.health = ClusterHealth(False, _STARTING, 0)
 
-    def warm_up(self) -> None:
-        describe_families()  # compiles the kernels once, here, before the actors race to
-        with self._lock:
-            self._replenish()
-            warming = [actor.warmed for actor in (*self._islands, *self._archives)]
-        ray.wait(warming, num_returns=len(warming))
-
-    def health(self) -> ClusterHealth:
-        actors = [*self._islands, *self._archives]
-        ready = bool(actors) and all(actor.pid() and not actor.is_dead for actor in actors)
-        return ClusterHealth(ready, None if ready else "Workers are starting.", len(self._islands))
+    @property
+    def slots(self) -> int:
+        return max(2, self._cpus // _CPUS_PER_SLOT)
 
     def pids(self) -> dict[str, list[int]]:
-        kinds = {"island": list(self._islands), "archive": list(self._archives)}
-        return {kind: [pid for a in actors if (pid := a.pid())] for kind, actors in kinds.items()}
+        kinds = {"island": self._islands, "archive": self._archives}
+        return {kind: [each.pid for each in workers if each.pid] for kind, workers in kinds.items()}
+
+    def tend(self, total_cpus: int, free_cpus: int) -> None:
+        """Replace the dead, follow the cluster's size, and bring `health` up to date."""
+        with self._lock:
+            self._look()
+            ours = sum(worker.has_started for worker in self._islands)
+            self._cpus = min(ours + free_cpus, total_cpus, self._max_cpus or total_cpus)
+            if self._is_idle():
+                self._let_go()
+            elif time.monotonic() >= self._retry_at:
+                self._replenish()
+            reason = self._trouble()
+            self.health = ClusterHealth(reason is None, reason, len(self._islands))
 
     @contextmanager
     def crew(self, n_islands: int) -> Iterator[Crew]:
         crew = self._hire(n_islands)
         try:
             yield crew
-        except BaseException:
-            for actor in (*crew.islands, crew.archive):
-                actor.check()
+        except WorkerLost:
+            self._call_the_roll()  # so that the next attempt is not given the same dead actor
             raise
         finally:
             self._release(crew)
 
     def _hire(self, n_islands: int) -> Crew:
+        job = uuid.uuid4().hex
         with self._lock:
             self._replenish()
-            if all(actor.jobs for actor in self._archives):
-                self._archives.append(Actor(_Archive))
-            islands = sorted(self._islands, key=lambda actor: actor.jobs)[:n_islands]
-            archive = min(self._archives, key=lambda actor: actor.jobs)
-            for actor in (*islands, archive):
-                actor.jobs += 1
-        return Crew(uuid.uuid4().hex, islands, archive)
+            if not self._islands:
+                raise WorkerLost(_FULL)
+            if all(worker.jobs for worker in self._archives):
+                self._archives.append(Worker(Archive))
+            islands = sorted(self._islands, key=_burden)[:n_islands]
+            archive = min(self._archives, key=lambda worker: (len(worker.jobs), not worker.pid))
+            for worker in (*islands, archive):
+                worker.jobs.add(job)
+        return Crew(job, islands, archive)
 
     def _release(self, crew: Crew) -> None:
-        crew.archive.handle.close.remote()
         with self._lock:
-            for actor in (*crew.islands, crew.archive):
-                actor.jobs -= 1
-        # In the background, so that a cancelled job need not wait for its last round.
-        for actor in crew.islands:
-            threading.Thread(target=self._dismiss, args=(actor, crew.job), daemon=True).start()
+            self._used_at = time.monotonic()
+            crew.archive.dismiss(crew.job)
+            crew.archive.handle.close.remote()
+            for worker in crew.islands:
+                worker.dismiss(crew.job)
+                worker.handle.close.remote(crew.job)
 
-    def _dismiss(self, actor: Actor, job: str) -> None:
-        actor.abandon(job)
-        actor.handle.close.remote(job)
+    def _call_the_roll(self) -> None:
         with self._lock:
-            self._replenish()
+            pings = [worker.send_ping() for worker in self._workers()]
+        ray.wait(pings, num_returns=len(pings), timeout=_ROLL_CALL_SECONDS)
+        with self._lock:
+            self._look()
+
+    def _workers(self) -> list[Worker]:
+        return self._islands + self._archives
+
+    def _look(self) -> None:
+        now = time.monotonic()
+        for worker in self._workers():
+            worker.look()
+            if not worker.has_started and now > worker.born + _PLACEMENT_SECONDS:
+                worker.kill()
+            if worker.fault:
+                self._fault, self._retry_at = worker.fault, now + _RETRY_SECONDS
+        self._drop_the_dead()
+
+    def _drop_the_dead(self) -> None:
+        self._islands = [worker for worker in self._islands if not worker.is_dead]
+        self._archives = [worker for worker in self._archives if not worker.is_dead]
 
     def _replenish(self) -> None:
-        wanted = (self._islands, _Island, self._cpus()), (self._archives, _Archive, self.slots)
-        for actors, kind, count in wanted:
-            actors[:] = [actor for actor in actors if not actor.is_dead]
-            actors.extend(Actor(kind) for _ in range(count - len(actors)))
+        self._islands += [Worker(Island) for _ in range(self._cpus - len(self._islands))]
+        if self._islands:
+            self._archives += [Worker(Archive) for _ in range(self.slots - len(self._archives))]
 
-    def _cpus(self) -> int:
-        available = int(ray.cluster_resources().get("CPU", 1))
-        return min(available, self._max_cpus or available)
+    def _is_idle(self) -> bool:
+        if self._idle_seconds is None or not self._is_proven or self._fault:
+            return False
+        is_in_use = any(worker.jobs for worker in self._workers())
+        return not is_in_use and time.monotonic() > self._used_at + self._idle_seconds
+
+    def _let_go(self) -> None:
+        for worker in self._workers():
+            worker.kill()
+        self._drop_the_dead()
+
+    def _trouble(self) -> str | None:
+        """Replacing an actor is no trouble: a job's calls wait for it."""
+        is_complete = len(self._islands) >= self._cpus > 0 and time.monotonic() >= self._retry_at
+        if is_complete and all(worker.pid for worker in self._workers()):
+            self._is_proven, self._fault = True, None
+        if self._fault:
+            return f"A worker can't start: {self._fault}. Install the same Skerry on every node."
+        if not self._cpus and not self._islands:
+            return _FULL
+        return None if self._is_proven else _STARTING
+
+
+def _burden(worker: Worker) -> tuple[bool, int]:
+    return worker.pid is None, len(worker.jobs)

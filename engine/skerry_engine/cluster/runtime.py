@@ -1,20 +1,31 @@
-"""Starts an embedded Ray, or joins a cluster."""
+"""Starts an embedded Ray, or joins a cluster, and keeps a pool of actors on it."""
 
 import logging
 import os
+import re
 import secrets
+import socket
+import threading
+import time
 
 from skerry_engine.cluster.contract import ClusterHealth, Finished, Watcher
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.families.registry import describe_families
 from skerry_schema.specs import JobSpec
 
+logger = logging.getLogger(__name__)
+
 _OBJECT_STORE_BYTES = 2 * 2**30
+_TEND_SECONDS = 0.25
+_JOIN_PAUSE_SECONDS = 1
+_SILENCE_SECONDS = 10  # after which the cluster's head counts as unreachable
 
 
 def isolate_ray(*, embedded: bool) -> None:
     """Keep Ray from contacting any outside host. Must come before Ray's first import."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a call after `close` starts a default Ray
     if embedded:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # loopback only, on Linux too
         os.environ["RAY_AUTH_MODE"] = "token"
@@ -27,34 +38,45 @@ def isolate_ray(*, embedded: bool) -> None:
 
 
 class Cluster:
-    """Make it on the main thread, before uvicorn starts: Ray installs a signal handler."""
+    """Make it on the main thread: the processes of an embedded Ray end with their parent thread.
 
-    def __init__(self, address: str | None = None, max_cpus: int | None = None) -> None:
+    A cluster at `address` is joined in the background, and `health` says how that goes. Since
+    others may share it, actors there are let go after `idle_seconds` without a job.
+    """
+
+    def __init__(
+        self, address: str | None = None, max_cpus: int | None = None, idle_seconds: float = 300
+    ) -> None:
         isolate_ray(embedded=address is None)
-        import ray
-
         from skerry_engine.cluster.pool import Pool
 
         if address is None:
-            ray.init(
-                address="local",
-                include_dashboard=False,
-                num_cpus=max_cpus,
-                num_gpus=0,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                logging_level=logging.WARNING,
-                log_to_driver=False,
-            )
-        else:
-            ray.init(address=address, logging_level=logging.WARNING, log_to_driver=False)
-        self._pool = Pool(max_cpus)
-        self.slots = self._pool.slots
+            _start_embedded(max_cpus)
+        self._address = address
+        self._pool = Pool(max_cpus, idle_seconds if address else None)
+        self._has_joined = address is None
+        self._trouble = None if self._has_joined else f"Joining the Ray cluster at {address}."
+        self._asked_at: float | None = None  # of a question that the head has yet to answer
+        self._closing = threading.Event()
+        self._keeper = threading.Thread(target=self._keep, name="cluster", daemon=True)
+        self._keeper.start()
+
+    @property
+    def slots(self) -> int:
+        """How many jobs to run at once."""
+        return self._pool.slots
 
     def warm_up(self) -> None:
-        self._pool.warm_up()
+        """Wait until jobs can start."""
+        while not self.health().ready and not self._closing.wait(_TEND_SECONDS):
+            pass
 
     def health(self) -> ClusterHealth:
-        return self._pool.health()
+        asked_at = self._asked_at
+        if asked_at is not None and time.monotonic() > asked_at + _SILENCE_SECONDS:
+            return ClusterHealth(False, "The Ray cluster is unreachable: its head is silent.", 0)
+        trouble = self._trouble
+        return ClusterHealth(False, trouble, 0) if trouble else self._pool.health
 
     def actor_pids(self) -> dict[str, list[int]]:
         return self._pool.pids()
@@ -79,4 +101,66 @@ class Cluster:
     def close(self) -> None:
         import ray
 
+        self._closing.set()
+        self._keeper.join(timeout=5)
+        if self._has_joined:
+            ray.shutdown(wait_for_processes=True)
+
+    def _keep(self) -> None:
+        describe_families()  # compiles the kernels once, here, before the actors race to
+        while not self._closing.is_set():
+            self._trouble = self._join_and_tend()
+            self._closing.wait(_JOIN_PAUSE_SECONDS if self._trouble else _TEND_SECONDS)
+
+    def _join_and_tend(self) -> str | None:
+        """What went wrong, if anything did."""
+        try:
+            if self._address and not self._has_joined:
+                _join(self._address)
+                self._has_joined = True
+            self._pool.tend(*self._count_cpus())
+        except Exception as error:  # Ray raises many kinds, and the next try may go better
+            logger.debug("cluster.unreachable", exc_info=True)
+            cause = " ".join(str(error).split()).rstrip(".")[:500]
+            return f"The Ray cluster at {self._address or 'localhost'} is unreachable: {cause}."
+        return None
+
+    def _count_cpus(self) -> tuple[int, int]:
+        """All of the cluster's, and the free ones."""
+        import ray
+
+        self._asked_at = time.monotonic()
+        try:
+            total = ray.cluster_resources().get("CPU", 0)
+            # Nobody else takes an embedded Ray's CPUs, and its count of free ones lags.
+            free = ray.available_resources().get("CPU", 0) if self._address else total
+        finally:
+            self._asked_at = None
+        return int(total), int(free)
+
+
+def _start_embedded(cpus: int | None) -> None:
+    import ray
+
+    ray.init(
+        address="local",
+        include_dashboard=False,
+        num_cpus=cpus,
+        num_gpus=0,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        logging_level=logging.WARNING,
+        log_to_driver=False,
+    )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    # Ray takes minutes to give up on a closed port, and does not say why.
+    if parts := re.fullmatch(r"\[?([^/]+?)\]?:(\d+)", address):
+        socket.create_connection((parts[1], int(parts[2])), timeout=5).close()
+    try:
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except Exception:
         ray.shutdown()
+        raise

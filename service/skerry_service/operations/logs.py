@@ -10,7 +10,8 @@ _NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_me
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
-    return {name: value for name, value in vars(record).items() if name not in _NOT_FIELDS}
+    names = [name for name in vars(record) if name not in _NOT_FIELDS and name[0] != "_"]
+    return {name: getattr(record, name) for name in names}
 
 
 class JsonFormatter(logging.Formatter):

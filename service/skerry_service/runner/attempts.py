@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, Literal
@@ -114,7 +113,6 @@ class JobAttempt(Attempt):
         super().__init__(backend, lease, stopping)
         self._cluster = cluster
         self._earlier_generations = self._generations = 0
-        self._next_report = 0.0
 
     def work(self, row: Row[Any]) -> None:
         backend, spec = self.backend, JobSpec.model_validate(row.spec)
@@ -133,10 +131,8 @@ class JobAttempt(Attempt):
 
     def progress(self, progress: Progress) -> None:
         self._generations = progress.generations
-        if progress.generations < self._earlier_generations or time.monotonic() < self._next_report:
+        if progress.generations < self._earlier_generations:
             return  # a resumed job shows no step back
-        # Ever rarer, so that a job of hours leaves thousands of events and not millions.
-        self._next_report = time.monotonic() + min(progress.seconds / 200, 10)
         document = progress.model_dump(mode="json")
 
         def store(connection: Connection) -> None:

@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the runner at once
 SUSPEND_SECONDS = 20
-WARM_UP_PAUSE_SECONDS = 1
 
 
 class Runner:
@@ -38,7 +37,6 @@ class Runner:
 
     def start(self) -> None:
         self._database.after_write.append(self._news.set)
-        threading.Thread(target=self._keep_warm, name="warm-up", daemon=True).start()
         self._thread.start()
 
     def stop(self) -> None:
@@ -54,13 +52,6 @@ class Runner:
             return "The runner is shutting down."
         health = self._cluster.health()
         return None if health.ready else health.reason
-
-    def _keep_warm(self) -> None:
-        while not self._stopping.is_set():
-            if not self._cluster.health().ready:
-                _logging_faults(self._cluster.warm_up)
-                self._news.set()
-            self._stopping.wait(WARM_UP_PAUSE_SECONDS)
 
     def _loop(self) -> None:
         while not self._stopping.is_set() or (self._attempts and time.monotonic() < self._deadline):
