@@ -42,7 +42,7 @@ def _difference(a: tuple[JobSpec, Dataset], b: tuple[JobSpec, Dataset]) -> str |
     if not _same_rows(a, b, split):
         return f"different {split} rows. Give them the same `data`"
     references = [p.reference for p in problems if isinstance(p, TradeoffProblem)]
-    if references and not np.allclose(*references, rtol=0.02):
+    if references and not np.allclose(references[0], references[1], rtol=0.02):
         return "different reference points. Give them the same `problem.reference`"
     return None
 

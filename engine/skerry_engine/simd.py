@@ -9,11 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, models, register_model
+from numba import extending, njit, types
+from numba.extending import models, register_model
 
 LANES = 32  # float32 values in a vector
 WORDS = 8  # 64-bit words in a bitmap
+
+# Kernels call an intrinsic without its first argument, which a type checker cannot know.
+intrinsic: Callable[..., Callable[..., Any]] = extending.intrinsic
 
 
 class _Vector(types.Type):

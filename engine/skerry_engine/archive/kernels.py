@@ -60,9 +60,9 @@ def plan(buckets: np.ndarray, ranks: np.ndarray) -> np.ndarray:
 @njit(inline="always")
 def _widest_objective(buckets: np.ndarray, ranks: np.ndarray, members: np.ndarray) -> int:
     stride = len(members) // _SPLIT_SAMPLE
-    widest, widest_spread = 0, -1
+    widest, widest_spread = 0, np.int64(-1)
     for d in range(buckets.shape[1]):
-        total = squares = 0
+        total = squares = np.int64(0)
         for s in range(_SPLIT_SAMPLE):
             rank = np.int64(ranks[d, buckets[members[s * stride], d]])
             total += rank

@@ -65,7 +65,7 @@ def _resampled_logs(runs: list[list[Outcome]], values: list[Estimate]) -> np.nda
 
 def _over_rows(estimate: Estimate, resampled: np.ndarray) -> Estimate:
     low, high = np.quantile(resampled, _TAILS)
-    low, high = min(low, estimate.value), max(high, estimate.value)
+    low, high = min(low, estimate.value or 0), max(high, estimate.value or 0)
     return estimate.model_copy(update={"low": float(low), "high": float(high), "covers": "rows"})
 
 

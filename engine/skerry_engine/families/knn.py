@@ -43,7 +43,7 @@ class Knn(MemoryFamily):
         queries: np.ndarray,
         groups: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> Callable[[Params], Outputs]:
-        rows = distances = np.empty((0, 0))
+        rows, distances = np.empty((0, 0), np.int32), np.empty((0, 0))
 
         @lru_cache(max(2, _CACHED_VOTES // (len(queries) * (self.n_classes or 1) + 1)))
         def votes(k: int) -> Outputs:

@@ -84,7 +84,7 @@ class Coverage:
         covered = np.array([index.covers(plain) for index in indexes])
         rng = np.random.default_rng([stream, 1])
         strata, aimed_at = [plain], []
-        for i in np.flatnonzero(covered.mean(axis=1) < _RARE):
+        for i in np.flatnonzero(covered.mean(axis=1) < _RARE).tolist():
             shares = log_corner_shares(fronts[i])
             if np.isfinite(total := log_sum(shares)):
                 strata.append(_corner_samples(fronts[i], np.exp(shares - total), aimed, rng))

@@ -67,7 +67,7 @@ class Problem(ABC):
         self.rows: dict[Split, Rows] = {
             split: rows for split in SPLITS if (rows := dataset.split(split)) is not None
         }
-        self.assessed_splits = [split for split in self.rows if split != "search"]
+        self.assessed_splits: list[Split] = [split for split in self.rows if split != "search"]
         # Right for a problem in which a model is one candidate, or one curve.
         is_quick = spec.search.folds is None and not self.learner.is_optimised
         is_quick &= not spec.problem.select_features

@@ -102,7 +102,9 @@ class SeparabilityProblem(Problem):
         # A step that several models reach has one owner, who may have nothing else to offer.
         order = needed(found["search"]["heights"], order)
         scores = {s: self._m_of(findings["heights"][order], s) for s, findings in found.items()}
-        held_out = {s: findings["figures"][order] for s, findings in found.items() if s != "search"}
+        held_out: dict[Split, np.ndarray] = {
+            s: findings["figures"][order] for s, findings in found.items() if s != "search"
+        }
         heights = {
             s: findings["heights"][order].astype(np.float32) for s, findings in found.items()
         }

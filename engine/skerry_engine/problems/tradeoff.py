@@ -37,7 +37,8 @@ class TradeoffProblem(Problem):
         self.arguments: list[Any] = []
         self.objectives = []
         for objective, kind in zip(named, self.kinds, strict=True):
-            argument = shown = getattr(objective, kind.argument) if kind.argument else None
+            argument: Any = getattr(objective, kind.argument) if kind.argument else None
+            shown = argument
             if kind.argument == "label" and dataset.classes:
                 argument = dataset.classes.index(argument, "problem.objectives")
                 shown = dataset.classes.texts[argument]

@@ -70,7 +70,8 @@ class Batch:
 
     def without(self, *columns: str) -> "Batch":
         """Lighter to copy and to send, for a reader that does not need those columns."""
-        return replace(self, **dict.fromkeys(columns, np.empty((len(self), 0), np.float32)))
+        blanks: Tree = dict.fromkeys(columns, np.empty((len(self), 0), np.float32))
+        return replace(self, **blanks)
 
     def by_model(self) -> list[np.ndarray]:
         """The candidates of each model."""

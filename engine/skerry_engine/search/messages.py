@@ -1,6 +1,6 @@
 """What passes between the islands, the hub and whoever drives them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class Delta:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> "Delta":
-        return cls(**(tree | {"added": Batch.from_tree(tree["added"])}))
+        return replace(cls(**tree), added=Batch.from_tree(tree["added"]))
 
 
 @dataclass

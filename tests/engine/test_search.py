@@ -1,0 +1,127 @@
+from collections import deque
+
+import numpy as np
+import pytest
+
+from skerry_engine.families.linear import Mlr
+from skerry_engine.outcome import Outcome
+from skerry_engine.packing import UnreadableError, pack, unpack
+from skerry_engine.problems import make_problem
+from skerry_engine.search import islands
+from skerry_engine.search.batch import Batch
+from skerry_engine.search.hub import Hub
+from skerry_schema.errors import Refusal
+from tests.engine import naive
+from tests.engine.jobs import blobs, resolved, run, score, tradeoff
+
+THREE, TWO = blobs([40, 50, 60], spread=0.8), blobs([60, 70], spread=0.5)
+PAPER = {"preset": "paper", "generations": 120}
+CASES = {
+    "surface": (THREE, "knn", {**PAPER, "cost_samples": 20}),
+    "thinned": (THREE, "knn", {**PAPER, "cost_samples": 20, "max_front": 150}),
+    "curve": (TWO, "rbf", PAPER),
+    "separability": (THREE, "mlr", {**PAPER, "problem": {"kind": "separability"}}),
+    "subsets": (THREE, "knn", {"generations": 30, "problem": tradeoff("log_loss", "n_features")}),
+}
+
+
+def search(spec, dataset, groups, restart_at=None):
+    """The protocol by hand, with islands grouped as given, and maybe a crash on the way."""
+
+    def start(hub):
+        crew = [islands.IslandGroup(make_problem(spec, dataset), group) for group in groups]
+        return hub, crew, deque(hub.opening())
+
+    problem = make_problem(spec, dataset)
+    hub, crew, deltas = start(Hub(problem))
+    while (this := problem.next_round(hub.tally.rounds, hub.tally.generations)).generations:
+        delta = deltas.popleft()
+        deltas.append(hub.merge([group.run(this, delta) for group in crew]))
+        if this.number == restart_at:
+            saved = unpack("test", 1, pack("test", 1, hub.to_tree()))
+            hub, crew, deltas = start(Hub.from_tree(problem, saved))
+    return hub
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_front_depends_on_neither_the_grouping_of_islands_nor_a_restart(case):
+    rows, family, options = CASES[case]
+    job = resolved(rows, family, **options)
+    whole = search(*job, [range(4)])
+    for other in (search(*job, [range(1), range(1, 4)]), search(*job, [range(4)], restart_at=3)):
+        assert other.tally == whole.tally
+        np.testing.assert_equal(other.front().to_tree(), whole.front().to_tree())
+        np.testing.assert_equal(vars(other.sample), vars(whole.sample))
+
+
+@pytest.mark.parametrize("case", ["surface", "curve", "subsets"])
+def test_the_front_is_exactly_what_no_candidate_beats(case, monkeypatch):
+    batches, collect = [], islands._collected
+    monkeypatch.setattr(
+        islands, "_collected", lambda *a: batches.append(collect(*a)) or batches[-1]
+    )
+    rows, family, options = CASES[case]
+    outcome = run(rows, family, **options)
+    everything = Batch.joined(batches)
+    expected = everything.points[naive.unbeaten(everything.points, everything.keys)]
+    assert outcome.result.candidates == len(everything)
+    assert sorted(outcome.members.points.tolist()) == sorted(expected.tolist())
+
+
+def test_another_seed_gives_another_front():
+    fronts = [run(THREE, **PAPER, seed=seed).values("search").tolist() for seed in (0, 0, 1)]
+    assert fronts[0] == fronts[1] != fronts[2]
+
+
+def test_of_equal_candidates_the_simpler_model_stays():
+    x, y = blobs([30, 30, 30], spread=30)
+    outcome = run((x, y), {"name": "knn", "ranges": {"k": [1, 12]}}, **PAPER)
+    assert outcome.values("search").tolist() == [[0] * 6]
+    assert outcome.parameters(0)["k"] == 12
+
+
+def test_thinning_bounds_the_front_and_reports_its_cost():
+    options = {**PAPER, "cost_samples": 100}
+    full, thin = run(THREE, **options), run(THREE, **options, max_front=100)
+    assert thin.result.front_size <= 100 < full.result.front_size
+    assert thin.result.thinning.loss == pytest.approx(score(full) - score(thin), abs=0.03)
+    assert thin.result.thinning.loss > 0.02
+    assert full.result.thinning is None
+
+
+def test_a_plateau_stops_the_search():
+    outcome = run(TWO, preset="paper", plateau={"generations": 100})
+    assert outcome.result.stopped_by == "plateau"
+    assert 100 < outcome.result.generations < 2_500
+
+
+def test_a_model_that_diverges_never_enters_the_front(monkeypatch):
+    outputs, calls = Mlr.outputs, iter(range(10**6))
+
+    def every_other_diverges(self, state, x):
+        return outputs(self, state, x) * (np.nan if next(calls) % 2 else 1)
+
+    problem = make_problem(*resolved(THREE, "mlr", **PAPER))
+    monkeypatch.setattr(Mlr, "outputs", every_other_diverges)
+    hub = search(problem.spec, problem.dataset, [range(4)])
+    assert hub.tally.candidates == 60 * 50
+    assert np.isfinite(hub.front().models.losses).all()
+    monkeypatch.setattr(Mlr, "outputs", lambda self, state, x: np.full((len(x), 3), np.nan))
+    with pytest.raises(Refusal, match="diverged"):
+        run(THREE, "mlr", **PAPER)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_outcome_is_the_same_after_storage(case):
+    rows, family, options = CASES[case]
+    outcome = run(rows, family, **options, data={"test_fraction": 0.3})
+    stored = Outcome.from_bytes(outcome.to_bytes())
+    assert stored.result == outcome.result
+    for split in ("search", "test"):
+        assert stored.front_table(split).equals(outcome.front_table(split))
+        np.testing.assert_array_equal(stored.outputs(0, split), outcome.outputs(0, split))
+
+
+def test_a_later_format_is_refused_by_name():
+    with pytest.raises(UnreadableError, match="Upgrade"):
+        Outcome.from_bytes(pack("Skerry front", 2, {}))

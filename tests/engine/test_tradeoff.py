@@ -1,0 +1,129 @@
+import itertools
+
+import moocore
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from skerry_engine.families.linear import Linear
+from skerry_engine.learning.learner import Learner
+from skerry_engine.problems.objectives import KINDS, Case
+from tests.engine.jobs import blobs, run, score, tradeoff
+
+
+def linear_rows(width, informative, n=200, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, width))
+    return x, x[:, informative] @ np.linspace(1, 2, len(informative)) + rng.normal(0, 0.5, n)
+
+
+def sine(seed):
+    x = np.arange(63)[:, None] / 10
+    return x, np.sin(x[:, 0]) + np.random.default_rng(seed).normal(0, 0.3, 63)
+
+
+def test_objectives_match_their_usual_definitions():
+    rng = np.random.default_rng(0)
+    y, guess = rng.normal(size=(2, 99))
+    labels, p = rng.integers(3, size=99), rng.dirichlet(np.ones(3), 99)
+    called, errors = p.argmax(axis=1), abs(y - guess)
+    expected = {
+        ("mse", None): metrics.mean_squared_error(y, guess),
+        ("rmse", None): metrics.root_mean_squared_error(y, guess),
+        ("mae", None): metrics.mean_absolute_error(y, guess),
+        ("max_error", None): metrics.max_error(y, guess),
+        ("error_quantile", 0.5): metrics.median_absolute_error(y, guess),
+        ("outside_tolerance", 1): sum(errors > 1) / 99,
+        ("return", None): (y[guess > 0].sum() - y[guess < 0].sum()) / 99,
+        ("error_rate", None): 1 - metrics.accuracy_score(labels, called),
+        ("balanced_error", None): 1 - metrics.balanced_accuracy_score(labels, called),
+        ("log_loss", None): metrics.log_loss(labels, p),
+        ("precision", 2): metrics.precision_score(labels, called, average=None)[2],
+        ("recall", 1): metrics.recall_score(labels, called, average=None)[1],
+    }
+    assert {name for name, _ in expected} == {name for name, kind in KINDS.items() if kind.task}
+    for (name, argument), value in expected.items():
+        rows = (y, guess) if KINDS[name].task == "regression" else (labels, p)
+        assert KINDS[name].compute(Case(*rows, np.ones(2), dict), argument) == pytest.approx(value)
+
+
+def test_a_maximised_objective_keeps_its_sign_and_the_hypervolume_its_reference():
+    problem = tradeoff({"name": "recall", "class": 1}, "model_size", reference={"model_size": 50})
+    outcome = run(blobs([150, 60], spread=0.5), "tree", problem=problem, generations=24)
+    result, values = outcome.result, outcome.values("search")
+    assert result.objectives == ["recall:1", "model_size"]
+    assert result.directions == ["max", "min"]
+    assert result.reference == {"recall:1": 0, "model_size": 50}
+    assert len(values) > 1
+    assert (np.diff(values, axis=0) > 0).all()
+    volume = moocore.hypervolume(values, ref=[0, 50], maximise=[True, False])
+    assert score(outcome) == pytest.approx(volume)
+
+
+def test_the_switch_back_is_nearer_the_truth_than_the_best_fit():
+    family, problem = {"name": "mlp", "hidden": 50}, tradeoff("mse", "weight_norm")
+    outcome = run(
+        sine(0), family, validation=sine(1), problem=problem, preset="paper", generations=3_000
+    )
+
+    def distance_from_truth(member):
+        predicted = outcome.outputs(outcome.model_of(member), "search")
+        return np.sqrt(np.mean((predicted - np.sin(sine(0)[0][:, 0])) ** 2))
+
+    switch_back = outcome.result.switch_back
+    assert switch_back == outcome.values("validation")[:, 0].argmin()
+    assert (
+        distance_from_truth(switch_back) < 0.16 < distance_from_truth(outcome.result.front_size - 1)
+    )
+
+
+def test_five_informative_columns_are_found_among_fifty():
+    informative = [3, 11, 24, 38, 47]
+    outcome = run(linear_rows(50, informative), "linear", problem=tradeoff("mse", "n_features"))
+    subsets = [outcome.parameters(m)["features"] for m in range(outcome.result.front_size)]
+    assert [f"x{i}" for i in informative] in subsets
+
+
+def test_subset_search_matches_exhaustive_search_and_fits_none_twice(monkeypatch):
+    fitted, judge = [], Learner._judge
+    monkeypatch.setattr(Learner, "_judge", lambda s, key: fitted.append(key) or judge(s, key))
+    rows = linear_rows(10, [0, 2, 3, 5, 6, 9], n=60)
+    options = {"problem": tradeoff("mse", "n_features"), "folds": 2, "generations": 300}
+    outcome = run(rows, "linear", **options)
+    assert len(set(fitted)) == len(fitted) == outcome.result.models_evaluated <= 300
+    problem = outcome.problem
+    hypers = problem.learner.genome.starts[0, : len(Linear.hypers)]
+    masks = list(itertools.product([0.0, 1.0], repeat=10))[1:]
+    everything = np.array([problem.evaluate(np.append(hypers, m), None).notes for m in masks])
+    assert score(outcome) >= 0.99 * problem.score(everything).value
+
+
+def test_a_text_column_is_one_feature_and_prices_count():
+    rng = np.random.default_rng(0)
+    level = rng.integers(4, size=200)
+    x = np.array([np.array(list("abcd"))[level], rng.normal(size=200)], object).T
+    problem = tradeoff("mse", "n_features", "feature_cost", prices={"x0": 7})
+    outcome = run((x, level**2 + rng.normal(size=200)), "linear", problem=problem)
+    members = {row["features"]: row for row in outcome.front_table("search").to_pylist()}
+    assert (members["x0"]["n_features"], members["x0"]["feature_cost"]) == (1, 7)
+    assert members["x0"]["mse"] < 2 < members["x1"]["mse"]
+
+
+@pytest.mark.parametrize(
+    ("steering", "wanted"),
+    [
+        ({"approach": "weighted", "weights": {"n_features": 1, "mse": 0.001}}, 1),
+        ({"approach": "lexicographic", "priorities": [{"objective": "n_features"}]}, 1),
+        (
+            {
+                "approach": "lexicographic",
+                "priorities": [{"objective": "mse", "tolerance": 0.2}, {"objective": "n_features"}],
+            },
+            3,
+        ),
+    ],
+)
+def test_an_approach_names_its_winner(steering, wanted):
+    problem = tradeoff("mse", "n_features")
+    outcome = run(linear_rows(8, [1, 4, 6]), "linear", problem=problem, generations=40, **steering)
+    assert outcome.values("search")[outcome.result.preferred, 1] == wanted
