@@ -92,6 +92,7 @@ def test_rare_and_surplus_levels_get_no_column():
         ("acid", RNG.permutation(N), "number"),
         ("weight", RNG.random(N), "number"),
         ("weight", [*map(str, RNG.random(N - 2)), "?", "unknown"], "number"),
+        ("count", ["07", *map(str, range(100, 218, 2))], "number"),
         ("rooms", ["1", "2", "3", "4+"] * 15, "category"),
         ("grade", pd.Categorical([1, 2, 3] * 20), "category"),
         ("when", [date(2024, 1, 1 + k % 30) for k in range(N)], "date"),

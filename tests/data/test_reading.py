@@ -138,6 +138,12 @@ def test_labels_are_read_as_they_are_written(read):
     assert labels("=1+1", "<b>x</b>", "#x") == '["#x", "<b>x</b>", "=1+1"]'
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_an_accent_late_in_a_long_file_is_read(read, encoding):
+    table, _ = read(("x,y\n" + f"1,{'a' * 500}\n" * 2500 + "2,café\n").encode(encoding))
+    assert table.cells("y").values[-1].as_py() == "café"
+
+
 def test_json_strings_stay_text(read):
     table, _ = read('{"a/b": 1, "y": "10"}\n\n{"y": "2", "a/b": 2.5, "z": null}\n')
     assert table.arrow.to_pydict() == {"a/b": [1.0, 2.5], "y": ["10", "2"], "z": [None, None]}
@@ -189,6 +195,7 @@ def test_dates_that_could_be_either_way_round_are_not_guessed(read):
         ('a,b\n"1,234",x\n', {"decimal": "."}, {"a": [1234], "b": ["x"]}),
         ("a;b\n1.234;x\n", {"decimal": ","}, {"a": [1234], "b": ["x"]}),
         ("a,b\nкот,1\n".encode("cp1251"), {"encoding": "cp1251"}, {"a": ["кот"], "b": [1]}),
+        (workbook(a=[["p"], [1.234], ["2,5"]]), {"decimal": ","}, {"p": [1.234, 2.5]}),
         (workbook(a=SHEET, b=[["p"], [1]]), {"sheet": "b"}, {"p": [1]}),
         (workbook(a=[[], ["t", "u"], ["p", "q"], [1, 2]]), {"header": 3}, {"p": [1], "q": [2]}),
         (
@@ -219,8 +226,14 @@ def test_small_files_and_options(read, content, options, expected):
         ("a;b\n1,234;x\n", "`decimal`"),
         ("1.5,a\n2.5,b\n", "`header`"),
         ("a b\n1 2\n", "`delimiter`"),
+        ("1,2\n5,3\n", "`header` to 0"),
+        (
+            "a,b\n"
+            + "".join(f"{k % 30},{'wxyz'[k % 4] if k > 70 else k % 20}\n" for k in range(99)),
+            "categories",
+        ),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_guess_comes_with_a_warning(read, content, words):
     assert mentions(read(content)[1], words)
@@ -233,10 +246,11 @@ def test_a_guess_comes_with_a_warning(read, content, words):
         (HEADER, {}, "no rows"),
         (CSV, {"header": 99}, "no rows"),
         (CSV + "1,2\n" + BODY, {}, "Row 13"),
-        (CSV + "1,2,a,True,5\n", {}, "Row 13"),
-        (CSV + BODY * 300 + "1,2,a,True,5\n", {}, "Line 3,614"),
+        ("a,b\n1,2\n3,4\n5,6,7\n", {}, "Row 3"),
+        (CSV + BODY * 300 + "1,2,a,True,5,6\n", {}, "Line 3,614"),
         ('a,b\n1,"x\n2,y\n', {}, "quote"),
         ('a,b\n"1,234",x\n', {}, "`decimal`"),
+        ('a,b\n1.234,"1,2"\n', {}, "`decimal`"),
         (CSV.encode("cp1252"), {"encoding": "utf-8"}, "`encoding`"),
         (CSV, {"encoding": "base64"}, "no encoding"),
         (CSV, {"delimiter": '"'}, "cannot separate"),

@@ -26,7 +26,8 @@ _ID_NAME = re.compile(r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|pa
 _INDEX_NAME = re.compile(r"^(unnamed [01]|index level \d+)$")
 _COUNTER_NAME = re.compile(r"^(index|idx|row|key|no|nr)$| (no|nr|number)$")
 _AXIS_NAME = re.compile(
-    r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second|step|period|age|feature)s?\b"
+    r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second"
+    r"|step|period|age|feature|target)s?\b"
 )
 
 
@@ -110,13 +111,24 @@ def _as_numbers(cells: Cells, may_count: bool) -> _Reading | None:
     numbers = numbers_in(values)
     strays = cells.strays(numbers)
     if not _outnumbered(values.take(strays), numbers):
-        return None
+        return _as_mixed(cells, numbers, strays)
     return _plain(
         _number_kind(cells.name, numbers, may_count),
         pa.array(numbers, from_pandas=True),
         warnings=[stray_warning(cells, strays, "number")] if len(strays) else [],
         marks=pc.unique(values.filter(is_mark(values))).to_pylist(),
     )
+
+
+def _as_mixed(cells: Cells, numbers: np.ndarray, strays: np.ndarray) -> _Reading | None:
+    """Many numbers among many words make categories, but never without saying so."""
+    if len(np.unique(numbers)) <= _FEW + 1 or _word_kind(cells) != "category":
+        return None
+    warning = (
+        f"{cells.cite(strays[0])}, and {len(strays) - 1:,} more words among its numbers, so it is "
+        "read as categories. To read the words as missing, make it a number in data.kinds."
+    )
+    return _plain("category", cells.values, warnings=[warning])
 
 
 def _as_dates(cells: Cells) -> _Reading | None:

@@ -82,7 +82,7 @@ def share_out(
         elif share:
             held = splits.held_out(rest.strata, rest.groups, share / left, rng)
             portions[role], rest, left = rest.take(held), rest.take(~held), left - share
-    portions = {"search": rest} | portions
+    portions = {"search": rest, **portions}
     _check_shares(portions, target.classes, data)
     return portions
 

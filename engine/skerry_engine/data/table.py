@@ -1,6 +1,7 @@
 """A table that has been read: named columns of stored types, and what each holds."""
 
 import hashlib
+import io
 import json
 import unicodedata
 from collections import Counter
@@ -77,9 +78,11 @@ class Table:
         columns = [column.model_dump() for column in self.columns]
         document = {"version": _VERSION, "columns": columns, "warnings": self.warnings}
         arrow = self.arrow.replace_schema_metadata({_METADATA_KEY: json.dumps(document)})
-        sink = pa.BufferOutputStream()
-        pq.write_table(arrow, sink, compression="zstd")
-        return sink.getvalue().to_pybytes()
+        # Floats seldom repeat, and looking for repeats doubles the time.
+        repeating = [field.name for field in arrow.schema if field.type != pa.float64()]
+        sink = io.BytesIO()
+        pq.write_table(arrow, sink, compression="zstd", use_dictionary=repeating)
+        return sink.getvalue()
 
     @property
     def columns(self) -> list[Column]:
@@ -97,7 +100,7 @@ class Table:
 
     @cached_property
     def signature(self) -> str:
-        """Tells tables apart by their columns and a spread of rows: the same for a second upload."""
+        """Tells tables apart by their columns and a spread of rows, so a re-upload has it too."""
         spread = np.linspace(0, self.n_rows - 1, min(self.n_rows, 100), dtype=np.int64)
         rows = [self.cells(name).values.take(spread).to_pylist() for name in self.names]
         counts = [(column.name, column.distinct) for column in self.columns]

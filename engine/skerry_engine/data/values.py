@@ -16,8 +16,6 @@ MISSING_MARKS = frozenset(
 ).union(["?", ".", "-", "--", "–", "—"])
 NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
 _INTEGER = r"^[+-]?[0-9]+$"
-# Postcodes and account numbers, which a number type would damage.
-_CODE = r"^(0[0-9]+|[0-9]{19,})$"
 _TRUTHS = {"false": "0", "true": "1"}
 _SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
@@ -124,7 +122,11 @@ def is_mark(texts: pa.Array) -> pa.Array:
 
 
 def has_codes(texts: pa.Array) -> bool:
-    return bool(pc.any(matches(texts, _CODE)).as_py())
+    """Whether the digits are postcodes or account numbers: padded to one length, or very long."""
+    if not matches(texts, r"^(0[0-9]+|[0-9]{19,})$").true_count:
+        return False
+    lengths = pc.min_max(pc.binary_length(texts.filter(matches(texts, NUMBER))))
+    return lengths["min"] == lengths["max"] or lengths["min"].as_py() > 15
 
 
 def narrowed(texts: pa.Array) -> pa.Array | None:

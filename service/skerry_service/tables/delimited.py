@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from skerry_engine.data.values import matches, stored
+from skerry_engine.data.values import matches, stored, without
 from skerry_schema.errors import Refusal
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
 from skerry_service.tables.numbers import typed
@@ -22,8 +22,7 @@ from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
 # No comment character, or a row that starts with # would vanish.
 _CSV = {"comment": "", "quote": '"', "header": False, "all_varchar": True, "compression": "none"}
 # With padding the sniffer skips no line; without, it may skip all above one overlong row.
-# No text stands for null, so null marks a field that its line lacks.
-_EVERY_LINE = _CSV | {"null_padding": True, "parallel": False, "nullstr": "\x01"}
+_EVERY_LINE = _CSV | {"null_padding": True, "parallel": False}
 _SNIFFED_LINES = 2048
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 
@@ -52,11 +51,11 @@ def read_arff(path: Path, upload: Upload) -> Columns:
         heading = takewhile(lambda line: line.lower() != "@data", map(str.strip, lines))
         names = [found[1].strip("'\"") for found in map(_ATTRIBUTE.match, heading) if found]
         sink.writelines(line for line in lines if line.strip() and not line.startswith("%"))
-    dialect = {"delim": ",", "quote": "'", "nullstr": "?", "null_padding": False}
-    grid = _grid(rows, _EVERY_LINE | dialect, upload)
-    if len(grid) != len(names) or matches(grid[0], r"^\{").combine_chunks().true_count:
+    dialect = _EVERY_LINE | {"delim": ",", "quote": "'"}
+    grid = [stored(column.combine_chunks()) for column in _grid(rows, dialect, upload)]
+    if len(grid) != len(names) + 1 or grid[-2].null_count or matches(grid[0], r"^\{").true_count:
         raise unreadable("This ARFF file is sparse, or its rows are uneven. Save it as CSV.")
-    texts = (stored(column.combine_chunks()) for column in grid)
+    texts = (without(column, matches(column, r"^\?$")) for column in grid[:-1])
     return typed(list(zip(names, texts, strict=True)), upload)
 
 
@@ -104,13 +103,15 @@ def _grid(path: Path, dialect: dict[str, Any], upload: Upload) -> list[pa.Chunke
         upload.check_shape(0, found.width)
         dialect = dialect | {
             "auto_detect": False,
+            "nullstr": "\x01",  # so that null marks only a field that its line lacks
             "escape": found.escape if found.escape == "\\" else dialect["quote"],
-            "columns": {str(at): "VARCHAR" for at in range(found.width)},
+            # One more, since the sniffer does not count an empty field at the end of a line.
+            "columns": {str(at): "VARCHAR" for at in range(found.width + 1)},
         }
         reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(
             batch_rows(found.width)
         )
-        return upload.gather(reader, reader.schema, HEAD_ROWS).columns
+        return upload.gather(reader, reader.schema, found.width, HEAD_ROWS).columns
 
 
 @contextmanager

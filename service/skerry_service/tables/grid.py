@@ -75,7 +75,13 @@ def _split_header(lines: _Lines, rows: np.ndarray, upload: Upload) -> tuple[int 
             "If that is wrong, set `header` to the line with the column names."
         )
     rows = rows[titles:]
-    if _is_data(head[titles], head[titles + 1 :]):
+    is_data = _is_data(head[titles], head[titles + 1 :])
+    if is_data is None:
+        upload.warnings.append(
+            f"The first row, {lines.shown(rows[0])}, is taken as the column names, though some "
+            "are numbers. If it is data, set `header` to 0."
+        )
+    elif is_data:
         upload.warnings.append(
             f"The first row, {lines.shown(rows[0])}, looks like data, so the columns are named "
             "column_1, column_2, … If it holds their names, set `header` to its line."
@@ -104,8 +110,8 @@ def _is_figure(value: str | None) -> bool:
     return value is not None and len(value) < 60 and bool(_FIGURE.fullmatch(value))
 
 
-def _is_data(first: Row, below: list[Row]) -> bool:
-    """Names can be numbers too, as when columns of probabilities are named after classes."""
+def _is_data(first: Row, below: list[Row]) -> bool | None:
+    """None for numbers that are more likely names, as of the classes over their probabilities."""
     figures, recurs = [], []
     for at, value in enumerate(first):
         column = Counter(row[at] for row in below if row[at] is not None)
@@ -120,7 +126,7 @@ def _is_data(first: Row, below: list[Row]) -> bool:
     if not all(figure.isdecimal() for figure in figures):
         return True
     counts_up = len(figures) > 1 and all(int(a) + 1 == int(b) for a, b in pairwise(figures))
-    return any(recurs) if recurs else not counts_up
+    return (any(recurs) if recurs else not counts_up) or None
 
 
 def _without_notes(

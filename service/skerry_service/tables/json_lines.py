@@ -17,7 +17,8 @@ _KEYS = """
     ) GROUP BY key ORDER BY min([first, place])
 """
 _HAS_ONLY_TEXT = """
-    SELECT DISTINCT list_transform(json_type(json, ?), lambda t: t IS NULL OR t IN ('VARCHAR', 'NULL'))
+    SELECT DISTINCT
+        list_transform(json_type(json, ?), lambda t: t IS NULL OR t IN ('VARCHAR', 'NULL'))
     FROM objects
 """
 
@@ -28,7 +29,7 @@ def read_json(path: Path, upload: Upload) -> Columns:
             query = "CREATE TABLE objects AS FROM read_json_objects(?, format = 'auto')"
             database.execute(query, [str(path)])
             return _columns(database, upload)
-    except (duckdb.Error, pa.ArrowException, OSError) as error:
+    except duckdb.InvalidInputException as error:
         place = re.search(r"in (line|record/value) (\d+)", str(error))
         raise unreadable(
             f"The JSON is malformed{f' at or just before record {place[2]}' if place else ''}. "

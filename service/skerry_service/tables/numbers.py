@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skerry_engine.data.cells import Cells
 from skerry_engine.data.values import is_mark, matches, narrowed, without
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
@@ -30,14 +31,11 @@ _NONE, _EITHER_COMMA, _EITHER_POINT = "", "1,234", "1.234"
 def typed(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns:
     """Converts in place, so that each column of text is freed in turn."""
     votes = [_vote(texts) for _, texts in columns]
-    certain = set(votes) & {".", ","}
-    agreed = certain.pop() if len(certain) == 1 else None
+    certain = {vote for vote in votes if vote in (".", ",")}
     for at, ((name, texts), vote) in enumerate(zip(columns, votes, strict=True)):
-        mark = vote and upload.options.decimal
-        if vote in (_EITHER_COMMA, _EITHER_POINT):
-            mark = mark or agreed or _assumed(name, texts, vote, semicolons, upload)
-        if vote is not None:
-            mark = mark or vote or upload.options.decimal or agreed or "."
+        mark: str | None = None if vote is None else upload.options.decimal or vote or "."
+        if mark in (_EITHER_COMMA, _EITHER_POINT):
+            mark = _settled(Cells(name, texts), mark, certain, semicolons, upload)
         columns[at] = name, _converted(texts, mark, upload)
     return columns
 
@@ -57,20 +55,19 @@ def _vote(texts: pa.Array) -> str | None:
     return _EITHER_POINT if matches(numbers, r"\.").true_count else _NONE
 
 
-def _assumed(name: str, texts: pa.Array, vote: str, semicolons: bool, upload: Upload) -> str:
-    """The decimal mark where nothing in the file settles it."""
-    mark = "," if vote == _EITHER_COMMA else "."
-    if mark == "." and not semicolons:
-        return mark
-    row = pc.index(pc.match_substring(texts, mark), True).as_py()
-    doubt = (
-        f"Column {name!r} has {texts[row].as_py()!r} in row {row + 1}, where {mark!r} could mark "
-        "decimals or thousands."
-    )
+def _settled(cells: Cells, vote: str, certain: set[str], semicolons: bool, upload: Upload) -> str:
+    """The decimal mark of a column that does not show it, from what the other columns show."""
+    seen = "," if vote == _EITHER_COMMA else "."
+    if certain == {"."} or (seen == "." and not certain and not semicolons):
+        return "."
+    if certain == {","} and (seen == "," or semicolons):
+        return ","
+    position = pc.index(pc.match_substring(cells.values, seen), True).as_py()
+    doubt = f"{cells.cite(position)}, where {seen!r} could mark decimals or thousands."
     if not semicolons:
         raise unreadable(f"{doubt} Set `decimal` to ',' or '.'.", "decimal")
     upload.warnings.append(f"{doubt} It is read as decimals. If that is wrong, set `decimal`.")
-    return mark
+    return seen
 
 
 def _converted(texts: pa.Array, mark: str | None, upload: Upload) -> pa.Array:

@@ -29,7 +29,7 @@ _ARFF = re.compile(r"^@relation\s", re.IGNORECASE | re.MULTILINE)
 def read_table(path: Path, options: ReadOptions, limits: Limits) -> tuple[Table, list[str]]:
     """The table in a file, and warnings about how it was read."""
     with TemporaryDirectory(prefix="skerry-") as scratch:
-        upload = Upload(options, limits, Path(scratch))
+        upload = Upload(options, limits, Path(scratch).resolve())
         columns = _read(_gunzipped(path, upload), upload)
     if not columns or not len(columns[0][1]):
         detail = "The file has no rows. Upload a table with a header and a row for each case."
@@ -79,9 +79,9 @@ def _gunzipped(path: Path, upload: Upload) -> Path:
 def _read_parquet(path: Path, upload: Upload) -> Columns:
     try:
         with pq.ParquetFile(path) as file:
-            upload.check_shape(file.metadata.num_rows, len(file.schema_arrow))
-            batches = file.iter_batches(batch_rows(len(file.schema_arrow)))
-            table = upload.gather(batches, file.schema_arrow)
+            schema = file.schema_arrow
+            upload.check_shape(file.metadata.num_rows, len(schema))
+            table = upload.gather(file.iter_batches(batch_rows(len(schema))), schema, len(schema))
             table.validate(full=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise unreadable("The Parquet file is damaged or cut short. Write it again.") from error

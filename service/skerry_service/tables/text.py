@@ -4,13 +4,14 @@ import re
 import shutil
 from pathlib import Path
 
-from charset_normalizer import from_path
+from charset_normalizer import from_bytes
 
 from skerry_schema.errors import Refusal
 from skerry_service.tables.upload import Upload, unreadable
 
 # In order of preference. A table has too little prose to tell one code page from another.
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+_BLOCK = 2**20
 _NOT_TEXT = (
     "The file is not CSV, TSV, Parquet, xlsx or JSON Lines, or its encoding is an unusual one. "
     "Save it in one of these formats, or set `encoding`."
@@ -38,14 +39,25 @@ def transcode(path: Path, upload: Upload) -> Path:
 
 
 def _encoding_of(path: Path, upload: Upload) -> str:
-    found = from_path(path, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    sample = _sample(path)
+    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     if not found:
         raise unreadable(_NOT_TEXT, "encoding")
     match = min(found, key=lambda match: _ENCODINGS.index(match.encoding))
     if match.encoding == "cp1252":
-        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", str(match)[: 2**18])
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", str(match))
         upload.warnings.append(
             f"The file is not UTF-8, and is read as cp1252{f', giving {word[0]!r}' if word else ''}"
             ". If letters come out wrong, set `encoding`, as cp1250 or cp1251."
         )
     return match.encoding
+
+
+def _sample(path: Path) -> bytes:
+    """The first block that is not ASCII. Decoding a whole file at once would stall the server."""
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK):
+            if not block.isascii():
+                # Whole characters: UTF-16, known by its zeros, is cut evenly, and UTF-8 at a line.
+                return block if b"\0" in block else block + file.readline(_BLOCK)
+    return b""

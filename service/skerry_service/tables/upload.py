@@ -38,14 +38,14 @@ class Upload:
         return connection
 
     def gather(
-        self, batches: Iterable[pa.RecordBatch], schema: pa.Schema, spare_rows: int = 0
+        self, batches: Iterable[pa.RecordBatch], schema: pa.Schema, width: int, spare_rows: int = 0
     ) -> pa.Table:
         """Stops at a limit without reading on. `spare_rows` allows for a header and titles."""
         kept, n_rows, n_bytes = [], -spare_rows, 0
         for batch in batches:
             kept.append(batch)
             n_rows, n_bytes = n_rows + batch.num_rows, n_bytes + batch.nbytes
-            self.check_shape(n_rows, batch.num_columns)
+            self.check_shape(n_rows, width)
             self.check_bytes(n_bytes)
         return pa.Table.from_batches(kept, schema)
 

@@ -91,6 +91,8 @@ def _grid(sheet: CalamineSheet, upload: Upload) -> list[pa.ChunkedArray]:
 
 
 def _text(value: object) -> str:
-    """A sheet has no integers, only floats that are whole."""
-    text = text_of(value)
-    return text.removesuffix(".0") if isinstance(value, float) else text
+    if not isinstance(value, float):
+        return text_of(value)
+    # A sheet has no integers, only whole floats. And 1.2340, unlike 1.234, cannot be thousands.
+    text = repr(value).removesuffix(".0")
+    return text + "0" if text[-4:-3] == "." else text
