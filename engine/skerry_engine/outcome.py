@@ -108,7 +108,7 @@ class Outcome:
 
     @cached_property
     def shortlist(self) -> list[int]:
-        """For `roc`: the models with the least log loss, best first. Their outputs are stored."""
+        """The models whose outputs are stored, best first: for `roc`, by log loss."""
         return self.problem.shortlist(self.members.models)
 
     def fitted(self, model: int) -> Fitted:

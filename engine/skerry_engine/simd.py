@@ -131,6 +131,15 @@ def any_less(_: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def count_less(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(LANES))
+        return builder.ctpop(flags)
+
+    return types.int32(a, b), emit
+
+
+@intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest set bit."""
 

@@ -29,7 +29,8 @@ class Grid:
     def over(cls, points: np.ndarray) -> "Grid":
         sample = np.ascontiguousarray(points[:: max(1, len(points) // _GRID_SAMPLE)])
         cuts = np.arange(1, kernels.BUCKETS) * len(sample) // kernels.BUCKETS
-        edges = np.ascontiguousarray(np.sort(sample, axis=0)[cuts].T)
+        edges = np.full((points.shape[1], kernels.BUCKETS), np.inf, np.float32)
+        edges[:, :-1] = np.sort(sample.T)[:, cuts]
         cells = kernels.bucket(sample, edges) + np.arange(len(edges)) * kernels.BUCKETS
         sizes = np.bincount(cells.ravel(), minlength=len(edges) * kernels.BUCKETS)
         sizes = sizes.reshape(len(edges), -1)

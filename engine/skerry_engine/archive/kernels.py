@@ -4,9 +4,11 @@ import numpy as np
 from numba import boolean, float32, int32, int64, njit, uint8, uint64
 
 from skerry_engine.simd import (
+    LANES,
     WORDS,
     any_bit,
     both,
+    count_less,
     differ,
     given,
     kernel,
@@ -16,7 +18,7 @@ from skerry_engine.simd import (
     store,
 )
 
-BUCKETS = 32
+BUCKETS = LANES
 ROWS = BUCKETS + 1  # bitmap r of an objective holds the members whose bucket is below r
 BLOCK = 64 * WORDS
 ANY_BELOW, COUNT_BELOW, STRIKE_ABOVE = range(3)
@@ -31,10 +33,7 @@ def bucket(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     buckets = np.empty(points.shape, np.uint8)
     for i in range(points.shape[0]):
         for d in range(points.shape[1]):
-            value, below = points[i, d], 0
-            for step in (16, 8, 4, 2, 1):
-                below += step * (edges[d, below + step - 1] < value)
-            buckets[i, d] = below
+            buckets[i, d] = count_less(load(edges, d * BUCKETS), spread(points[i, d]))
     return buckets
 
 

@@ -108,7 +108,9 @@ class Coverage:
         scale = self._log_weights[counted].max()
         terms = amounts * np.exp(np.where(counted, self._log_weights - scale, -np.inf))
         strata = np.split(terms, self._ends[:-1])
-        total, margin = terms.sum(), Z95 * math.sqrt(sum(len(s) * s.var() for s in strata))
+        total, spread = terms.sum(), math.sqrt(sum(len(s) * s.var() for s in strata))
+        # Where all samples agree, three more could still have differed (the rule of three).
+        margin = max(Z95 * spread, 3 * terms.max())
         value, low, high = np.clip([total, total - margin, total + margin] * np.exp([scale]), 0, 1)
         log10 = min(0, (math.log(total) + scale) / math.log(10))
         return Estimate(value=value, low=low, high=high, covers="monte_carlo", log10=log10)

@@ -21,6 +21,7 @@ from skerry_schema.specs import JobSpec
 
 SPLITS: tuple[Split, ...] = ("search", "validation", "test")
 NO_NOTES = np.empty(0)
+_STORED_CELLS = 10_000_000
 
 # Named arrays with one row for each member. "figures" are its objectives, as the problem counts.
 Findings = dict[str, np.ndarray]
@@ -150,7 +151,10 @@ class Problem(ABC):
 
     def shortlist(self, models: Models) -> list[int]:
         """The models, best first, whose outputs on the search rows are stored."""
-        return []
+        if not self.avoids_repeats:  # they are quick to compute again
+            return []
+        cells = len(self.learner.exam.y) * (self.learner.family.n_classes or 1)
+        return np.argsort(models.losses, kind="stable")[: _STORED_CELLS // cells].tolist()
 
     @abstractmethod
     def assess(

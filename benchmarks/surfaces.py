@@ -1,0 +1,62 @@
+"""What moves G, and how far a comparison's intervals can be trusted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import softmax
+
+from benchmarks.harness import Bench, Line
+
+TRIALS = 60
+
+
+def _scores(sizes: list[int], gap: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The exact posterior of Gaussian classes, each `gap` along an axis of its own."""
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    x = gap * np.eye(len(sizes))[y] + rng.standard_normal((len(y), len(sizes)))
+    p = softmax(gap * x + np.log(sizes), axis=1)
+    return {str(k): p[:, k] for k in range(len(sizes))} | {"class": y}
+
+
+def imbalance(bench: Bench) -> Iterator[Line]:
+    """One fixed model and as many candidates, so only the sampling of costs differs."""
+    rng = np.random.default_rng(0)
+    train, test = (bench.client.upload(_scores([9000, 700, 200, 100], 2.5, rng)) for _ in range(2))
+    budget = {"generations": 24, "cost_samples": 5_000}
+    scaled, flat = (
+        bench.run(train, "scores", test_dataset=test, search={"preset": preset, **budget}).score(
+            "test"
+        )
+        for preset in ("standard", "paper")
+    )
+    found = f"{scaled:.3f}; flat costs {flat:.3f}"
+    yield Line(
+        "test G with classes of 90, 7, 2 and 1%", found, "clearly higher", scaled > flat + 0.1
+    )
+
+
+def intervals(bench: Bench) -> Iterator[Line]:
+    """Two equally good models with independent errors, on fresh test rows each time."""
+    rng = np.random.default_rng(0)
+    train = bench.client.upload(_scores([500] * 4, 2, rng))
+    for rows in (70, 500):
+        tables = []
+        for _ in range(TRIALS):
+            options = {"search": {"generations": 4, "cost_samples": 5_000}}
+            tests = (_scores([rows] * 4, 2, rng) for _ in range(2))
+            jobs = [
+                bench.client.submit(train, "class", "scores", test_dataset=t, **options)
+                for t in tests
+            ]
+            tables.append(bench.client.compare_jobs(jobs).wait(progress=False).tables[0])
+        values = [g for table in tables for g in table.values]
+        mean = np.mean([g.value for g in values])
+        covered = np.mean([g.low <= mean <= g.high for g in values])
+        widths = np.mean([g.high - g.low for g in values]) / (
+            3.92 * np.std([g.value for g in values])
+        )
+        alarms = np.mean([table.differences[0].distinguishable for table in tables])
+        found = (
+            f"cover {covered:.0%}, {widths:.2f}× the ideal width; equals told apart {alarms:.0%}"
+        )
+        yield Line(f"95% intervals of G, {rows} test rows a class", found)
