@@ -68,7 +68,7 @@ def _race(bench: Bench, name: str, family: str, seed: int) -> tuple[float, float
 
 
 def approaches(bench: Bench) -> Iterator[Line]:
-    """Each approach gets 400 subsets. The preferred member is judged by the weighted formula too."""
+    """Each approach gets 400 subsets, and is judged by what each of the three is after."""
     priorities = [{"objective": "error_rate", "tolerance": 0.01}, {"objective": "n_features"}]
     steering = {
         "pareto": {},

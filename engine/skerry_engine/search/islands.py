@@ -1,5 +1,6 @@
 """Islands: where candidates are bred, evaluated and checked against the front (Algorithm 1)."""
 
+from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
@@ -9,7 +10,7 @@ from skerry_engine.search.batch import Batch, Models
 from skerry_engine.search.messages import Delta, Proposal, Round, Sample
 from skerry_engine.search.view import View
 
-_TRIES_AT_A_NEW_MODEL = 64
+_TRIES_AT_A_NEW_MODEL = (3, 0), (8, 0), (8, 2)  # children for each slice, and how far afield
 
 
 class IslandGroup:
@@ -98,16 +99,21 @@ class _Visit:
     def _untried(self, view: View) -> np.ndarray | None:
         """A child that no island has fitted or will fit, looking further out if need be."""
         mine, n_slices = self.slice
-        taken = {*self.tried, *map(_digest, self.genome.starts)}
-        children = self._children(view, _TRIES_AT_A_NEW_MODEL * n_slices // 8 + 8)
-        for _ in range(4):
+        for count, further_mutations in _TRIES_AT_A_NEW_MODEL:
+            children = self._children(view, count * n_slices)
+            for _ in range(further_mutations):
+                children = self.genome.mutate(children, self.rng)
             for genes in children:
                 digest = _digest(genes)
-                if digest % n_slices == mine and digest not in taken and digest not in view.tried:
+                is_free = digest % n_slices == mine and digest not in view.tried
+                if is_free and digest not in self.tried and genes.tobytes() not in self._starts:
                     self.tried.append(digest)
                     return genes
-            children = self.genome.mutate(children, self.rng)
         return None
+
+    @cached_property
+    def _starts(self) -> set[bytes]:
+        return {genes.tobytes() for genes in self.genome.starts}
 
 
 def _digest(genes: np.ndarray) -> int:
