@@ -13,7 +13,7 @@ _ROUNDING = 1e-12
 _NEAR_POINTS = 2_000  # when nothing qualifies, bounds are worked out for this many
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     """The `min` or the `max` of a limit."""
 
@@ -65,9 +65,11 @@ class Limits:
         return [Side(number, gauge, edge, is_max) for edge, is_max in edges]
 
     def met_by(self, points: Points) -> Points:
-        """Plain estimates go first: they are cheap, and what fails on them fails on its bound."""
-        points = passing(points, self.sides, None)
-        return points if self.risk is None else passing(points, self.sides, self.risk)
+        """What fails on its estimate fails on its bound, so dear bounds wait for the survivors."""
+        dear = [s for s in self.sides if s.gauge.rate and not s.gauge.rate.has_fixed_trials]
+        cheap = [side for side in self.sides if side not in dear]
+        points = passing(passing(points, cheap, self.risk), dear, None)
+        return points if self.risk is None else passing(points, dear, self.risk)
 
     def shortfall(self, points: Points, risk: float | None) -> np.ndarray:
         excesses = (side.excess(points, risk).clip(min=0) for side in self.sides)

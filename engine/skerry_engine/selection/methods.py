@@ -69,13 +69,8 @@ def _total_badness(scale: Scale, points: Points) -> np.ndarray:
     return np.einsum("ij->i", badness(points, scale), dtype=np.float64)
 
 
-def summed_rates(points: Points) -> np.ndarray:
-    census = points.front.census
-    return np.einsum("ij,j->i", points.errors, 1 / census.by_cell(census.sizes).clip(min=1))
-
-
 def farthest(pools: Pools) -> Points:
-    scores = [summed_rates(pool) for pool in pools]
+    scores = [pool.front.census.summed_rates(pool.errors) for pool in pools]
     return _at(pools, int(np.concatenate(scores).argmin()))
 
 

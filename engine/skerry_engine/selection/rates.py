@@ -36,6 +36,10 @@ class Census:
     def by_cell(self, by_class: np.ndarray) -> np.ndarray:
         return np.repeat(by_class, len(self.sizes) - 1)
 
+    def summed_rates(self, errors: np.ndarray) -> np.ndarray:
+        """Over the classes that have rows."""
+        return np.einsum("ij,j->i", errors, 1 / self.by_cell(self.sizes).clip(min=1))
+
     def errors(self, y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         q = len(self.sizes)
         counts = np.bincount(y * q + predicted, minlength=q * q)
@@ -79,6 +83,11 @@ class Rate:
     among: np.ndarray
     mix: np.ndarray | None = None  # reweights the classes
 
+    @property
+    def has_fixed_trials(self) -> bool:
+        """Then it is one binomial count, and its bounds come from a table."""
+        return self.mix is None and not len(self._among.varying)
+
     def value(self, errors: np.ndarray) -> np.ndarray:
         with np.errstate(invalid="ignore", divide="ignore"):
             if self.mix is None:
@@ -119,7 +128,7 @@ class Rate:
         return _Count(self.among, self.census.sizes)
 
     def _trials(self, errors: np.ndarray) -> np.ndarray | int:
-        return self._among.of(errors) if len(self._among.varying) else self._among.fixed
+        return self._among.fixed if self.has_fixed_trials else self._among.of(errors)
 
     def _by_class(
         self, errors: np.ndarray, cells: np.ndarray

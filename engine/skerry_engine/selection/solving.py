@@ -15,7 +15,7 @@ from skerry_engine.selection.front import Points
 from skerry_engine.selection.limits import Limits, passing
 from skerry_engine.simd import LANES
 
-_STEPS, _FEWEST_STEPS = 40, 12
+_FEWEST_STEPS, _STEPS_OF_A_SIDE, _MOST_STEPS = 12, 6, 40
 _MODELS = 12
 _ENOUGH_MODELS = 3  # that meet the limits
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
@@ -77,7 +77,8 @@ class _Solver:
         # The walks differ in how readily they give ground, as some must stay inside every limit.
         retreat = np.resize([1, 0.6, 0.3, 0.1], LANES)[:, None]
         steps, was_broken = np.ones(logs.shape), None
-        for _ in range(int(np.clip(_WORK // self._step_work, _FEWEST_STEPS, _STEPS))):
+        useful = min(_FEWEST_STEPS + _STEPS_OF_A_SIDE * len(pressures), _MOST_STEPS)
+        for _ in range(max(_FEWEST_STEPS, min(useful, _WORK // self._step_work))):
             multipliers = np.exp(logs)
             points, broken = self._try((aim + multipliers @ raised) / (1 + multipliers @ lowered))
             yield points

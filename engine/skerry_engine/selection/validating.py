@@ -21,11 +21,14 @@ def best_validation(pools: Pools) -> Points:
 
 def _merit(points: Points) -> np.ndarray:
     front = points.front
-    if points.costs is None or not front.is_roc:
+    if not front.is_roc:
         return np.nan_to_num(front.merit("validation")[points.members], nan=np.inf)
-    outputs, sizes = points.outputs("validation"), front.census_of("validation").sizes
+    census = front.census_of("validation")
+    if points.costs is None:
+        return census.summed_rates(front.outcome.figures("validation"))[points.members]
+    outputs = points.outputs("validation")
     tallies = Outputs(outputs).tallies(front.problem.targets("validation"))
-    return count_errors(outputs, tallies, points.costs) @ (1 / front.census.by_cell(sizes).clip(1))
+    return census.summed_rates(count_errors(outputs, tallies, points.costs))
 
 
 def ensemble(members: Points, size: int) -> Points:
