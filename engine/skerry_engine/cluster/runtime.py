@@ -11,6 +11,7 @@ import time
 from skerry_engine.cluster.contract import ClusterHealth, Finished, Watcher
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.registry import describe_families
+from skerry_schema.errors import Refusal
 from skerry_schema.specs import JobSpec
 
 logger = logging.getLogger(__name__)
@@ -107,7 +108,11 @@ class Cluster:
             ray.shutdown(wait_for_processes=True)
 
     def _keep(self) -> None:
-        describe_families()  # compiles the kernels once, here, before the actors race to
+        try:
+            describe_families()  # compiles the kernels once, here, before the actors race to
+        except Exception as error:
+            self._trouble = f"Skerry's kernels can't be loaded: {error}"
+            raise
         while not self._closing.is_set():
             self._trouble = self._join_and_tend()
             self._closing.wait(_JOIN_PAUSE_SECONDS if self._trouble else _TEND_SECONDS)
@@ -142,15 +147,18 @@ class Cluster:
 def _start_embedded(cpus: int | None) -> None:
     import ray
 
-    ray.init(
-        address="local",
-        include_dashboard=False,
-        num_cpus=cpus,
-        num_gpus=0,
-        object_store_memory=_OBJECT_STORE_BYTES,
-        logging_level=logging.WARNING,
-        log_to_driver=False,
-    )
+    try:
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            num_cpus=cpus,
+            num_gpus=0,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            logging_level=logging.WARNING,
+            log_to_driver=False,
+        )
+    except Exception as error:  # a bare one, when a node is slow to start
+        raise Refusal("unavailable", f"Ray did not start: {error}") from error
 
 
 def _join(address: str) -> None:

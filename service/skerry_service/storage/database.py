@@ -139,7 +139,7 @@ def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 def _set_up_postgres(connection: Any, _: object) -> None:
     # A process that freezes in mid-write must not keep the writers' lock for ever.
-    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    connection.execute("SET idle_in_transaction_session_timeout = '30s'")
     connection.commit()
 
 
