@@ -1,9 +1,12 @@
 """The command that runs a server."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
+
+if TYPE_CHECKING:
+    from skerry_service.settings import Settings
 
 
 def serve(
@@ -22,7 +25,22 @@ def serve(
     Each option is also a variable, as SKERRY_DATA_DIR, and so are the keys and the limits.
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    from skerry_service.server import serve
+    settings = _settings(given)
+    from skerry_service import server
+
+    server.serve(settings)
+
+
+def _settings(given: dict[str, Any]) -> "Settings":
+    from pydantic import ValidationError
+
+    from skerry_schema.errors import Refusal
     from skerry_service.settings import Settings
 
-    serve(Settings(**given))
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f"{part}: " for part in first["loc"][:1])
+        detail = f"{where}{first['msg'].removeprefix('Value error, ')}."
+        raise Refusal("invalid_value", detail) from None

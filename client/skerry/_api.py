@@ -15,6 +15,7 @@ from skerry._errors import InvalidInput, SkerryError, TimedOut, Unreachable, err
 from skerry._local import LocalServer
 from skerry_schema.errors import ProblemDetails
 
+PAGE = 100
 RETRIED_STATUSES = (502, 503, 504)
 FIRST_CONTACT_SECONDS = 1.0
 # The server reads a table before it answers, so a large one is given longer.
@@ -23,8 +24,12 @@ UPLOAD_BYTES_PER_SECOND = 1e6
 STREAM_SILENCE_SECONDS = 45.0
 
 
+class StreamBroke(Exception):
+    """The connection was lost before the server had ended the stream."""
+
+
 def route(*segments: str) -> str:
-    return "/v1/" + "/".join(quote(segment, safe="") for segment in segments)
+    return "/v1/" + "/".join(quote(each, safe="").replace(".", "%2E") for each in segments)
 
 
 def plain(value: Any) -> Any:
@@ -83,7 +88,7 @@ class Api:
     def items(self, path: str, limit: int | None, **query: Any) -> list[Any]:
         items: list[Any] = []
         while limit is None or len(items) < limit:
-            page = self.get(path, offset=len(items), limit=min(limit or 100, 100), **query)
+            page = self.get(path, offset=len(items), limit=min(limit or PAGE, PAGE), **query)
             items += page["items"]
             if not page["items"] or len(items) >= page["total"]:
                 break
@@ -96,8 +101,8 @@ class Api:
         response = self._send("GET", path, {}, headers, timeout=silence, stream=True)
         try:
             yield from _event_data(response)
-        except httpx.TransportError:
-            return
+        except httpx.TransportError as error:
+            raise StreamBroke from error
         finally:
             response.close()
 

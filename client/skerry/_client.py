@@ -84,7 +84,7 @@ class Client:
         return Dataset._upload(self._api, data, y, name=name, **options)
 
     def example(self, name: str, *, rows: int | None = None, seed: int = 0) -> Dataset:
-        """Stores one of `examples()`. `rows` and `seed` are for the synthetic ones."""
+        """Stores one of `examples()`. `rows` and `seed` redraw it, or pick a sample of it."""
         return Dataset._from(
             self._api, self._api.post(route("examples", name), rows=rows, seed=seed)
         )

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
+from skerry._api import StreamBroke
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
 from skerry._progress import ProgressLine
@@ -57,15 +59,16 @@ class Run(Resource):
         """Every event past the id `after`, to the final status. Reconnects by itself."""
         while True:
             had_ended, before = self.refresh().status in FINAL_STATUSES, after
-            for data in self._api.stream(self._route("events"), after):
-                event = Event.model_validate_json(data)
-                after = event.id
-                yield event
-                if event.job in (self.id, None) and _is_final(event):
-                    self.refresh()
+            with suppress(StreamBroke):
+                for data in self._api.stream(self._route("events"), after):
+                    event = Event.model_validate_json(data)
+                    after = event.id
+                    yield event
+                    if event.job in (self.id, None) and _is_final(event):
+                        self.refresh()
+                        return
+                if had_ended and after == before:  # `after` was the final event already
                     return
-            if had_ended and after == before:
-                return
             time.sleep(RECONNECT_SECONDS)
 
     def cancel(self) -> Self:

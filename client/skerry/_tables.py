@@ -57,7 +57,7 @@ def _named_columns(data: TableLike) -> list[tuple[Any, Any]] | None:
     if hasattr(data, "iloc") and data.ndim == 2:
         return list(data.items())  # pandas, whose index is no feature
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
-        table = pa.table(data)
+        table = data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data)
         return list(zip(table.column_names, table.columns, strict=True))
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         names = dict.fromkeys(name for row in data for name in row)

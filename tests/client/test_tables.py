@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from skerry import InvalidInput, SkerryWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
+
+COLUMNS = {"a": [1.5, None, 2.5, 1.5] * 3, "b": ["u", "v", "u", None] * 3}
+FORMS = {
+    "dict": lambda: COLUMNS,
+    "rows": lambda: pd.DataFrame(COLUMNS).to_dict("records"),
+    "pandas": lambda: pd.DataFrame(COLUMNS, index=range(50, 26, -2)),
+    "pandas categories": lambda: pd.DataFrame(COLUMNS).astype({"a": "Float64", "b": "category"}),
+    "pandas objects": lambda: pd.DataFrame({**COLUMNS, "a": [1.5, "?", 2.5, 1.5] * 3}),
+    "polars": lambda: pl.DataFrame(COLUMNS),
+    "polars categories": lambda: pl.DataFrame(COLUMNS).cast({"b": pl.Categorical}),
+    "arrow": lambda: pa.table(COLUMNS),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_table_is_read_alike(client, form):
+    dataset = client.upload(FORMS[form]())
+    assert dataset.rows == 12
+    assert [(each.name, each.kind, each.missing, each.distinct) for each in dataset.columns] == [
+        ("a", "number", 3, 2),
+        ("b", "category", 3, 2),
+    ]
+
+
+def test_an_array_gets_names_and_its_labels(client):
+    dataset = client.upload(np.asfortranarray(np.arange(8.0).reshape(4, 2) / 3), [0, 1, 1, 0])
+    assert [column.name for column in dataset.columns] == ["x[0]", "x[1]", "target"]
+
+
+@pytest.mark.parametrize(
+    ("data", "y", "cause"),
+    [
+        (np.zeros((2, 2, 2)), None, "3 dimensions"),
+        (np.zeros((3, 2)), [0, 1], "2 labels for 3 rows"),
+        (np.zeros((3, 2)), np.eye(3), "one value for each row"),
+        ({"a": [1, 2], "b": [1]}, None, "differ in length"),
+        ({"target": [1, 2]}, [0, 1], "'target' already"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_the_cause(client, data, y, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        client.upload(data, y)
+
+
+def test_read_options_reach_the_server(client, tmp_path):
+    path = tmp_path / "prix & café.csv"
+    path.write_bytes("café;n\n1,5;1\n2,5;1\n".encode("cp1252"))
+    dataset = client.upload(path, encoding="cp1252", delimiter=";", decimal=",")
+    assert dataset.name == path.name
+    assert (dataset.columns[0].name, dataset.columns[0].examples) == ("café", [1.5, 2.5])
+    with pytest.raises(TypeError, match="delimeter"):
+        client.upload(path, delimeter=";")
+
+
+def test_a_column_left_out_is_a_warning_at_the_users_line(client, pets):
+    tagged = pets.assign(tag=[f"tag-{row}" for row in range(len(pets))])
+    with pytest.warns(SkerryWarning, match="tag") as caught:
+        client.submit(tagged, "pet", "mlr", search={"generations": 1, "cost_samples": 1})
+    assert {warning.filename for warning in caught} == {__file__}
+
+
+def test_a_refused_job_leaves_no_upload_behind(client, pets):
+    before = client.datasets(limit=1)[0].id
+    with pytest.raises(InvalidInput, match="Did you mean 'pet'") as refusal:
+        client.submit(pets, "pett", "knn")
+    assert (refusal.value.code, refusal.value.field) == ("unknown_column", "data.target")
+    assert client.datasets(limit=1)[0].id == before
