@@ -83,7 +83,7 @@ def cost_trials(outcome: Outcome) -> Any:
         choice, _ = select(outcome, Selection(costs=dict(zip(labels, rows, strict=True))))
         chosen = (matrix * choice.estimates["test"].confusion).sum() / len(y)
         textbook, argmax = (matrix[y, d].mean() for d in ((p @ matrix).argmin(1), p.argmax(1)))
-        yield chosen, textbook, argmax, choice.explanation.startswith("The cheapest")
+        yield chosen, textbook, argmax, choice.explanation.startswith("A cheaper")
 
 
 # Limits

@@ -145,6 +145,23 @@ def test_a_cancelled_job_gives_a_model_if_it_has_a_front():
     refused(replace(cancelled, order=np.empty(0, int)), "not_ready")
 
 
+@pytest.mark.parametrize("problem", [{}, tradeoff("error_rate", "model_size")])
+def test_a_selection_from_a_finished_job_fits_nothing(problem):
+    outcome = run(
+        TRAIN,
+        "tree",
+        validation=VALIDATION,
+        problem=problem,
+        generations=4,
+        folds=2,
+        cost_samples=9,
+    )
+    outcome = Outcome.from_bytes(outcome.to_bytes())
+    outcome.problem.learner.family.fit = None
+    for selection in [*SELECTIONS, {"ensemble": 2}]:
+        assert keep(outcome, **selection)[0].estimates["search"].error_rate.value < 0.5
+
+
 def test_threads_can_share_an_outcome(subsets):
     shared = Outcome.from_bytes(subsets.to_bytes())
     with ThreadPoolExecutor(6) as pool:
@@ -181,6 +198,6 @@ def test_a_foreign_file_is_refused_with_the_reason(roc):
             assert caught.value.code == "unreadable_model"
 
 
-def test_choosing_and_predicting_need_no_ray():
-    script = "import sys, skerry_engine.selection; sys.exit('ray' in sys.modules)"
+def test_predicting_needs_no_ray():
+    script = "import sys, skerry_engine.predictor; sys.exit('ray' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

@@ -44,7 +44,7 @@ def least_ratio(a: np.ndarray, a_low: np.ndarray, b: np.ndarray, b_high: np.ndar
     return np.divide(top, top + bottom, out=np.zeros(len(top)), where=top > 0)
 
 
-@lru_cache(128)
+@lru_cache(64)
 def _known_bounds(trials: int, risk: float, copies: int) -> np.ndarray:
     """By number of hits, and −1 until needed. Threads that race write the same values."""
     return np.full(trials + 1, -1.0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from skerry_engine.decisions import as_matrix
 from skerry_engine.predictor import decisions
-from skerry_engine.selection.front import Front, Points
+from skerry_engine.selection.front import Points
 from skerry_engine.selection.rates import Census
 
 CLEAR_MARGIN = 3  # standard errors
@@ -51,16 +51,16 @@ class Pricing:
         return max(0.0, float(within_classes.sum())) * self.census.copies
 
 
-def cheapest(pricing: Pricing, solved: list[Points], members: Points) -> tuple[Points, bool]:
-    """Of points that all meet the limits. Also whether it displaced the textbook rule."""
-    if not solved:
-        return _least(pricing, members), False
-    textbook, *rivals = (_least(pricing, points) for points in solved)
-    if len(members):
-        front, costs = members.front, pricing.mean(members.errors)
-        rivals.append(members.take([int(costs.argmin())]))
-        if (is_listed := _has_outputs(front, members)).any():
-            rivals.append(members.take([int(np.where(is_listed, costs, np.inf).argmin())]))
+def cheapest(pricing: Pricing, solved: list[Points], stored: list[Points]) -> tuple[Points, bool]:
+    """Of points that all meet the limits. Also whether it displaced the textbook rule.
+
+    `solved` has the points of each model that the costs were tried on, the best model first.
+    """
+    textbook, *rivals = (_least(pricing, points) for points in solved + stored)
+    for members in stored if solved else []:
+        if (is_listed := _has_outputs(members)).any():  # these can be tested more sharply
+            costs = np.where(is_listed, pricing.mean(members.errors), np.inf)
+            rivals.append(members.take([int(costs.argmin())]))
     rivals.sort(key=lambda rival: pricing.mean(rival.errors)[0])
     winner = next(
         (rival for rival in rivals if _is_clearly_cheaper(pricing, rival, textbook)), None
@@ -72,8 +72,8 @@ def _least(pricing: Pricing, points: Points) -> Points:
     return points.take([int(pricing.mean(points.errors).argmin())])
 
 
-def _has_outputs(front: Front, points: Points) -> np.ndarray:
-    owners = front.outcome.members.owners
+def _has_outputs(points: Points) -> np.ndarray:
+    front, owners = points.front, points.front.outcome.members.owners
     is_listed = np.zeros(len(front.outcome.members.models), bool)
     is_listed[owners[front.shortlist.members]] = True
     return is_listed[owners[points.members]]
@@ -83,7 +83,7 @@ def _is_clearly_cheaper(pricing: Pricing, rival: Points, textbook: Points) -> bo
     saving = (pricing.mean(textbook.errors) - pricing.mean(rival.errors))[0]
     if saving <= 0:
         return False
-    if _has_outputs(rival.front, rival)[0]:
+    if _has_outputs(rival)[0]:
         first, second = (decisions(p.outputs("search"), p.rule) for p in (rival, textbook))
         variance = pricing.paired_variance(rival.front.problem.targets("search"), first, second)
     else:

@@ -10,14 +10,14 @@ from skerry_engine.selection import methods, unmet, validating
 from skerry_engine.selection.arguments import costs_of, priors_of, weights_of
 from skerry_engine.selection.cheapest import CLEAR_MARGIN, Pricing, cheapest
 from skerry_engine.selection.front import Front, Points
+from skerry_engine.selection.gathering import Gathering
 from skerry_engine.selection.limits import Limits
-from skerry_engine.selection.solving import solve
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Selection
 from skerry_schema.specs import Priority
 
 # Their preference is a cost matrix, or nearly, so solving can improve on the stored members.
-_LIKE_COSTS = ("farthest", "weighted_sum", "weighted_product")
+_LIKE_COSTS = ("farthest", "weighted_sum", "weighted_product", "knee")
 _LEAST_WEIGHT = 1e-3  # of the largest: a mistake that is free would be made for no gain
 
 
@@ -32,11 +32,10 @@ class Chooser:
     def __init__(self, outcomes: list[Outcome], selection: Selection) -> None:
         self.selection, self.method = selection, selection.method
         self.fronts = [Front(outcome, priors_of(selection, outcome)) for outcome in outcomes]
-        self.limits = {front: Limits(front, selection) for front in self.fronts}
+        self._gatherings = {front: Gathering(Limits(front, selection)) for front in self.fronts}
         self._weights = weights_of(selection, outcomes[0])
         for priority in selection.priorities:
             outcomes[0].problem.column(priority.objective, "priorities")
-        self._tried: list[Points] = []
 
     def choose(self) -> Chosen:
         if self.method == "member":
@@ -47,40 +46,23 @@ class Chooser:
             point, reason = self._ensemble()
         else:
             point, reason = self._pick(self._pools())
-        limits = self.limits[point.front]
+        limits = self._gatherings[point.front].limits
         return Chosen(point, limits, f"{reason}.{self._circumstances(point, limits)}")
 
-    def _qualifying(self, candidates: list[Points]) -> list[Points]:
-        self._tried += candidates
-        met = (self.limits[points.front].met_by(points) for points in candidates)
-        return [points for points in met if len(points)]
-
-    def _solved(self, models: Points, aim: np.ndarray) -> list[Points]:
-        return self._qualifying(solve(models, aim, self.limits[models.front]))
-
     def _unmet(self) -> Refusal:
-        near = [self.limits[points.front].nearest(points) for points in self._tried]
+        gatherings = self._gatherings.values()
+        near = [each.limits.nearest(points) for each in gatherings for points in each.tried]
         point = min(near, key=lambda pair: pair[0])[1]
-        return unmet.refusal(self.limits[point.front], point)
+        return unmet.refusal(self._gatherings[point.front].limits, point)
 
     def _given_member(self) -> Points:
         point = self.fronts[0].members.take([self.selection.member or 0])
-        if not self._qualifying([point]):
+        if not self._gatherings[point.front].given(point):
             raise self._unmet()
         return point
 
     def _min_cost(self) -> tuple[Points, str]:
-        winners = []
-        for front in self.fronts:
-            assert front.classes is not None
-            pricing = Pricing(costs_of(self.selection, front.classes), front.census)
-            solved = self._solved(front.shortlist, pricing.textbook)
-            members = self._qualifying([front.members])
-            if solved or members:
-                point, is_rival = cheapest(
-                    pricing, solved, (members or [front.members.take([])])[0]
-                )
-                winners.append((pricing.mean(point.errors)[0], point, is_rival))
+        winners = [winner for front in self.fronts if (winner := self._cheapest_of(front))]
         if not winners:
             raise self._unmet()
         _, point, is_rival = min(winners, key=lambda winner: winner[0])
@@ -88,39 +70,50 @@ class Chooser:
         costs += " and priors" if self.selection.priors else ""
         if is_rival:
             return point, (
-                f"The cheapest point under {costs}: on the search rows it beats applying them to "
+                f"A cheaper point under {costs}: on the search rows it beats applying them to "
                 f"the best model by more than {CLEAR_MARGIN} standard errors"
             )
         if point.is_stored:
             return point, f"The cheapest member under {costs}"
         return point, f"The best model under {costs}, since no other point is clearly cheaper"
 
+    def _cheapest_of(self, front: Front) -> tuple[float, Points, bool] | None:
+        assert front.classes is not None
+        gathering = self._gatherings[front]
+        pricing = Pricing(costs_of(self.selection, front.classes), front.census)
+        solved, stored = gathering.solved(front.shortlist, pricing.textbook), gathering.stored()
+        if not solved and not (stored := stored or gathering.last_resort()):
+            return None
+        point, is_rival = cheapest(pricing, solved, stored)
+        return pricing.mean(point.errors)[0], point, is_rival
+
     def _ensemble(self) -> tuple[Points, str]:
-        pools = self._qualifying([front.members for front in self.fronts])
-        pools = pools or [front.members for front in self.fronts]  # other costs may yet do
-        front = validating.best_validation(pools).front
-        members = next(pool for pool in pools if pool.front is front)
-        point, self._tried = validating.ensemble(members, self.selection.ensemble), []
-        met = self._qualifying([point])
+        """Limits on rates are for the average to meet, by its costs, and not for each member."""
+        pools = {f: each.limits.within_reach(f.members) for f, each in self._gatherings.items()}
+        if not any(pools.values()):
+            self._pools()  # refuses
+        front = validating.best_validation([pool for pool in pools.values() if pool]).front
+        point = validating.ensemble(pools[front], self.selection.ensemble)
+        met = self._gatherings[front].given(point)
         if not met and front.classes:
-            met = self._solved(point, self._aim(front) if point.rule is None else point.rule)
+            aim = self._aim(front) if point.rule is None else point.rule
+            met = self._gatherings[front].solved(point, aim)
         if not met:
             raise self._unmet()
-        reason = (
-            f"The average of the {len(point.sources)} models that do best on the validation rows"
-        )
-        return methods.farthest(met) if front.classes else point, reason
+        size = len(point.sources)
+        return met[0].take([0]), f"The average of the best models on validation rows, {size} in all"
 
     def _pools(self) -> list[Points]:
-        pools = []
-        for front in self.fronts:
-            members = self._qualifying([front.members])
-            pools += members
-            if front.classes and (not members or self._may_improve(members[0])):
-                pools += self._solved(front.shortlist, self._aim(front))
-        if not pools:
-            raise self._unmet()
-        return pools
+        if pools := [pool for front in self.fronts for pool in self._pools_of(front)]:
+            return pools
+        raise self._unmet()
+
+    def _pools_of(self, front: Front) -> list[Points]:
+        gathering = self._gatherings[front]
+        pools = gathering.stored()
+        if front.classes and (not pools or self._may_improve(pools[0])):
+            pools += gathering.solved(front.shortlist, self._aim(front))
+        return pools or gathering.last_resort()
 
     def _may_improve(self, members: Points) -> bool:
         """Whether other costs may beat these members, which are those that meet the limits."""
@@ -129,7 +122,7 @@ class Chooser:
             return self.method == "farthest"
         if self.method not in _LIKE_COSTS or len(members) == len(front.members):
             return False
-        return not len(self.limits[front].met_by(self._pick([front.members])[0]))
+        return not self._gatherings[front].admits(self._pick([front.members])[0])
 
     def _aim(self, front: Front) -> np.ndarray:
         """The costs that would suit the method if there were no limits."""
@@ -140,7 +133,7 @@ class Chooser:
 
     @cached_property
     def _scale(self) -> methods.Scale:
-        return methods.scale_of(self.fronts)
+        return (methods.range_of if self.method == "knee" else methods.scale_of)(self.fronts)
 
     def _pick(self, pools: list[Points]) -> tuple[Points, str]:
         goodness = "goodness, from 0 at an objective's worst on the front to 1 at its best"
@@ -165,7 +158,7 @@ class Chooser:
                 return self._most_dominating(pools)
             case "knee":
                 reason = "The knee: its objectives, each scaled by its range, have the best sum"
-                return methods.knee(pools), reason
+                return methods.knee(pools, self._scale), reason
         return validating.best_validation(pools), "The point that does best on the validation rows"
 
     def _most_dominating(self, pools: list[Points]) -> tuple[Points, str]:

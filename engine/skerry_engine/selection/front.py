@@ -83,7 +83,7 @@ class Front:
 
     def errors_of(self, members: np.ndarray) -> np.ndarray:
         if self.is_roc:
-            is_all = members is self.members.members
+            is_all = np.array_equal(members, self.members.members)
             return self.figures if is_all else self.figures.take(members, axis=0)
         for member in set(members.tolist()) - self._errors.keys():
             predicted = decisions(self.search_outputs(member), None)

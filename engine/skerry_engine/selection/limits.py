@@ -10,6 +10,7 @@ from skerry_schema.errors import Refusal
 from skerry_schema.selections import LimitReport, Selection
 
 _ROUNDING = 1e-12
+_ROOM_FOR_LUCK = 4  # divides the risk for a point that is picked as the best of many
 _NEAR_POINTS = 2_000  # when nothing qualifies, bounds are worked out for this many
 
 
@@ -64,12 +65,17 @@ class Limits:
                 raise Refusal("invalid_request", detail, f"{field}.{'max' if is_max else 'min'}")
         return [Side(number, gauge, edge, is_max) for edge, is_max in edges]
 
-    def met_by(self, points: Points) -> Points:
+    def met_by(self, points: Points, *, with_room: bool = False) -> Points:
         """What fails on its estimate fails on its bound, so dear bounds wait for the survivors."""
+        risk = self.risk and self.risk / (_ROOM_FOR_LUCK if with_room else 1)
         dear = [s for s in self.sides if s.gauge.rate and not s.gauge.rate.has_fixed_trials]
         cheap = [side for side in self.sides if side not in dear]
-        points = passing(passing(points, cheap, self.risk), dear, None)
-        return points if self.risk is None else passing(points, dear, self.risk)
+        points = _passing(_passing(points, cheap, risk), dear, None)
+        return points if risk is None else _passing(points, dear, risk)
+
+    def within_reach(self, points: Points) -> Points:
+        """Those that meet the limits that no costs could change."""
+        return _passing(points, [side for side in self.sides if not side.gauge.rate], self.risk)
 
     def shortfall(self, points: Points, risk: float | None) -> np.ndarray:
         excesses = (side.excess(points, risk).clip(min=0) for side in self.sides)
@@ -101,7 +107,7 @@ class Limits:
         ]
 
 
-def passing(points: Points, sides: list[Side], risk: float | None) -> Points:
+def _passing(points: Points, sides: list[Side], risk: float | None) -> Points:
     kept = np.ones(len(points), bool)
     for side in sides:
         kept &= side.excess(points, risk) <= 0

@@ -4,6 +4,7 @@ Each takes *pools*: sets of points that meet the limits, from one front or from 
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -44,14 +45,15 @@ def scale_of(fronts: Sequence[Front]) -> Scale:
     if has_only_shares(fronts[0]):
         signs = fronts[0].problem.signs
         return np.minimum(signs, 0).astype(np.float32), np.ones(len(signs), np.float32)
-    return _range_of([front.members.minimised() for front in fronts])
+    return range_of(fronts)
 
 
 def has_only_shares(front: Front) -> bool:
     return all(objective.is_share for objective in front.problem.objectives)
 
 
-def _range_of(minimised: Sequence[np.ndarray]) -> Scale:
+def range_of(fronts: Sequence[Front]) -> Scale:
+    minimised = [front.members.minimised() for front in fronts]
     best = np.min([values.min(axis=0) for values in minimised], axis=0)
     span = np.max([values.max(axis=0) for values in minimised], axis=0) - best
     return best, np.where(span > 0, span, np.inf)  # with no range, every point is the best
@@ -88,9 +90,8 @@ def weighted_product(pools: Pools, weights: np.ndarray, scale: Scale) -> Points:
     return least(pools, [score(pool) for pool in pools], partial(_total_badness, scale))
 
 
-def knee(pools: Pools) -> Points:
+def knee(pools: Pools, scale: Scale) -> Points:
     """With two objectives, the point farthest from the chord between the two ends."""
-    scale = _range_of([pool.minimised() for pool in pools])
     scores = [_total_badness(scale, pool) for pool in pools]
     return least(pools, scores, lambda tied: badness(tied, scale).max(axis=1))
 
@@ -98,7 +99,9 @@ def knee(pools: Pools) -> Points:
 def most_dominating(pools: Pools, sample: np.ndarray, scale: Scale) -> tuple[Points, int]:
     """The point, and how many of the sampled candidates it dominates."""
     index = Index.over(-sample)
-    counts = [index.count_below(-pool.minimised(), strictly=True) for pool in pools]
+    # The candidates were scored without priors.
+    as_searched = [replace(pool, front=Front(pool.front.outcome, None)) for pool in pools]
+    counts = [index.count_below(-pool.minimised(), strictly=True) for pool in as_searched]
     point = least(pools, [-count for count in counts], partial(_total_badness, scale))
     return point, max(int(count.max()) for count in counts)
 

@@ -12,12 +12,12 @@ import numpy as np
 from skerry_engine.decisions import count_errors
 from skerry_engine.families.base import Outputs
 from skerry_engine.selection.front import Points
-from skerry_engine.selection.limits import Limits, passing
+from skerry_engine.selection.limits import Limits
 from skerry_engine.simd import LANES
 
 _FEWEST_STEPS, _STEPS_OF_A_SIDE, _MOST_STEPS = 12, 6, 40
 _MODELS = 12
-_ENOUGH_MODELS = 3  # that meet the limits
+_ENOUGH_MODELS = 3  # that meet the limits, of a `roc` front: its best models are much alike
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
 _WORK, _WORK_OF_A_SIDE = 60_000_000, 15_000
 _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
@@ -25,8 +25,7 @@ _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
 
 def solve(models: Points, aim: np.ndarray, limits: Limits) -> list[Points]:
     """For the first few models, all the points that were tried. `aim` is the costs to start at."""
-    fixed = [side for side in limits.sides if side.gauge.rate is None]
-    models = passing(models, fixed, limits.risk)  # no costs will change these
+    models = limits.within_reach(models)
     tried: list[Points] = []
     work = successes = 0
     for position in range(min(len(models), _MODELS)):
@@ -34,7 +33,7 @@ def solve(models: Points, aim: np.ndarray, limits: Limits) -> list[Points]:
         tried.append(solver.run(aim))
         work += solver.work
         successes += solver.has_succeeded
-        if work >= _WORK or (limits.sides and successes >= _ENOUGH_MODELS):
+        if work >= _WORK or (limits.sides and models.front.is_roc and successes >= _ENOUGH_MODELS):
             break
     return tried
 
@@ -56,7 +55,9 @@ class _Solver:
             return start
         tried = [start, *self._walk(aim / aim[aim > 0].mean())]
         costs = np.concatenate([points.costs for points in tried if points.costs is not None])
-        return self._model.under(costs, np.concatenate([points.errors for points in tried]))
+        errors = np.concatenate([points.errors for points in tried])
+        order = np.argsort(errors @ aim, kind="stable")  # so that a tie goes to the cheaper point
+        return self._model.under(costs[order], errors[order])
 
     def _try(self, costs: np.ndarray) -> tuple[Points, np.ndarray]:
         """The points, and for each of them the sides that it breaks."""

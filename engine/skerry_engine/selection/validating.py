@@ -54,8 +54,5 @@ def _best_of_each_model(members: Points) -> np.ndarray:
     """Best first. Of a `roc` front, only shortlisted models have outputs that can be averaged."""
     front, owners = members.front, members.front.outcome.members.owners
     is_listed = np.isin(owners[members.members], owners[front.shortlist.members])
-    if is_listed.any():
-        members = members.take(np.flatnonzero(is_listed))
-    ranked = members.members[np.argsort(_merit(members), kind="stable")]
-    firsts = np.sort(np.unique(owners[ranked], return_index=True)[1])
-    return ranked[firsts if is_listed.any() else firsts[:1]]
+    ranked = members.members[is_listed][np.argsort(_merit(members)[is_listed], kind="stable")]
+    return ranked[np.sort(np.unique(owners[ranked], return_index=True)[1])]
