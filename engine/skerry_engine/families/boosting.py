@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from skerry_engine.families.base import ABSENT, Hyper, Params, State
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
 from skerry_engine.families.optimise import standardised
+from skerry_engine.families.threads import one_thread
 
 
 class GradientBoosting(TreeFamily):
@@ -29,12 +29,12 @@ class GradientBoosting(TreeFamily):
 
         if not self.n_classes:
             model = HistGradientBoostingRegressor(**settings(params, seed))
-            with threadpool_limits(1):
+            with one_thread("sklearn.ensemble"):
                 model.fit(x, standardised(y))
             base = y.mean() + y.std() * model._baseline_prediction[0]
             return state_of_trees(_trees(model, np.array([0]), y.std()), base)
         model = HistGradientBoostingClassifier(**settings(params, seed))
-        with threadpool_limits(1):
+        with one_thread("sklearn.ensemble"):
             model.fit(x, y)
         present = model.classes_
         boosted = present if len(present) > 2 else present[-1:]  # two classes need only one output

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+
+from skerry_engine.families.threads import one_thread
 
 # From weights to the loss and its gradient.
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -46,7 +47,7 @@ def minimise(
     from scipy.optimize import minimize
 
     options = {"maxiter": iterations, "ftol": tolerance, "gtol": 0}
-    with threadpool_limits(1):
+    with one_thread("scipy.optimize"):
         return minimize(
             objective, start, jac=True, method="L-BFGS-B", callback=visit, options=options
         ).x
@@ -56,10 +57,8 @@ def fit_output_layer(
     x: np.ndarray, y: np.ndarray, n_classes: int | None, penalty: float
 ) -> dict[str, np.ndarray]:
     """The `weights` and `bias` of a logistic regression, or of a ridge regression if no classes."""
-    import scipy.linalg  # noqa: F401 (its BLAS must be loaded before it can be limited)
-
     centre = x.mean(axis=0, dtype=np.float64)
-    with threadpool_limits(1):
+    with one_thread("scipy.optimize"):
         weights, bias = _regress(x - centre, y, n_classes, penalty)
         return {"weights": weights, "bias": bias - weights @ centre}
 

@@ -3,12 +3,12 @@
 import warnings
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from skerry_engine.families.base import Hyper, Params, State
 from skerry_engine.families.distances import gaussian, spread, squared_distances
 from skerry_engine.families.network import Network, Shapes
 from skerry_engine.families.optimise import fit_output_layer
+from skerry_engine.families.threads import one_thread
 
 _LOG_WIDTH_LIMIT = 20  # evolved and unregularised widths must not overflow
 
@@ -29,7 +29,7 @@ class Rbf(Network):
         centres = self._centres(x, y, int(params["hidden"]), seed)
         log_widths = np.full(len(centres), np.log(params["width"] * spread(x)))
         layer = {"centres": centres, "log_widths": log_widths}
-        with threadpool_limits(1):
+        with one_thread("sklearn.cluster"):
             units = self.units(layer, x.T.astype(np.float64))
         return layer | fit_output_layer(units.T, y, self.n_classes, params["penalty"])
 
@@ -42,7 +42,7 @@ class Rbf(Network):
         means = KMeans(min(hidden, len(x)), n_init=1, max_iter=10, random_state=seed)
         # It warns when there are fewer distinct rows than centres; the repeats are dropped.
         quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
-        with quiet, threadpool_limits(1):
+        with quiet, one_thread("sklearn.cluster"):
             means.fit(x, sample_weight=row_weights)
         return np.unique(means.cluster_centers_, axis=0).astype(np.float64)
 
