@@ -18,6 +18,7 @@ _LAYOUTS = (
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
 )
 _CLOCK = re.compile(r"[ T]+(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AaPp][Mm])?$")
+_TWO_NUMBERS = re.compile(r"\d\D+\d|\d{8}")
 _SAMPLE = 300
 
 
@@ -33,7 +34,8 @@ def layouts_of(array: pa.Array) -> list[str]:
     distinct = pc.unique(array.drop_null())
     picks = np.random.default_rng(0).permutation(len(distinct))[:_SAMPLE]
     texts = [key_of(value) for value in distinct.take(picks).to_pylist()]
-    if not any(np.isfinite(_seconds(text, layout)) for text in texts[:8] for layout in _LAYOUTS):
+    probes = [text for text in texts[:8] if _TWO_NUMBERS.search(text[:40])]
+    if not any(np.isfinite(_seconds(text, layout)) for layout in _LAYOUTS for text in probes):
         return []
     readings = {layout: np.array([_either(text, layout) for text in texts]) for layout in _LAYOUTS}
     counts = {layout: np.isfinite(seconds).sum() for layout, seconds in readings.items()}

@@ -38,8 +38,10 @@ def read_delimited(path: Path, upload: Upload) -> Columns:
     given, header = upload.options.delimiter, upload.options.header
     if header and header > 1:
         path = _blanked(path, header - 1, upload)
-    delimiter = _checked(given) if given else _sniffed_delimiter(path, upload)
-    columns = columns_of(_grid(path, _EVERY_LINE | {"delim": delimiter}, upload), upload)
+    with _database(upload) as database:
+        delimiter = _checked(given) if given else _sniffed_delimiter(database, path)
+        grid = _grid(database, path, _EVERY_LINE | {"delim": delimiter}, upload)
+    columns = columns_of(grid, upload)
     if columns and not given:
         _check_split(columns, delimiter, upload)
     return typed(columns, upload, semicolons=delimiter == ";")
@@ -52,7 +54,8 @@ def read_arff(path: Path, upload: Upload) -> Columns:
         names = [found[1].strip("'\"") for found in map(_ATTRIBUTE.match, heading) if found]
         sink.writelines(line for line in lines if line.strip() and not line.startswith("%"))
     dialect = _EVERY_LINE | {"delim": ",", "quote": "'"}
-    grid = [stored(column.combine_chunks()) for column in _grid(rows, dialect, upload)]
+    with _database(upload) as database:
+        grid = [stored(one.combine_chunks()) for one in _grid(database, rows, dialect, upload)]
     if len(grid) != len(names) + 1 or grid[-2].null_count or matches(grid[0], r"^\{").true_count:
         raise unreadable("This ARFF file is sparse, or its rows are uneven. Save it as CSV.")
     texts = (without(column, matches(column, r"^\?$")) for column in grid[:-1])
@@ -76,16 +79,15 @@ def _checked(given: str) -> str:
     return delimiter
 
 
-def _sniffed_delimiter(path: Path, upload: Upload) -> str:
-    with _database(upload) as database:
-        delimiter = _sniff(database, path, _EVERY_LINE).delimiter
-        if delimiter != ",":
-            return delimiter
-        # Decimal commas can split rows as evenly as the real delimiter, but not the header.
-        starts = {one: _first_even_line(database, path, one) for one in "\t;"}
-        rival = min(starts, key=starts.__getitem__)
-        fits = starts[rival] < inf and starts[rival] <= _first_even_line(database, path, ",") < inf
-        return rival if fits else ","
+def _sniffed_delimiter(database: Database, path: Path) -> str:
+    delimiter = _sniff(database, path, _EVERY_LINE).delimiter
+    if delimiter != ",":
+        return delimiter
+    # Decimal commas can split rows as evenly as the real delimiter, but not the header.
+    starts = {one: _first_even_line(database, path, one) for one in "\t;"}
+    rival = min(starts, key=starts.__getitem__)
+    fits = starts[rival] < inf and starts[rival] <= _first_even_line(database, path, ",") < inf
+    return rival if fits else ","
 
 
 def _first_even_line(database: Database, path: Path, delimiter: str) -> float:
@@ -96,22 +98,23 @@ def _first_even_line(database: Database, path: Path, delimiter: str) -> float:
     return inf
 
 
-def _grid(path: Path, dialect: dict[str, Any], upload: Upload) -> list[pa.ChunkedArray]:
+def _grid(
+    database: Database, path: Path, dialect: dict[str, Any], upload: Upload
+) -> list[pa.ChunkedArray]:
     """The fields of every line, by column."""
-    with _database(upload) as database:
-        found = _sniff(database, path, dialect)
-        upload.check_shape(0, found.width)
-        dialect = dialect | {
-            "auto_detect": False,
-            "nullstr": "\x01",  # so that null marks only a field that its line lacks
-            "escape": found.escape if found.escape == "\\" else dialect["quote"],
-            # One more, since the sniffer does not count an empty field at the end of a line.
-            "columns": {str(at): "VARCHAR" for at in range(found.width + 1)},
-        }
-        reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(
-            batch_rows(found.width)
-        )
-        return upload.gather(reader, reader.schema, found.width, HEAD_ROWS).columns
+    found = _sniff(database, path, dialect)
+    upload.check_shape(0, found.width)
+    dialect = dialect | {
+        "auto_detect": False,
+        "nullstr": "\x01",  # so that null marks only a field that its line lacks
+        "escape": found.escape if found.escape == "\\" else dialect["quote"],
+        # One more, since the sniffer does not count an empty field at the end of a line.
+        "columns": {str(at): "VARCHAR" for at in range(found.width + 1)},
+    }
+    reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(
+        batch_rows(found.width)
+    )
+    return upload.gather(reader, reader.schema, found.width, HEAD_ROWS).columns
 
 
 @contextmanager
