@@ -55,6 +55,7 @@ def axis(title: str = "", **options: Any) -> Json:
         "title": {"text": title, "standoff": 6, "font": {"size": 12, "color": MUTED}},
         "tickfont": {"size": 11, "color": MUTED},
         "gridcolor": GRID,
+        "ticklabelstandoff": 4,
         "zeroline": False,
         "automargin": True,
         **options,

@@ -1,9 +1,10 @@
 """A front of three or more classes, seen three ways."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 
+from skerry_engine.measures.coverage import signed_distance
 from skerry_engine.outcome import Outcome
 from skerry_schema.base import Label, Split
 from skerry_schema.figures import Figure
@@ -16,44 +17,54 @@ MOST_MISTAKES = 20
 MOST_EDGE_POINTS = 40
 MOST_CLOUD_POINTS = 80
 MOST_LINES = 120
-BINS = 50
+BINS = 40
+CHUNK = 4096
 
 
 class Surface:
-    """The rates of every member on every split, and what the figures share of them."""
+    """What the figures share. The rates of a whole front are never held: they can be gigabytes."""
 
     def __init__(self, outcome: Outcome, classes: list[Label]) -> None:
-        self.classes = classes
-        count = len(classes)
-        self.mistakes = [(t, p) for t in range(count) for p in range(count) if t != p]
-        self.rates = {split: outcome.values(split) for split in outcome.splits}
-        # (classes, members): the share of each class that goes to any other.
-        self.errors = {
-            split: np.einsum("mcp->cm", rates.reshape(-1, count, count - 1), order="C")
-            for split, rates in self.rates.items()
-        }
-        self.distance = {
-            split: errors.sum(axis=0) / (count - 1) - 1 for split, errors in self.errors.items()
-        }
+        self.outcome, self.classes = outcome, classes
+        self.mistakes = list(permutations(range(len(classes)), 2))
+        self.errors: dict[Split, np.ndarray] = {}  # (classes, members): all mistakes of a class
+        self.distance: dict[Split, np.ndarray] = {}
+        for split in outcome.splits:
+            self.errors[split], self.distance[split] = self._totals(split)
         self.best_first = np.argsort(self.distance["search"])
         best_tenth = self.best_first[: len(self.best_first) // 10 + 1]
         # How common each mistake is among the good members.
-        self.typical = self.rates["search"][evenly(best_tenth, 2000)].mean(axis=0)
+        self.typical = self.rates("search", evenly(best_tenth, 2000)).mean(axis=0)
 
-    def figures(self) -> list[Figure]:
-        return [_pairs(self), _parallel(self), _distance(self)]
+    def rates(self, split: Split, members: slice | np.ndarray) -> np.ndarray:
+        return self.outcome.problem.values(self.outcome.figures(split)[members], split)
+
+    def _totals(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
+        size, count = self.outcome.result.front_size, len(self.classes)
+        errors, distance = np.empty((count, size)), np.empty(size)
+        for start in range(0, size, CHUNK):
+            chunk = slice(start, start + CHUNK)
+            rates = self.rates(split, chunk)
+            errors[:, chunk] = np.einsum("mcp->cm", rates.reshape(-1, count, count - 1))
+            distance[chunk] = signed_distance(rates)
+        return errors, distance
+
+
+def surface_figures(outcome: Outcome, classes: list[Label]) -> list[Figure]:
+    surface = Surface(outcome, classes)
+    return [_pairs(surface), _parallel(surface), _distance(surface)]
 
 
 def _pairs(surface: Surface) -> Figure:
     typical = dict(zip(surface.mistakes, surface.typical, strict=True))
     pairs = list(combinations(range(len(surface.classes)), 2))
     shown = sorted(pairs, key=lambda pair: -typical[pair] - typical[pair[::-1]])[:MOST_PAIRS]
-    cloud = evenly(surface.best_first, MOST_CLOUD_POINTS)
-    traces, axes, drawn = [], [], [cloud]
+    traces, axes, drawn = [], [], []
     for panel, (a, b) in enumerate(shown):
-        edge = lower_left(surface.errors["search"][a], surface.errors["search"][b])
-        edge = evenly(edge, MOST_EDGE_POINTS)
-        drawn.append(edge)
+        errors = surface.errors["search"][[a, b]]
+        cloud = thin(surface.best_first, errors, MOST_CLOUD_POINTS)
+        edge = evenly(lower_left(*errors), MOST_EDGE_POINTS)
+        drawn += [cloud, edge]
         traces += _pair_traces(surface, (a, b), cloud, edge, panel)
         x, y = (f"“{style.text(surface.classes[k], 22)}” found" for k in (a, b))
         axes.append((style.share_axis(x, dtick=0.5), style.share_axis(y, dtick=0.5)))
@@ -63,9 +74,9 @@ def _pairs(surface: Surface) -> Figure:
     return Figure(
         name="pairs",
         title="One class against another",
-        caption="Finding more of one class means finding less of another. The solid line is the "
-        "best that the front offers for that pair, and the top right corner is perfect. The same "
-        "points are scored on every split, so a gap between the lines shows over-fitting. "
+        caption="Finding more of one class means finding less of another. The line is the "
+        "best that the front offers for that pair, and the top right corner is perfect. Its points "
+        "are scored on held-out rows too: where those fall short of it, it is over-fitted. "
         + (which if len(shown) < len(pairs) else "")
         + "Grey dots are other points of the front.",
         figure=style.plot(traces, style.panels(axes, columns=3, row_height=270), note),
@@ -85,34 +96,35 @@ def _pair_traces(
             split,
             x,
             y,
-            "lines+markers",
+            "lines+markers" if split == "search" else "markers",
             customdata=edge.tolist(),
             showlegend=panel == 0,
             hovertemplate=f"Point %{{customdata}}<br>{a}: %{{x:.1%}} found<br>"
             f"{b}: %{{y:.1%}} found<extra></extra>",
             **style.on_panel(panel),
         )
-        trace["marker"]["size"] = 4
+        trace["marker"]["size"] = 4 if split == "search" else 5.5
         traces.append(trace)
     return traces
 
 
 def _parallel(surface: Surface) -> Figure:
     shown = np.argsort(-surface.typical, kind="stable")[:MOST_MISTAKES]
-    extremes = np.take(surface.rates["search"], shown, axis=1).T
+    extremes = np.take(surface.outcome.figures("search"), shown, axis=1).T
     members = thin(surface.best_first, extremes, MOST_LINES)
     names = [
         " → ".join(style.text(surface.classes[k], 14) for k in surface.mistakes[mistake])
         for mistake in shown
     ]
     traces, axes = [], []
-    for panel, (split, rates) in enumerate(surface.rates.items()):
-        traces += _parallel_traces(split, rates[np.ix_(members, shown)], names, panel)
+    for panel, split in enumerate(surface.outcome.splits):
+        traces += _parallel_traces(split, surface.rates(split, members)[:, shown], names, panel)
         rows = style.names_axis(names, range=style.downwards(len(names)), showticklabels=not panel)
         axes.append((style.share_axis(f"Rate on the {split} rows"), rows))
 
     layout = style.panels(axes, columns=3, row_height=24 * len(names) + 110)
-    layout["grid"]["xgap"] = 0.08
+    layout["grid"]["xgap"] = 0.1
+    layout["showlegend"] = True
     which = f" The {len(shown)} commonest of {len(surface.mistakes)} mistakes are shown."
     return Figure(
         name="parallel",
@@ -133,8 +145,6 @@ def _parallel_traces(split: Split, rates: np.ndarray, names: list[str], panel: i
         np.tile(np.append(rows, np.nan), len(rates)),
         line={"color": style.COLOUR[split], "width": 0.7},
         opacity=0.35,
-        name=style.rows_name(split),
-        showlegend=True,
         **style.on_panel(panel),
     )
     best = style.guide(
@@ -144,7 +154,6 @@ def _parallel_traces(split: Split, rates: np.ndarray, names: list[str], panel: i
         line={"color": style.INK, "width": 2},
         name="Best-balanced point",
         legendgroup="best",
-        legendrank=1001,
         showlegend=panel == 0,
         text=names,
         hoverinfo="all",

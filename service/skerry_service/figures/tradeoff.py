@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from skerry_engine.outcome import Outcome
+from skerry_engine.problems.objectives import KINDS
 from skerry_schema.base import Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
@@ -15,7 +16,7 @@ MOST_POINTS = 400
 MOST_PANELS = 6
 MOST_FEATURES = 40
 MOST_SUBSETS = 40
-COMPLEXITIES = {"weight_norm", "model_size", "n_features", "feature_cost"}
+COMPLEXITIES = {name for name, kind in KINDS.items() if kind.task is None}
 
 
 def tradeoff_figures(outcome: Outcome) -> list[Figure]:
@@ -109,7 +110,7 @@ def _axis(outcome: Outcome, objective: int, values: np.ndarray) -> Json:
     better = "lower" if result.directions[objective] == "min" else "higher"
     title = f"{style.text(result.objectives[objective], 28)} ({better} is better)"
     is_wide = column.min() > 0 and column.max() > 100 * column.min()
-    scale = {"type": "log", "exponentformat": "e", "minorloglabels": "complete"}
+    scale = {"type": "log", "dtick": 1, "tickformat": ",~g"}
     return style.axis(title, **(scale if is_wide else {}))
 
 

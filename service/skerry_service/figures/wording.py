@@ -6,7 +6,7 @@ from skerry_schema.base import Estimate
 
 MEANING = {
     "G": "G is the share of all better-than-guessing sets of mistake rates that a front can match "
-    "or beat: 0 is guessing and 1 is perfect.",
+    "or beat: 0 is guessing, 1 is perfect, and more classes make it far smaller.",
     "δ": "δ is the part of the row's G that the column lacks. Where both δs of a pair are above "
     "zero, each family is the better one for some costs.",
     "M": "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is "
@@ -14,14 +14,16 @@ MEANING = {
     "hypervolume": "The hypervolume is how much of the space of objectives a front can match or "
     "beat: more is better.",
 }
-# Below this, three decimals show nothing.
+# Below this, a figure is written with an exponent.
 SMALL = 1e-3
 
 
 def plain_number(value: float | None) -> str:
     if value is None:
         return "–"
-    return f"{value:.3f}" if SMALL <= abs(value) < 1000 else f"{value:.3g}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.3f}" if abs(value) >= 0.01 else f"{value:.2g}"
 
 
 def number(estimate: Estimate) -> str:
@@ -34,6 +36,5 @@ def number(estimate: Estimate) -> str:
 
 
 def interval(estimate: Estimate) -> str:
-    if estimate.low == estimate.high:
-        return ""
-    return f"{plain_number(estimate.low)} to {plain_number(estimate.high)}"
+    low, high = plain_number(estimate.low), plain_number(estimate.high)
+    return "" if low == high else f"{low} to {high}"

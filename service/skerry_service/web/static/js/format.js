@@ -3,8 +3,10 @@
 const NONE = "–";
 const SMALL = 1e-3;
 
+export const FRONT = "The front is every trade-off that no other beats.";
+
 export const MEANING = {
-  G: "G is the share of all better-than-guessing sets of mistake rates that a front can match or beat: 0 is guessing and 1 is perfect.",
+  G: "G is the share of all better-than-guessing sets of mistake rates that a front can match or beat: 0 is guessing, 1 is perfect, and more classes make it far smaller.",
   M: "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is perfect.",
   hypervolume: "The hypervolume is how much of the space of objectives a front can match or beat: more is better.",
 };
@@ -17,6 +19,13 @@ export const GOALS = {
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
+/** Names that share a long start usually differ at the end, so the middle goes. */
+export function shortened(text, most) {
+  const signs = [...text];
+  const tail = Math.floor(most / 3);
+  return signs.length <= most ? text : [...signs.slice(0, most - tail - 1), "…", ...signs.slice(-tail)].join("");
+}
+
 export const count = (value) => Math.round(value).toLocaleString("en");
 
 export const counted = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
@@ -24,7 +33,7 @@ export const counted = (value, one, many = `${one}s`) => `${count(value)} ${valu
 export function number(value) {
   if (value == null) return NONE;
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return count(value);
-  return Math.abs(value) < SMALL ? value.toExponential(1) : value.toFixed(3);
+  return Math.abs(value) < SMALL ? value.toExponential(1) : value.toFixed(Math.abs(value) < 0.01 ? 4 : Math.abs(value) < 10 ? 3 : 1);
 }
 
 /** From the logarithm when it is small, since G can be below the smallest float. */
@@ -45,7 +54,7 @@ export function percent(share) {
 }
 
 export function interval({ low, high }, format = number) {
-  if (low == null || high == null || low === high) return "";
+  if (low == null || high == null || format(low) === format(high)) return "";
   return format === percent ? `${percent(low).slice(0, -1)}–${percent(high)}` : `${format(low)} to ${format(high)}`;
 }
 

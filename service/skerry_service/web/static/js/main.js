@@ -20,6 +20,8 @@ const SECTIONS = new Map([
   ["models", [modelList, modelView]],
 ]);
 
+const SLOW_MILLISECONDS = 200;
+
 const main = document.querySelector("main");
 const forgetKey = document.querySelector("#forget-key");
 let leaving = new AbortController();
@@ -47,12 +49,18 @@ async function show() {
   leaving = new AbortController();
   const { signal } = leaving;
   markSection();
-  fill(main, loading("Loading"));
+  const wasOnTabs = document.activeElement.closest(".tabs");
+  // A quick view replaces the last with no blank between them.
+  const slow = setTimeout(() => signal.aborted || fill(main, loading("Loading")), SLOW_MILLISECONDS);
+  main.inert = true;
   const view = await build(signal);
+  clearTimeout(slow);
   if (signal.aborted) return;
+  main.inert = false;
   fill(main, view);
   document.title = [main.querySelector("h1")?.textContent, "Skerry"].filter(Boolean).join(" · ");
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  if (!wasOnTabs) scrollTo(0, 0);
+  (main.querySelector(wasOnTabs ? ".tabs [aria-current]" : "[autofocus]") ?? main).focus({ preventScroll: true });
 }
 
 forgetKey.addEventListener("click", () => {

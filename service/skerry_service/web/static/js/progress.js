@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { follow, isFinal } from "./events.js";
 import { loadPlotly } from "./figures.js";
-import { capital, count, duration, familyName, MEANING, measure } from "./format.js";
+import { capital, count, duration, familyName, FRONT, MEANING, measure } from "./format.js";
 import { historyCharts } from "./history.js";
 import { reload } from "./router.js";
 import { later, problemNote } from "./states.js";
@@ -88,6 +88,5 @@ export function progressView(path, owner, jobs, signal) {
     return charts.element;
   });
   refresh();
-  const about = "The front is the set of ways to decide that no other way beats on everything at once.";
-  return [connection, card("The search", about, summary.element), card("Over time", null, meaning, history)];
+  return [connection, card("The search", FRONT, summary.element), card("Over time", null, meaning, history)];
 }

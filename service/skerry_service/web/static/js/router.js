@@ -1,8 +1,10 @@
 // Addresses after the `#`, so that every view has its own and the server needs no routes for them.
 
+export const search = () => location.hash.replace(/^[^?]*/, "");
+
 export function here() {
-  const url = new URL(location.hash.slice(1) || "/", "http://page");
-  return { parts: url.pathname.split("/").filter(Boolean), query: url.searchParams };
+  const parts = location.hash.slice(1).split("?")[0].split("/").filter(Boolean);
+  return { parts, query: new URLSearchParams(search()) };
 }
 
 export function go(path) {
@@ -16,7 +18,6 @@ export function reload() {
 /** Keeps a value in the address without drawing the view again. */
 export function remember(name, value) {
   const { parts, query } = here();
-  if (value) query.set(name, value);
-  else query.delete(name);
-  history.replaceState(null, "", `#/${parts.join("/")}${query.size ? `?${query}` : ""}`);
+  query.set(name, value);
+  history.replaceState(null, "", `#/${parts.join("/")}?${query}`);
 }

@@ -1,7 +1,8 @@
 // Small pieces that several views share.
 
 import { h } from "./dom.js";
-import { capital, interval, MEANING, measure } from "./format.js";
+import { capital, FRONT, interval, MEANING, measure } from "./format.js";
+import { search } from "./router.js";
 
 export const badge = (status) => h(`span.badge.${status}`, capital(status));
 
@@ -18,7 +19,9 @@ export function scoreTiles({ measure: name, scores }, ...more) {
   const tiles = Object.entries(scores)
     .filter(([, estimates]) => estimates[name])
     .map(([split, { [name]: estimate }]) => tile(`${capital(name)} on ${split} rows`, measure(estimate), interval(estimate)));
-  return h("div.scores", h("dl.tiles", tiles, more), h("p.hint", MEANING[name]));
+  const isSampled = scores.search?.[name]?.covers === "monte_carlo";
+  const caveat = isSampled && " Its range covers the computation only, not the luck of the rows.";
+  return h("div.scores", h("dl.tiles", tiles, more), h("p.hint", FRONT, " ", MEANING[name], caveat));
 }
 
 export function table(names, rows) {
@@ -33,10 +36,12 @@ export const properties = (pairs) =>
   h("dl.properties", pairs.filter(([, value]) => value != null).map(([name, value]) => [h("dt", name), h("dd", String(value))]));
 
 /** Links to the parts of a view, and the part that is open. `parts` is `{name: [title, build]}`. */
-export function tabs(base, parts, wanted) {
+export function tabs(path, parts, wanted) {
   const open = Object.hasOwn(parts, wanted) ? wanted : Object.keys(parts)[0];
+  // What was typed into a chooser is in the address, and goes along to the other parts.
+  const onclick = ({ target }) => (target.hash = `${target.hash.split("?")[0]}${search()}`);
   const links = Object.entries(parts).map(([name, [title]]) =>
-    h("a", { href: base(name), "aria-current": name === open && "page" }, title),
+    h("a", { href: `#/${path}/${name}`, onclick, "aria-current": name === open && "page" }, title),
   );
   return [h("nav.tabs", { "aria-label": "Parts of this result" }, links), parts[open][1]()];
 }

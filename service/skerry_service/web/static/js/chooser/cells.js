@@ -67,7 +67,11 @@ function addNavigation(table, grid) {
 
 export function matrixForm(classes) {
   const grid = classes.map((truth, row) => classes.map((predicted, column) => cellOf(truth, predicted, row === column)));
-  const matrix = confusionMatrix(classes, (row, column) => [grid[row][column].marks, grid[row][column].editor]);
+  const matrix = confusionMatrix(classes, (row, column, detail) => {
+    const { marks, editor } = grid[row][column];
+    editor.firstChild.append(detail);
+    return [marks, editor];
+  });
   addNavigation(matrix.table, grid);
 
   const costsIn = (cells) => cells.filter(({ cost }) => cost?.get() !== undefined).map(({ predicted, cost }) => [predicted, cost.get()]);

@@ -9,6 +9,7 @@ import { mistakesForm } from "./mistakes.js";
 import { objectivesForm } from "./objectives.js";
 import { choiceSnippets } from "./snippets.js";
 import { headlineTiles, limitList } from "./summary.js";
+import { unmetLimits } from "./unmet.js";
 
 const TYPING_MILLISECONDS = 150;
 
@@ -54,12 +55,13 @@ export function chooser({ path, job, query, signal, dataset }) {
     keep.disabled = state !== "ready";
     if (content.length) fill(answer, content);
   }
-  function refuse(problem) {
-    const reports = problem.context?.limits ?? [];
+  function markMissed(reports = []) {
     const missed = reports.filter(({ met }) => !met);
     for (const box of form.boxes) box.input.classList.toggle("unmet", missed.some(({ limit }) => box.isMine(limit)));
-    const title = problem.code === "limits_unmet" ? "Nothing meets these limits" : problem.title;
-    settle("refused", problemNote({ title, detail: problem.message }), limitList(reports));
+  }
+  function refuse(problem, selection) {
+    markMissed(problem.context?.limits);
+    settle("refused", problem.code === "limits_unmet" ? unmetLimits(problem.context, selection, change) : problemNote(problem));
   }
   async function ask() {
     const selection = selectionIn(form);
@@ -70,11 +72,11 @@ export function chooser({ path, job, query, signal, dataset }) {
     const current = AbortSignal.any([signal, asking.signal]);
     try {
       const choice = await post(route(true), selection, current);
-      for (const box of form.boxes) box.input.classList.remove("unmet");
+      markMissed();
       form.show(choice);
       settle("ready", preview(choice, path.startsWith("comparisons/")));
     } catch (problem) {
-      if (!current.aborted) refuse(problem);
+      if (!current.aborted) refuse(problem, selection);
     }
   }
   function askSoon() {

@@ -1,41 +1,50 @@
 // A confusion matrix in the user's class names: true classes in rows, predictions in columns.
 
 import { fill, h } from "../dom.js";
-import { count, counted, interval, percent } from "../format.js";
+import { counted, interval, percent, shortened } from "../format.js";
 
 const MOST_ROOMY_CLASSES = 8;
 
-/** `extra(row, column)` adds to a cell. `show` takes a split's report. */
+function wholePercent(share) {
+  if (!share) return share === 0 ? "·" : "–";
+  return share < 0.01 ? "<1" : String(Math.min(share < 1 ? 99 : 100, Math.round(share * 100)));
+}
+
+/** `extra(row, column, detail)` adds to a cell, and may place its rate in full, `detail`. */
 export function confusionMatrix(classes, extra = () => null) {
   const names = classes.map(String);
+  const isDense = names.length > MOST_ROOMY_CLASSES;
   const sizes = names.map(() => h("small"));
   const cells = names.map((_, row) =>
     names.map((_, column) => {
-      const figures = h("div.figures", h("b", "–"), h("small"));
-      return { figures, element: h(row === column ? "td.right" : "td.wrong", figures, extra(row, column)) };
+      const [figures, detail] = [h("div.figures", h("b", "–"), h("small")), h("small")];
+      const element = h(row === column ? "td.right" : "td.wrong", figures, extra(row, column, detail));
+      return { element, figures, detail };
     }),
   );
-  const header = (scope, name, ...more) => h("th", { scope, title: name }, h("span", name), more);
+  const header = (scope, name, ...more) => h("th", { scope, title: name }, h("span", shortened(name, isDense ? 18 : 28)), more);
+  const across = isDense ? "Predicted as, % of the row" : "Predicted as";
   const head = h(
     "thead",
-    h("tr", h("td"), h("th.axis", { colspan: names.length, scope: "colgroup" }, h("span", "Predicted as"))),
-    h("tr", h("th.axis", { scope: "col" }, "True class"), names.map((name) => header("col", name))),
+    h("tr", h("td"), h("th.axis", { colspan: names.length, scope: "colgroup" }, across)),
+    h("tr", h("th.axis", { scope: "col" }, "True"), names.map((name) => header("col", name))),
   );
   const body = h("tbody", names.map((name, row) => h("tr", header("row", name, sizes[row]), cells[row].map((cell) => cell.element))));
-  const table = h(names.length > MOST_ROOMY_CLASSES ? "table.matrix.dense" : "table.matrix", head, body);
+  const table = h(isDense ? "table.matrix.dense" : "table.matrix", head, body);
   table.style.setProperty("--classes", names.length);
-  table.classList.toggle("long-names", names.some((name) => name.length > 4));
+  table.classList.toggle("long-names", names.some((name) => name.length > 3));
 
-  function showCell({ element, figures }, rate, rows) {
-    fill(figures, h("b", percent(rate.value)), h("small", interval(rate, percent)));
-    figures.title = `${counted(rows, "row")}; 95% interval ${interval(rate, percent)}`;
+  function showCell({ element, figures, detail }, rate, rows) {
+    const range = interval(rate, percent);
+    fill(figures, h("b", (isDense ? wholePercent : percent)(rate.value)), h("small", range));
+    figures.title = detail.textContent = `${percent(rate.value)} (${range}), ${counted(rows, "row")}`;
     element.classList.toggle("zero", !rate.value);
     // The square root lets a mistake of a few percent show.
     element.style.setProperty("--depth", Math.sqrt(rate.value ?? 0));
   }
   function show({ rates, confusion }) {
     confusion.forEach((counts, row) => {
-      fill(sizes[row], `${count(counts.reduce((sum, rows) => sum + rows))} rows`);
+      fill(sizes[row], counted(counts.reduce((sum, rows) => sum + rows), "row"));
       counts.forEach((rows, column) => showCell(cells[row][column], rates[row][column], rows));
     });
   }

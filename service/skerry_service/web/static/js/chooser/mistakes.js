@@ -32,7 +32,7 @@ export function mistakesForm(classes) {
   const matrix = matrixForm(classes);
   const perClass = byClass(classes);
   const picked = h("option", { value: "member" });
-  const aim = select([["farthest", "Treat the classes alike"], ["min_cost", "The lowest total cost"]]);
+  const aim = select([["farthest", "Treat the classes alike"], ["min_cost", "Lower the total cost"]]);
   const confidence = select(CONFIDENCES);
   const boxes = [...matrix.boxes, ...perClass.boxes];
   let member;
@@ -45,11 +45,11 @@ export function mistakesForm(classes) {
   const more = h(
     "details",
     h("summary", "Precision, workload and the mix of classes"),
-    h("p.hint", "Fill in the last column, for every class, if the classes will be mixed otherwise than in your table."),
+    h("p.hint", "Fill in the last column if the classes will be mixed otherwise than in your table."),
     perClass.element,
   );
-  const hint = "Each row shows where the cases of one class end up, with 95% intervals. In any cell, type the most that you can accept, or what one such mistake costs.";
-  const settings = h("div.fields", field("method", "Within the limits, aim for", aim), field("confidence", "That limits hold on new cases, be", confidence));
+  const hint = "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
+  const settings = h("div.fields", field("method", "Aim, within the limits", aim), field("confidence", "How sure a limit must be", confidence));
   matrix.element.addEventListener("input", oninput);
 
   return {

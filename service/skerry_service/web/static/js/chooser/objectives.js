@@ -37,7 +37,7 @@ function frontCharts(path, signal, onPick) {
 export function objectivesForm({ result }, path, signal) {
   const isJob = path.startsWith("jobs/");
   const rules = [
-    result.rows.validation && ["best_validation", "The best on validation rows"],
+    result.scores.validation && ["best_validation", "The best on validation rows"],
     ["knee", "The knee of the curve"],
     isJob && ["member", "A point of my own"],
   ].filter(Boolean);

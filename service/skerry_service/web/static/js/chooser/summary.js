@@ -36,7 +36,7 @@ export function limitList(reports) {
 
 /** `[name, estimate, format]` for what sums up a split. A matrix shows the rates themselves. */
 export function headlines(report) {
-  const named = Object.entries(report.objectives).filter(([name]) => !name.startsWith("rate:"));
+  const named = Object.entries(report.objectives).filter(([name]) => !/^(rate|auc):/.test(name));
   return [
     !report.objectives.error_rate && ["Cases wrong", report.error_rate, percent],
     ["Cost of a case", report.cost, number],

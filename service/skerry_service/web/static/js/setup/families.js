@@ -3,9 +3,6 @@
 import { h } from "../dom.js";
 import { field, option } from "../fields.js";
 
-// Quick ones, so that a first search ends in seconds. The first that suits the goal is ticked.
-const DEFAULTS = ["mlr", "linear", "tree"];
-
 function scoreColumns(columns) {
   const inputs = columns.filter(({ kind }) => kind === "number").slice(0, 100).map(({ name }) => [name, h("input", { placeholder: "not a score" })]);
   const hint = "Type the class whose probability each column holds. Columns that are named after their classes need nothing.";
@@ -27,12 +24,12 @@ export function familiesPart(families, columns) {
 
   return {
     element: h("div.stack", { onchange: refresh }, h("div.stack", { "data-field": "family" }, h("div.choices", labels)), scores.element),
-    offer(isAllowed) {
+    offer({ allows: isAllowed, suggests }) {
       families.forEach((family, k) => {
         labels[k].hidden = !isAllowed(family);
         boxes.get(family).checked &&= isAllowed(family);
       });
-      const fallback = families.find((family) => DEFAULTS.includes(family.name) && isAllowed(family));
+      const fallback = families.find((family) => suggests().includes(family.name) && isAllowed(family));
       if (!ticked().length && fallback) boxes.get(fallback).checked = true;
       refresh();
     },

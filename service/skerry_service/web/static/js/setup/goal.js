@@ -12,6 +12,8 @@ const ABOUT = {
 const CLASS_ERRORS = [["error_rate", "Share of rows wrong"], ["balanced_error", "Mean error of the classes"], ["log_loss", "Log loss"]];
 const NUMBER_ERRORS = [["rmse", "Root mean squared error"], ["mae", "Mean absolute error"], ["max_error", "Largest error"]];
 const COMPLEXITIES = [["n_features", "Number of columns used"], ["model_size", "Size of the model"], ["weight_norm", "Size of the weights"]];
+const QUICK_FAMILIES = ["mlr", "linear"];
+const FAMILIES_FOR = { model_size: ["tree"], weight_norm: ["mlp"] };
 const MOST_LIKELY_CLASSES = 30;
 
 const isQuantity = (column) =>
@@ -45,6 +47,7 @@ export function goalPart() {
       const hasComplexity = complexity.value === "n_features" ? family.name !== "scores" : family.complexities.includes(complexity.value);
       return family.tasks.includes(task) && hasComplexity;
     },
+    suggests: () => (kind() === "tradeoff" && FAMILIES_FOR[complexity.value]) || QUICK_FAMILIES,
     read() {
       if (kind() !== "tradeoff") return { kind: kind() };
       return { kind: kind(), objectives: [error.value, complexity.value], select_features: complexity.value === "n_features" };

@@ -66,7 +66,7 @@ function choice(groups, names, jobs, path, { query, signal }) {
 function actions(comparison, path) {
   if (!isFinal(comparison.status)) return cancelButton(path);
   return [
-    comparison.tables.length > 0 && downloadButton("Download report", `${path}/report`, `skerry-${comparison.id}.html`),
+    comparison.tables.length > 0 && downloadButton("Download report", `${path}/report`, `${comparison.id}.html`),
     deleteButton("comparison", path, "Its jobs stay.", "/comparisons"),
   ];
 }
@@ -92,6 +92,6 @@ export async function comparisonView(place) {
     heading(title, facts, actions(comparison, path)),
     comparison.error && problemNote(comparison.error),
     warnings(comparison.warnings),
-    groups.size ? tabs((name) => `#/${path}/${name}`, parts, place.tab) : progress(),
+    groups.size ? tabs(path, parts, place.tab) : progress(),
   ];
 }

@@ -34,18 +34,20 @@ function extendButton(job) {
 function actions(job, path) {
   if (!isFinal(job.status)) return cancelButton(path);
   return [
-    job.result && [downloadButton("Download report", `${path}/report`, `skerry-${job.id}.html`), extendButton(job)],
+    job.result && [downloadButton("Download report", `${path}/report`, `${job.id}.html`), extendButton(job)],
     deleteButton("job", path, "Its front goes with it. This cannot be undone.", "/jobs"),
   ];
 }
 
-function figures(job, path, signal) {
+function figures(path, signal) {
   const selection = (member) => new URLSearchParams({ selection: JSON.stringify({ member }) });
   const choose = (member) => go(`/${path}/choose?${selection(member)}`);
   const hasPoints = ({ figure }) => figure.data.some((trace) => trace.customdata);
-  return later("Drawing the front", async () =>
-    (await fetchFigures(path, signal)).map((figure) => figureCard(figure, hasPoints(figure) && choose || undefined).element),
-  );
+  return later("Drawing the front", async () => {
+    const found = await fetchFigures(path, signal);
+    if (!found.length) return empty("Nothing to draw", "The job was cancelled before its curves were scored. Extend it to get them.");
+    return found.map((figure) => figureCard(figure, hasPoints(figure) ? choose : null).element);
+  });
 }
 
 function modelsCard(models) {
@@ -63,8 +65,8 @@ function details({ id, spec, result }, path) {
     ["Models tried", count(result.models_evaluated)],
     ["Features", result.features.join(", ")],
   ]);
-  const fronts = Object.keys(result.rows).map((split) =>
-    downloadButton(`Front on ${split} rows (CSV)`, `${path}/front?split=${split}&format=csv`, `skerry-${id}-${split}.csv`),
+  const fronts = Object.keys(result.scores).map((split) =>
+    downloadButton(`Front on ${split} rows (CSV)`, `${path}/front?split=${split}&format=csv`, `${id}-${split}.csv`),
   );
   return [
     card("This job", null, facts, h("div.actions", fronts)),
@@ -77,7 +79,7 @@ function finished(job, path, { tab, query, signal }) {
   const { result, spec } = job;
   const parts = {
     choose: ["Choose a point", () => chooser({ path, job, query, signal })],
-    front: ["Trade-offs", () => figures(job, path, signal)],
+    front: ["Trade-offs", () => figures(path, signal)],
     progress: ["Progress", () => progressView(path, job, [job], signal)],
     details: ["Details", () => details(job, path)],
   };
@@ -85,7 +87,7 @@ function finished(job, path, { tab, query, signal }) {
   if (spec.problem.kind === "tradeoff") delete parts.front;
   const size = tile("Points on the front", count(result.front_size), `${counted(result.candidates, "candidate")} in ${duration(job.progress.seconds)}`);
   const first = spec.problem.kind === "separability" ? "front" : "choose";
-  return [scoreTiles(result, size), tabs((name) => `#/${path}/${name}`, parts, tab ?? first)];
+  return [scoreTiles(result, size), tabs(path, parts, tab ?? first)];
 }
 
 function body(job, path, place) {

@@ -62,7 +62,7 @@ function asWritten({ confidence, ensemble, ...rest }) {
 export async function modelView({ id, signal }) {
   const path = `models/${id}`;
   const model = await get(path, signal);
-  const file = `model-${id}.skerry`;
+  const file = `${id}.skerry`;
   const selection = asWritten(model.selection);
   const back = `#/jobs/${model.job}/choose?${new URLSearchParams({ selection: JSON.stringify(selection) })}`;
   const facts = [h("a", { href: back }, "Back to the chooser"), counted(model.features.length, "column"), moment(model.created_at)];

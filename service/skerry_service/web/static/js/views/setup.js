@@ -36,7 +36,7 @@ function searchForm(table, knownFamilies, otherTables, wantedTarget) {
   const trouble = h("div");
 
   function suitGoal() {
-    families.offer(goal.allows);
+    families.offer(goal);
     more.suit(goal.read());
   }
   function suitTarget() {
