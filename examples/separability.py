@@ -10,7 +10,7 @@ with connect() as client:
     job = client.submit(
         data, "class", "knn", problem={"kind": "separability"}, search=options.search
     )
-    history = [event.progress for event in job.events() if event.type == "progress"]
+    history = [event.progress for event in job.events() if event.progress and event.progress.value]
     save(job.plot("curves"), 7, "Pairwise ROC curves and their envelopes", options)
 
 generations = [progress.generations for progress in history]

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 DEFAULT_FAMILIES = ["knn", "mlr", "random_forest"]
 DEMO_EXAMPLE = "digits"
-DEMO_FAMILIES = ["knn", "mlr", "tree"]
+DEMO_FAMILIES = ["knn", "mlr", "svm"]
+# Far below the default budget, so that the demo is over in seconds.
+DEMO_SEARCH = {"generations": 4, "cost_samples": 500}
 
 
 @dataclass
@@ -169,14 +171,17 @@ def demo(
     ),
     url: Annotated[str | None, Option(help="A server to use, in place of a private one.")] = None,
 ) -> None:
-    """Compare a few families on a built-in data set and write a report."""
+    """Compare three families on built-in data, with a report."""
     from skerry import Client
 
     if url is None:
-        print_note("Starting a private server.")
+        print_note("Starting a private server. The first start after installing compiles kernels.")
     with Client(url) if url else Client.local() as client:
         example = next(each for each in client.examples() if each.name == DEMO_EXAMPLE)
         print_note(f"Comparing {', '.join(DEMO_FAMILIES)} on {example.name}. {example.description}")
-        comparison = client.compare(client.example(example.name), example.target, DEMO_FAMILIES)
+        data = client.example(example.name)
+        comparison = client.compare(
+            data, example.target, DEMO_FAMILIES, search=DEMO_SEARCH, test_fraction=0.5
+        )
         Ending().follow(comparison)
         print(f"\nReport: {comparison.report(report).resolve()}")

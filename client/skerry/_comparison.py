@@ -38,6 +38,8 @@ class Comparison(comparisons.Comparison, Run):
         return self._preview(method, options, dataset=dataset and dataset.id)
 
     def _progress(self) -> tuple[float, str]:
+        if self.jobs_done == len(self.jobs):
+            return 1.0, "All jobs are done. Comparing their fronts."
         running = [
             job for job in Job._list(self._api, 100, status="running") if job.id in self.jobs
         ]

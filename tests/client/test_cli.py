@@ -29,7 +29,10 @@ def skerry(server_url, capsys, monkeypatch, tmp_path):
     return run
 
 
-def test_the_demo_prints_held_out_figures_and_writes_a_report(skerry, server_url, tmp_path):
+def test_the_demo_prints_held_out_figures_and_writes_a_report(
+    skerry, server_url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("skerry_cli.searching.DEMO_EXAMPLE", "wine")  # quicker than ten classes
     out = skerry("demo", "--url", server_url).out
     assert re.search(r"test G.*\n\w+ +\d\.\d{3} \(", out)
     assert "test δ" in out
