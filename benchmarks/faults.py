@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,15 +22,14 @@ from benchmarks.server_process import ServerProcess, scratch_postgres, wait_for,
 
 VICTIMS = ("island", "archive", "server")
 SEARCHES = (
-    ("knn", {"preset": "paper", "generations": 20_000}),
-    ("mlr", {"preset": "paper", "generations": 20_000}),
-    ("tree", {"preset": "standard", "generations": 600}),
+    ("knn", {"preset": "paper", "generations": 10_000}),
+    ("mlr", {"preset": "paper", "generations": 10_000}),
+    ("tree", {"preset": "standard", "generations": 300}),
 )
 
 
-def quick_recovery(kills: int) -> dict[str, object]:
-    """Settings under which a job of seconds has checkpoints, and no run of bad luck fails it."""
-    return {"lease_seconds": 2, "checkpoint_seconds": 0.2, "max_attempts": kills + 1}
+# So that a job of seconds has checkpoints, and a dead server's jobs are soon taken up.
+QUICK_RECOVERY = {"lease_seconds": 2, "checkpoint_seconds": 0.2}
 
 
 @dataclass
@@ -48,16 +48,17 @@ class Trial:
             raise RuntimeError("A job failed without any fault.")
 
     def keep_busy(self) -> None:
-        """Returns when some job is under way, having submitted more if needed."""
+        """Returns when some job has got further, having submitted more if needed."""
+        before = _generations(self._listed("queued") + self._listed("running"))
 
         def under_way() -> bool:
             running, queued = self._listed("running"), self._listed("queued")
             if len(running) + len(queued) < min(2, len(self.specs)):
                 which = len(self.jobs) % len(self.specs)
                 self.jobs[self._submit(self.specs[which])] = which
-            return any(job["progress"]["generations"] for job in running)
+            return any(done > before.get(job, 0) for job, done in _generations(running).items())
 
-        wait_for(lambda: self.server.http.get("/readyz").is_success and under_way())
+        wait_for(under_way, seconds=900, pause=0.2)
 
     def kill(self, victim: str, rng: random.Random) -> None:
         if victim == "server":
@@ -91,17 +92,23 @@ class Trial:
         return self.server.http.get(f"/v1/jobs/{job}/front?format=csv").raise_for_status().content
 
 
-def inject(server: ServerProcess, kills: int, seed: int) -> Trial:
-    rng = random.Random(seed)
+def _generations(jobs: list[dict[str, Any]]) -> dict[str, int]:
+    return {job["id"]: job["progress"]["generations"] for job in jobs}
+
+
+def prepare(server: ServerProcess, searches: Sequence[tuple[str, dict[str, Any]]]) -> Trial:
     dataset = server.http.post("/v1/examples/three_classes?rows=1000").json()["id"]
     data = {"dataset": dataset, "target": "class"}
-    trial = Trial(server, [{"data": data, "family": {"name": f}, "search": s} for f, s in SEARCHES])
+    return Trial(server, [{"data": data, "family": {"name": f}, "search": s} for f, s in searches])
+
+
+def inject(trial: Trial, kills: int, seed: int) -> None:
+    rng = random.Random(seed)
     for victim in rng.sample([VICTIMS[n % len(VICTIMS)] for n in range(kills)], kills):
         trial.keep_busy()
-        time.sleep(rng.uniform(0, 2))
+        time.sleep(rng.uniform(0, 1))
         trial.kill(victim, rng)
         print(f"killed: {victim}", flush=True)
-    return trial
 
 
 def main() -> None:
@@ -113,9 +120,10 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         scratch_postgres(options.postgres) if options.postgres else nullcontext() as url,
-        ServerProcess(Path(folder), database_url=url, **quick_recovery(options.kills)) as server,
+        ServerProcess(Path(folder), database_url=url, **QUICK_RECOVERY) as server,
     ):
-        trial = inject(server.wait_until_ready(), options.kills, options.seed)
+        trial = prepare(server.wait_until_ready(), SEARCHES)
+        inject(trial, options.kills, options.seed)
         wrong = trial.wrong_jobs()
         resumed = sum(start["resumed"] for start in server.logged("job.started"))
         print(f"kills: {dict(trial.kills)}")

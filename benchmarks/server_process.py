@@ -21,13 +21,13 @@ from skerry_schema.base import FINAL_STATUSES
 Value = TypeVar("Value")
 
 
-def wait_for(probe: Callable[[], Value | None], seconds: float = 240) -> Value:
+def wait_for(probe: Callable[[], Value | None], seconds: float = 240, pause: float = 0.05) -> Value:
     """The first answer of `probe` that is true."""
     deadline = time.monotonic() + seconds
     while not (answer := probe()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {seconds} s for {probe.__qualname__}")
-        time.sleep(0.03)
+        time.sleep(pause)
     return answer
 
 
@@ -47,7 +47,7 @@ class ServerProcess:
     def __init__(self, folder: Path, **settings: object) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.log_path = folder / "server.log"
-        self._settings = {"port": 0, "data_dir": folder} | settings
+        self.settings = {"port": 0, "data_dir": folder} | settings
 
     def __enter__(self) -> Self:
         return self.start()
@@ -93,7 +93,7 @@ class ServerProcess:
 
     def _environment(self) -> dict[str, str]:
         outer = {name: text for name, text in os.environ.items() if not name.startswith("SKERRY_")}
-        given = {name: value for name, value in self._settings.items() if value is not None}
+        given = {name: value for name, value in self.settings.items() if value is not None}
         return outer | {f"SKERRY_{name.upper()}": str(value) for name, value in given.items()}
 
 

@@ -12,20 +12,18 @@ from skerry_service.storage.clock import Now
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs
 
 
-def change(connection: Connection, table: Table, id: str, **values: Any) -> Row[Any]:
+def change(connection: Connection, table: Table, id: str, **values: Any) -> Row:
     statement = update(table).where(table.c.id == id).values(values).returning(table)
     return connection.execute(statement).one()
 
 
-def announce(connection: Connection, table: Table, row: Row[Any]) -> None:
+def announce(connection: Connection, table: Table, row: Row) -> None:
     job, progress = (row.id, row.progress) if table is jobs else (None, None)
     fields = {"status": row.status, "error": row.error, "job": job, "progress": progress}
     log.append(connection, row.id, type="status", **fields)
 
 
-def set_status(
-    connection: Connection, table: Table, id: str, status: Status, **values: Any
-) -> Row[Any]:
+def set_status(connection: Connection, table: Table, id: str, status: Status, **values: Any) -> Row:
     row = change(connection, table, id, status=status, **values)
     announce(connection, table, row)
     return row
@@ -43,7 +41,7 @@ def fail(connection: Connection, table: Table, id: str, refusal: Refusal) -> Non
     finish(connection, table, id, "failed", error=refusal.problem().model_dump(mode="json"))
 
 
-def cancel_job(connection: Connection, job: Row[Any]) -> None:
+def cancel_job(connection: Connection, job: Row) -> None:
     """A job with a front to keep is ended by a runner, which alone can score that front."""
     if job.status == "queued" and job.checkpoint is None:
         finish(connection, jobs, job.id, "cancelled")
@@ -51,7 +49,7 @@ def cancel_job(connection: Connection, job: Row[Any]) -> None:
         change(connection, jobs, job.id, cancelling=True)
 
 
-def cancel_comparison(connection: Connection, comparison: Row[Any]) -> None:
+def cancel_comparison(connection: Connection, comparison: Row) -> None:
     """Cancel the jobs that the comparison made. It ends with the last of them."""
     if comparison.status not in UNFINISHED:
         return
@@ -63,6 +61,6 @@ def cancel_comparison(connection: Connection, comparison: Row[Any]) -> None:
 
 def _end_if_cancelled(connection: Connection, comparison_id: str) -> None:
     busy = exists().where(jobs.c.batch == comparison_id, jobs.c.status.in_(UNFINISHED))
-    query = select(comparisons.c.id).filter_by(id=comparison_id, cancelling=True).where(~busy)
-    if comparison_id and connection.scalar(query):
+    query = select(comparisons.c.id).filter_by(id=comparison_id, cancelling=True, finished_at=None)
+    if comparison_id and connection.scalar(query.where(~busy)):
         finish(connection, comparisons, comparison_id, "cancelled")

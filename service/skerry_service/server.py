@@ -59,6 +59,10 @@ def answering(app: FastAPI, listener: socket.socket) -> Iterator[str]:
     thread = threading.Thread(target=server.run, args=([listener],), name="http")
     thread.start()
     try:
+        while not server.started:
+            thread.join(timeout=0.01)
+            if not thread.is_alive():
+                raise Refusal("unavailable", "The API did not start. The log above says why.")
         yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     finally:
         server.should_exit = True

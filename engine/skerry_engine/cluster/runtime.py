@@ -49,6 +49,7 @@ class Cluster:
         self, address: str | None = None, max_cpus: int | None = None, idle_seconds: float = 300
     ) -> None:
         isolate_ray(embedded=address is None)
+        os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # a lost worker is reported once, by us
         from skerry_engine.cluster.pool import Pool
 
         if address is None:

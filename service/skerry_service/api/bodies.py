@@ -11,16 +11,15 @@ from starlette.types import Message
 
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
+from skerry_service.limits import past_limit
 
 
-def limited(request: Request, setting: str) -> Callable[[], Awaitable[Message]]:
-    """The request's `receive`, which refuses a body larger than that setting of `Limits`."""
-    limit, received = getattr(request.app.state.backend.settings, setting), 0
-    too_large = Refusal(
-        "too_large",
-        f"The request is larger than this server's limit of {limit:,} bytes. Send less, or "
-        f"raise SKERRY_{setting.upper()}.",
-        context={setting: limit},
+def limited(request: Request, name: str) -> Callable[[], Awaitable[Message]]:
+    """The request's `receive`, which refuses a body larger than the limit of that name."""
+    limits = request.app.state.backend.settings
+    limit, received = getattr(limits, name), 0
+    too_large = past_limit(
+        limits, name, "The request has too many bytes", "Send less.", "too_large"
     )
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
@@ -90,9 +89,4 @@ def _depth(document: Any) -> int:
 
 
 def _too_deep(limits: Limits) -> Refusal:
-    return Refusal(
-        "limit_exceeded",
-        f"The JSON is nested deeper than this server's limit of {limits.max_json_depth} levels "
-        "(SKERRY_MAX_JSON_DEPTH). No request needs that many.",
-        context={"max_json_depth": limits.max_json_depth},
-    )
+    return past_limit(limits, "max_json_depth", "The JSON is nested too deeply", "Flatten it.")

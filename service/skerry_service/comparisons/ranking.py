@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
 
 from sqlalchemy import Row
 
@@ -45,32 +44,32 @@ def outcomes_to_choose_from(backend: Backend, id: str, dataset: str | None) -> d
     raise Refusal("invalid_request", detail, "dataset")
 
 
-def _members(backend: Backend, id: str) -> Sequence[Row[Any]]:
+def _members(backend: Backend, id: str) -> Sequence[Row]:
     with backend.database.read() as connection:
         return members_of(connection, id, "status", "error", "result", "outcome")
 
 
-def _has_front(member: Row[Any]) -> bool:
+def _has_front(member: Row) -> bool:
     return member.outcome is not None and member.result["front_size"] > 0
 
 
-def _sections(members: Sequence[Row[Any]]) -> list[list[Row[Any]]]:
+def _sections(members: Sequence[Row]) -> list[list[Row]]:
     usable = filter(_has_front, members)
     return [list(section) for _, section in groupby(usable, lambda member: member.section)]
 
 
-def _entries(section: list[Row[Any]]) -> list[Entry]:
+def _entries(section: list[Row]) -> list[Entry]:
     return [
         Entry(label=label, family=family, jobs=[member.job for member in seeds])
         for (label, family), seeds in groupby(section, lambda each: (each.label, each.family))
     ]
 
 
-def _outcomes(backend: Backend, section: list[Row[Any]]) -> dict[str, Outcome]:
+def _outcomes(backend: Backend, section: list[Row]) -> dict[str, Outcome]:
     return {member.job: backend.load(member.outcome, Outcome.from_bytes) for member in section}
 
 
-def _warning(member: Row[Any]) -> str:
+def _warning(member: Row) -> str:
     name = f"{member.label!r} (job {member.job})"
     if _has_front(member):
         return f"{name} was cancelled, and enters with the front that it had by then."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from sqlalchemy import Connection, Row, select, update
 
@@ -41,14 +40,14 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
     backend.database.free_space()
 
 
-def members_of(connection: Connection, id: str, *job_columns: str) -> Sequence[Row[Any]]:
+def members_of(connection: Connection, id: str, *job_columns: str) -> Sequence[Row]:
     """The comparison's members in order, each with those columns of its job."""
     query = select(members, *(jobs.c[name] for name in job_columns)).join_from(members, jobs)
     query = query.where(members.c.comparison == id).order_by(members.c.position)
     return connection.execute(query).all()
 
 
-def _describe(connection: Connection, row: Row[Any]) -> Comparison:
+def _describe(connection: Connection, row: Row) -> Comparison:
     statuses = {member.job: member.status for member in members_of(connection, row.id, "status")}
     extras = {
         "jobs": list(statuses),

@@ -1,18 +1,17 @@
 """New comparisons: a batch to run, or jobs that exist already."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, insert
 
 from skerry_engine.comparison import check_comparable
 from skerry_schema.comparisons import ComparisonSpec
-from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, FamilySpec, JobSpec
 from skerry_service import lifecycle
 from skerry_service.backend import Backend
 from skerry_service.jobs.submission import NewJob, check, require_room
+from skerry_service.limits import past_limit
 from skerry_service.storage import owned
 from skerry_service.storage.creation import Draft
 from skerry_service.storage.owned import Caller
@@ -74,7 +73,7 @@ def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[M
     with backend.database.read() as connection:
         rows = [owned.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
     specs = {row.id: JobSpec.model_validate(row.spec) for row in rows}
-    check_comparable({id: check(backend, caller, job) for id, job in specs.items()})
+    _check_alike(backend, caller, specs)
     families, dataset = [specs[id].family for id in spec.jobs], specs[spec.jobs[0]].data.dataset
     return [
         Member(id, 0, dataset, label, family.name)
@@ -91,23 +90,32 @@ def _plan_batch(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[
     return [
         Member(_with_seed(job, seed), section, data.dataset, label, job.spec.family.name)
         for section, data in enumerate(spec.data)
-        for label, job in _entries(backend, caller, spec, data)
+        for label, job in _entries(backend, caller, spec, data).items()
         for seed in seeds
     ]
 
 
 def _entries(
     backend: Backend, caller: Caller, spec: ComparisonSpec, data: DataSpec
-) -> Iterator[tuple[str, NewJob]]:
-    """One checked job for each family. Only two prepared data sets are held at a time."""
+) -> dict[str, NewJob]:
+    """One checked job for each family, by label."""
     families = [FamilySpec(name=each) if isinstance(each, str) else each for each in spec.families]
-    first = None
-    for label, family in zip(unique_labels(families), families, strict=True):
-        wanted = JobSpec(data=data, problem=spec.problem, family=family, search=spec.search)
-        job, dataset = check(backend, caller, wanted)
-        first = first or {label: (job, dataset)}
-        check_comparable(first | {label: (job, dataset)})
-        yield label, NewJob(job, dataset.warnings)
+    wanted = {
+        label: JobSpec(data=data, problem=spec.problem, family=family, search=spec.search)
+        for label, family in zip(unique_labels(families), families, strict=True)
+    }
+    return _check_alike(backend, caller, wanted)
+
+
+def _check_alike(backend: Backend, caller: Caller, specs: dict[str, JobSpec]) -> dict[str, NewJob]:
+    """Each is held against the first, so that few prepared data sets are in memory at a time."""
+    checked, first = {}, None
+    for name, wanted in specs.items():
+        spec, dataset = check(backend, caller, wanted)
+        first = first or {name: (spec, dataset)}
+        check_comparable(first | {name: (spec, dataset)})
+        checked[name] = NewJob(spec, dataset.warnings)
+    return checked
 
 
 def _with_seed(job: NewJob, seed: int) -> NewJob:
@@ -117,9 +125,5 @@ def _with_seed(job: NewJob, seed: int) -> NewJob:
 
 def _require_size(size: int, limits: Limits) -> None:
     if size > limits.max_batch_jobs:
-        raise Refusal(
-            "limit_exceeded",
-            f"This comparison has {size:,} jobs, past this server's limit of "
-            f"{limits.max_batch_jobs:,} (SKERRY_MAX_BATCH_JOBS). Split it up.",
-            context={"max_batch_jobs": limits.max_batch_jobs},
-        )
+        what = f"This comparison has {size:,} jobs"
+        raise past_limit(limits, "max_batch_jobs", what, "Split it up.")

@@ -11,6 +11,7 @@ from skerry_schema.base import Name, Page
 from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, TheWindow
 from skerry_service.datasets import store, uploads
+from skerry_service.limits import require_shape
 from skerry_service.storage.creation import Draft
 from skerry_service.tables import read_table
 
@@ -86,6 +87,8 @@ def load_example(
     """Store a built-in table as a data set."""
 
     def draft() -> Draft:
-        return store.draft(creation.caller, name, example_table(name, rows, seed), [])
+        table = example_table(name, rows, seed)
+        require_shape(backend.settings, table.n_rows, len(table.columns))
+        return store.draft(creation.caller, name, table, [])
 
     return store.get(backend, creation.caller, creation.once("", draft))

@@ -1,7 +1,5 @@
 """Data sets in the database."""
 
-from typing import Any
-
 from sqlalchemy import Connection, Row, insert, select
 
 from skerry_engine.data.table import Table
@@ -26,8 +24,7 @@ def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft
     }
 
     def store(connection: Connection) -> str:
-        connection.execute(insert(datasets).values(row))
-        return row["id"]
+        return connection.execute(insert(datasets).values(row).returning(datasets)).one().id
 
     return Draft(store, blob)
 
@@ -67,5 +64,5 @@ def load_tables(backend: Backend, caller: Caller, data: DataSpec) -> dict[str, T
     return {id: load_table(backend, caller, id, field) for id, field in named_in(data).items()}
 
 
-def _describe(row: Row[Any]) -> DatasetInfo:
+def _describe(row: Row) -> DatasetInfo:
     return DatasetInfo.model_validate(row._asdict())

@@ -71,19 +71,21 @@ class Hub:
             if await run_in_threadpool(self._ended_by, subject, after):
                 return
             async for message in self._messages(subjects, after, inbox):
-                yield message.event
+                if message.id > after:
+                    yield message.event
                 if message.subject == subject and message.is_final:
                     return
 
     async def _messages(
         self, subjects: frozenset[str], after: int, inbox: Inbox
     ) -> AsyncIterator[Message]:
+        replayed = 0
         while backlog := await run_in_threadpool(self._read, after, subjects):
-            after = backlog[-1].id
+            after = replayed = backlog[-1].id
             for stored in backlog:
                 yield stored
         while not self._closed and (live := await inbox.get()):
-            if live.id > after:  # the inbox filled while the backlog was read
+            if live.id > replayed:  # the inbox filled while the backlog was read
                 yield live
 
     @contextmanager

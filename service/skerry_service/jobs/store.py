@@ -1,7 +1,6 @@
 """Jobs in the database."""
 
 from functools import partial
-from typing import Any
 
 from sqlalchemy import Connection, Row, Select, select
 
@@ -36,7 +35,7 @@ def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:
     return backend.load(row.outcome, Outcome.from_bytes)
 
 
-def why_no_front(job: Row[Any]) -> str:
+def why_no_front(job: Row) -> str:
     if job.status in UNFINISHED:
         return f"it is {job.status}. Wait for it, or cancel it to keep the front so far."
     if job.status == "failed":
@@ -61,7 +60,7 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
     backend.database.free_space()
 
 
-def _users(job: Row[Any]) -> dict[str, Select[str]]:
+def _users(job: Row) -> dict[str, Select[str]]:
     users = {
         "models": select(models.c.id).filter_by(job=job.id),
         "comparisons": select(members.c.comparison).filter_by(job=job.id),
@@ -71,7 +70,7 @@ def _users(job: Row[Any]) -> dict[str, Select[str]]:
     return users
 
 
-def _describe(connection: Connection, row: Row[Any]) -> Job:
+def _describe(connection: Connection, row: Row) -> Job:
     waiting_for = None
     if row.status == "queued":
         waiting_for = presence.trouble(connection) or "Its turn in the queue."

@@ -15,6 +15,7 @@ from skerry_service import lifecycle
 from skerry_service.backend import Backend
 from skerry_service.datasets.store import load_tables, named_in
 from skerry_service.jobs.store import why_no_front
+from skerry_service.limits import past_limit
 from skerry_service.storage import owned
 from skerry_service.storage.creation import Draft
 from skerry_service.storage.owned import Caller
@@ -93,9 +94,5 @@ def require_room(connection: Connection, caller: Caller, new_jobs: int, limits: 
     query = select(func.count()).select_from(jobs).filter_by(status="queued", owner=caller.name)
     waiting = connection.execute(query).scalar_one()
     if waiting + new_jobs > limits.max_queued_jobs:
-        raise Refusal(
-            "queue_full",
-            f"You have {waiting:,} jobs waiting, and {new_jobs:,} more would pass this server's "
-            f"limit of {limits.max_queued_jobs:,} (SKERRY_MAX_QUEUED_JOBS). Wait, or cancel some.",
-            context={"max_queued_jobs": limits.max_queued_jobs},
-        )
+        what = f"You would have {waiting + new_jobs:,} jobs waiting"
+        raise past_limit(limits, "max_queued_jobs", what, "Wait, or cancel some.", "queue_full")

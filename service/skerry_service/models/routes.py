@@ -25,6 +25,7 @@ from skerry_service.api.dependencies import (
 from skerry_service.api.downloads import attachment, file_answer
 from skerry_service.comparisons.ranking import outcomes_to_choose_from
 from skerry_service.datasets.store import load_table
+from skerry_service.limits import require_shape
 from skerry_service.models import store
 from skerry_service.storage.creation import Draft
 from skerry_service.storage.schema import UNFINISHED
@@ -126,7 +127,9 @@ def predict(
     if request.dataset is not None:
         table = load_table(backend, caller, request.dataset, "dataset")
     else:
-        table = Table.from_records(request.rows or [])
+        rows = request.rows or []
+        require_shape(backend.settings, len(rows), len(set().union(*rows)))
+        table = Table.from_records(rows)
     return Predictions(
         predictions=predictor.predict(table),
         probabilities=predictor.probabilities(table).tolist() if request.probabilities else None,

@@ -1,7 +1,5 @@
 """Models in the database."""
 
-from typing import Any
-
 from sqlalchemy import Connection, Row, insert
 
 from skerry_engine.predictor import Predictor
@@ -21,8 +19,7 @@ def draft(caller: Caller, job: str, choice: Choice, predictor: Predictor) -> Dra
 
     def store(connection: Connection) -> str:
         owned.find(connection, jobs, caller, job)  # not deleted since
-        connection.execute(insert(models).values(row))
-        return row["id"]
+        return connection.execute(insert(models).values(row).returning(models.c.id)).scalar_one()
 
     return Draft(store, blob)
 
@@ -52,10 +49,10 @@ def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
     return backend.load(_find(backend, caller, id).blob, Predictor.from_bytes)
 
 
-def _find(backend: Backend, caller: Caller, id: str) -> Row[Any]:
+def _find(backend: Backend, caller: Caller, id: str) -> Row:
     with backend.database.read() as connection:
         return owned.find(connection, models, caller, id)
 
 
-def _describe(row: Row[Any]) -> ModelInfo:
+def _describe(row: Row) -> ModelInfo:
     return ModelInfo(**row.choice, id=row.id, job=row.job, created_at=row.created_at)

@@ -4,7 +4,7 @@ import logging
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import Connection, Row
 
@@ -37,7 +37,7 @@ class Attempt(ABC):
         self.lost = False
 
     @abstractmethod
-    def work(self, row: Row[Any]) -> None: ...
+    def work(self, row: Row) -> None: ...
 
     def run(self) -> None:
         """Whatever goes wrong in here, the lease runs out and the work is taken up again."""
@@ -90,7 +90,7 @@ class Attempt(ABC):
 
 
 class ComparisonAttempt(Attempt):
-    def work(self, row: Row[Any]) -> None:
+    def work(self, row: Row) -> None:
         tables, warnings = rank(self.backend, row.id)
         values = {
             "result": [table.model_dump(mode="json") for table in tables],
@@ -114,7 +114,7 @@ class JobAttempt(Attempt):
         self._cluster = cluster
         self._earlier_generations = self._generations = 0
 
-    def work(self, row: Row[Any]) -> None:
+    def work(self, row: Row) -> None:
         backend, spec = self.backend, JobSpec.model_validate(row.spec)
         logger.info("job.started", extra=self.lease.log_fields | {"resumed": bool(row.checkpoint)})
         self._earlier_generations = row.progress["generations"]

@@ -34,7 +34,7 @@ class Lease:
     def log_fields(self) -> dict[str, Any]:
         return {"job" if self.table is jobs else "comparison": self.id, "attempt": self.attempt}
 
-    def check(self, connection: Connection) -> Row[Any]:
+    def check(self, connection: Connection) -> Row:
         """Begin every write with this, so that a runner presumed dead changes nothing."""
         row = connection.execute(select(self.table).where(self.holds)).first()
         if row is None:

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the runner at once
 SUSPEND_SECONDS = 20
+FAULT_PAUSE_SECONDS = 0.5
 
 
 class Runner:
@@ -145,10 +146,12 @@ class Runner:
 
 
 def _logging_faults(step: Callable[[], None]) -> None:
-    """No fault may end the runner: every job depends on it."""
+    """No fault may end the runner, since every job depends on it, nor flood the log."""
     try:
         step()
+        return
     except Refusal as refusal:
         logger.warning("runner.delayed", extra={"reason": refusal.detail})
     except Exception:
         logger.exception("runner.fault")
+    time.sleep(FAULT_PAUSE_SECONDS)

@@ -5,7 +5,6 @@ Within a lane the oldest job goes first.
 """
 
 from collections import Counter
-from typing import Any
 
 from sqlalchemy import Connection, Row, exists, func, select
 
@@ -60,7 +59,7 @@ def next_job(connection: Connection, free_slots: int) -> str | None:
     return connection.scalar(select(jobs.c.id).filter_by(serial=first.oldest))
 
 
-def _rank(lane: Row[Any], running: Counter[tuple[str, str]]) -> tuple[float, ...]:
+def _rank(lane: Row, running: Counter[tuple[str, str]]) -> tuple[float, ...]:
     of_owner = sum(count for (owner, _), count in running.items() if owner == lane.owner)
     of_lane = running[lane.owner, lane.batch]
     return of_owner, lane.owner_served or 0, of_lane, lane.lane_served or 0, lane.oldest

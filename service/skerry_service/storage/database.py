@@ -16,6 +16,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from pydantic_core import to_json
 from sqlalchemy import URL, Connection, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
@@ -123,10 +124,16 @@ def locate(database_url: str | None, data_dir: Path) -> URL:
 
 
 def _options(url: URL) -> dict[str, Any]:
-    pool = {"pool_size": 10, "max_overflow": 10, "hide_parameters": True}
+    common = {
+        "pool_size": 10,
+        "max_overflow": 10,
+        "hide_parameters": True,
+        # PostgreSQL refuses the NaN that Python's own encoder writes.
+        "json_serializer": lambda value: to_json(value, inf_nan_mode="null").decode(),
+    }
     if url.get_backend_name() == "sqlite":
-        return pool | {"connect_args": {"timeout": 120, "isolation_level": None}}
-    return pool | {"pool_pre_ping": True, "connect_args": {"connect_timeout": 5}}
+        return common | {"connect_args": {"timeout": 120, "isolation_level": None}}
+    return common | {"pool_pre_ping": True, "connect_args": {"connect_timeout": 5}}
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

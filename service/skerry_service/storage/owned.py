@@ -45,7 +45,7 @@ def new_row(prefix: str, caller: Caller) -> dict[str, Any]:
 
 def find(
     connection: Connection, table: Table, caller: Caller, id: str, field: str | None = None
-) -> Row[Any]:
+) -> Row:
     """Another key's row is reported as missing, so that ids can't be probed."""
     query = select(table).where(table.c.id == id, caller.sees(table))
     if re.fullmatch(r"[\w-]+", id) and (row := connection.execute(query).first()):
@@ -62,7 +62,7 @@ def page(
     table: Table,
     caller: Caller,
     window: Window,
-    describe: Callable[[Row[Any]], Item],
+    describe: Callable[[Row], Item],
     *conditions: ColumnElement[bool],
 ) -> Page[Item]:
     """Newest first."""

@@ -1,0 +1,60 @@
+"""Ray nodes on loopback, in a process of their own, since Ray's set-up is global to a process."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+
+# What `isolate_ray` sets for an embedded Ray, apart from the token.
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token"}
+
+
+class Nodes:
+    def __init__(self, process):
+        self._process = process
+
+    def add(self, environment=None, **options):
+        """Gives the id of the node's raylet, which is the parent process of its actors."""
+        return self._ask(environment=environment or {}, options=options)
+
+    def remove(self, raylet):
+        self._ask(remove=raylet)
+
+    def _ask(self, **order):
+        print(json.dumps(order), file=self._process.stdin, flush=True)
+        return next(int(line.split()[1]) for line in self._process.stdout if line[:5] == "done ")
+
+
+@contextmanager
+def ray_nodes():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-P", __file__], **pipes) as process:
+        yield Nodes(process)
+
+
+def _obey():
+    from unittest.mock import patch
+
+    from skerry_engine.cluster.runtime import isolate_ray
+
+    assert LOOPBACK_ONLY.items() <= os.environ.items() and os.environ["RAY_AUTH_TOKEN"]
+    isolate_ray(embedded=False)
+    from ray.cluster_utils import Cluster
+
+    cluster, nodes = Cluster(), {}
+    for order in map(json.loads, sys.stdin):
+        if raylet := order.get("remove"):
+            cluster.remove_node(nodes.pop(raylet), allow_graceful=False)
+        else:
+            with patch.dict(os.environ, order["environment"]):
+                node = cluster.add_node(include_dashboard=False, **order["options"])
+            raylet = node.all_processes["raylet"][0].process.pid
+            nodes[raylet] = node
+        print("done", raylet, flush=True)
+    for node in reversed(nodes.values()):
+        cluster.remove_node(node, allow_graceful=False)
+
+
+if __name__ == "__main__":
+    _obey()

@@ -1,0 +1,76 @@
+"""A server that joins a cluster of several nodes, through that cluster's bad days and good."""
+
+import secrets
+import socket
+import tempfile
+
+import psutil
+import pytest
+
+from benchmarks.server_process import ServerProcess, wait_for
+from tests.service.helpers import Api, job_spec
+from tests.service.ray_nodes import LOOPBACK_ONLY, ray_nodes
+
+QUICK_TO_NOTICE = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 200}
+
+
+@pytest.fixture
+def nodes(monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # short, as socket paths must be
+        private = {"RAY_AUTH_TOKEN": secrets.token_hex(32), "RAY_TMPDIR": folder}
+        for name, value in (LOOPBACK_ONLY | private).items():
+            monkeypatch.setenv(name, value)
+        with ray_nodes() as nodes:
+            yield nodes
+
+
+def submit(api):
+    dataset = api.post("/v1/examples/three_classes?rows=1000")["id"]
+    return api.submit(job_spec(dataset, generations=20_000))
+
+
+def wait_for_trouble(api, job, words):
+    wait_for(lambda: words in api.http.get("/readyz").json().get("detail", ""))
+    wait_for(lambda: words in api.get(job)["waiting_for"])
+
+
+def posing_as_version(version, folder):
+    metadata = folder / f"skerry-{version}.dist-info" / "METADATA"
+    metadata.parent.mkdir(parents=True)
+    metadata.write_text(f"Metadata-Version: 2.1\nName: skerry\nVersion: {version}\n")
+    return {"PYTHONPATH": str(folder)}
+
+
+def islands(server):
+    return server.logged("runner.state")[-1]["actors"]["island"]
+
+
+def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path):
+    reserved = socket.socket()
+    reserved.bind(("127.0.0.1", 0))
+    port = reserved.getsockname()[1]
+    settings = {"max_cpus": 2, "idle_seconds": 2, "checkpoint_seconds": 0.2}
+    with reserved, ServerProcess(tmp_path, ray_address=f"127.0.0.1:{port}", **settings) as joined:
+        api, peaceful = Api(joined.http), Api(server.http)
+        job, reference = submit(api), submit(peaceful)
+        wait_for_trouble(api, job, "unreachable")
+
+        reserved.close()
+        nodes.add(num_cpus=0, gcs_server_port=port, _system_config=QUICK_TO_NOTICE)
+        wait_for_trouble(api, job, "full")
+
+        stranger = nodes.add(posing_as_version("99.0", tmp_path / "stranger"))
+        wait_for_trouble(api, job, "Skerry 99.0")
+        nodes.remove(stranger)
+
+        raylets = {nodes.add(), nodes.add(num_cpus=2)}
+        api.wait_for_progress(job)
+        hosts = [psutil.Process(pid).ppid() for pid in islands(joined)]
+        assert sorted(hosts) == sorted(raylets)  # one each, since max_cpus leaves a CPU alone
+        nodes.remove(min(raylets, key=lambda pid: psutil.Process(pid).create_time()))
+        api.wait(job), peaceful.wait(reference)
+        assert api.front(job) == peaceful.front(reference)
+        assert "worker was lost" in joined.logged("work.crashed")[0]["reason"]
+
+        wait_for(lambda: not islands(joined))
+        api.wait(api.submit())

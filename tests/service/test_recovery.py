@@ -1,0 +1,102 @@
+"""Servers that are stopped, frozen and killed."""
+
+import signal
+from collections import Counter
+from ipaddress import ip_address
+
+import psutil
+import pytest
+
+from benchmarks import faults
+from benchmarks.server_process import ServerProcess, wait_for
+from tests.service.helpers import ENDLESS, Api, batch_spec, id_of, job_spec
+
+
+@pytest.fixture(scope="module")
+def mortal(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mortal")
+    with ServerProcess(folder, max_cpus=1, **faults.QUICK_RECOVERY) as server:
+        yield server.wait_until_ready()
+
+
+def descendants(server):
+    return psutil.Process(server.process.pid).children(recursive=True)
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_server_and_its_ray_keep_to_loopback(server):
+    processes = [psutil.Process(server.process.pid), *descendants(server)]
+    sockets = [
+        each for process in filter(is_alive, processes) for each in process.net_connections()
+    ]
+    hosts = {ip_address(end.ip) for each in sockets for end in (each.laddr, each.raddr) if end}
+    assert sum(each.status == psutil.CONN_LISTEN for each in sockets) > 3
+    assert all((getattr(host, "ipv4_mapped", None) or host).is_loopback for host in hosts), hosts
+
+
+def test_jobs_end_with_the_undisturbed_front_whatever_is_killed(mortal):
+    trial = faults.prepare(mortal, faults.SEARCHES[:1])
+    faults.inject(trial, kills=3, seed=0)
+    assert trial.kills == Counter(faults.VICTIMS)
+    assert trial.wrong_jobs() == []
+    assert mortal.logged("work.crashed")
+
+
+def test_sigterm_checkpoints_and_leaves_nothing_behind(mortal):
+    api = Api(mortal.http)
+    finished = api.submit()
+    before = api.wait(finished), api.front(finished), list(api.events(finished))
+    job = api.submit(job_spec(api.upload(), generations=ENDLESS))
+    done = api.wait_for_progress(job)
+    stream, rays = api.events(job), descendants(mortal)
+    seen = [next(stream)]
+
+    mortal.process.terminate()
+    seen += stream
+    assert mortal.process.wait() == 0
+    wait_for(lambda: not any(map(is_alive, rays)), seconds=20)
+
+    mortal.stop()
+    api = Api(mortal.start().http)
+    assert (api.get(finished), api.front(finished), list(api.events(finished))) == before
+    assert api.get(job)["status"] == "queued"
+    api.post(f"{job}/cancel")
+    assert api.wait(job, "cancelled")["result"]["generations"] >= done
+    assert seen + list(api.events(job, after=seen[-1]["id"])) == list(api.events(job))
+
+
+def test_runners_share_postgres_and_take_over_from_a_frozen_one(server_on_postgres, tmp_path):
+    first, api = server_on_postgres, Api(server_on_postgres.http)
+    settings = {"database_url": first.settings["database_url"], "role": "runner", "max_cpus": 1}
+
+    def started(server):
+        return [line["job"] for line in server.logged("job.started")]
+
+    with ServerProcess(tmp_path, **settings, **faults.QUICK_RECOVERY) as second:
+        assert second.wait_until_ready().http.get("/v1/jobs").status_code == 404
+        dataset = api.upload()
+        batch = api.wait(api.compare(batch_spec([dataset], ["knn"], seeds=list(range(12)))))
+        assert set(started(second)) & set(batch["jobs"])
+        runs = Counter(started(first) + started(second))
+        assert [runs[job] for job in batch["jobs"]] == [1] * 12
+
+        endless = [api.submit(job_spec(dataset, generations=ENDLESS)) for _ in range(3)]
+        victim = wait_for(lambda: [job for job in endless if id_of(job) in started(second)])[0]
+        api.wait_for_progress(victim)
+        second.process.send_signal(signal.SIGSTOP)
+        try:
+            for job in endless:
+                api.post(f"{job}/cancel")
+            ended = api.wait(victim, "cancelled")
+        finally:
+            second.process.send_signal(signal.SIGCONT)
+        wait_for(
+            lambda: id_of(victim) in [line["job"] for line in second.logged("work.lease_lost")]
+        )
+        assert id_of(victim) in started(first) and api.get(victim) == ended
