@@ -9,6 +9,7 @@ label in the last column. Everything runs in this process.
 import argparse
 import itertools
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -73,7 +74,7 @@ def costs(folder: Path) -> list[bool]:
     ]
 
 
-def cost_trials(outcome: Outcome) -> Any:
+def cost_trials(outcome: Outcome) -> Iterator[tuple[float, float, float, bool]]:
     assert outcome.dataset.classes is not None
     labels, rng = outcome.dataset.classes.texts, np.random.default_rng(0)
     p, y = outcome.outputs(outcome.shortlist[0], "test"), outcome.problem.targets("test")
@@ -81,7 +82,7 @@ def cost_trials(outcome: Outcome) -> Any:
         matrix = rng.lognormal(0, SIGMA, (len(labels),) * 2) * (1 - np.eye(len(labels)))
         rows = (dict(zip(labels, row, strict=True)) for row in matrix.tolist())
         choice, _ = select(outcome, Selection(costs=dict(zip(labels, rows, strict=True))))
-        chosen = (matrix * choice.estimates["test"].confusion).sum() / len(y)
+        chosen = (matrix * np.array(choice.estimates["test"].confusion)).sum() / len(y)
         textbook, argmax = (matrix[y, d].mean() for d in ((p @ matrix).argmin(1), p.argmax(1)))
         yield chosen, textbook, argmax, choice.explanation.startswith("A cheaper")
 

@@ -43,6 +43,15 @@ def test_bounds_cover_the_truth_without_being_idle(name, priors):
     assert (high - low).mean() < 6 * rate.value(errors).std()
 
 
+def test_priors_that_match_the_rows_cost_no_certainty():
+    errors = np.zeros((1, 20 * 19), np.float32)
+    plain, reweighted = (
+        Census(np.full(20, 50), 1, priors).named("error_rate").bound(errors, 0.05, upper=True)
+        for priors in (None, np.full(20, 0.05))
+    )
+    assert reweighted == pytest.approx(plain)
+
+
 @pytest.mark.parametrize("trials", [17, np.full(18, 17)])
 def test_bounds_are_clopper_and_pearsons(trials):
     expected = np.array([binomtest(hits, 17).proportion_ci(0.9) for hits in range(18)])

@@ -152,14 +152,25 @@ class Rate:
     def _mixed_bound(
         self, errors: np.ndarray, cells: np.ndarray, risk: float, upper: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted share and its bound: the classes' own margins add in quadrature (MOVER)."""
-        total, spread = np.zeros((2, len(errors)))
-        for weight, counts, size in self._by_class(errors, cells):
+        """The weighted share, and the tighter of two bounds on it.
+
+        The classes' own margins add in quadrature (MOVER). That is loose for many classes with few
+        hits, where it is better to pool their rows as if each had the most extreme weight.
+        """
+        classes, copies = self._by_class(errors, cells), self.census.copies
+        total, spread, hits = np.zeros((3, len(errors)))
+        for weight, counts, size in classes:
             share = counts.astype(np.float64) / (size or np.nan)
-            bound = share_bound(counts, size, risk, self.census.copies, upper=upper)
             total += weight * share
-            spread += (weight * (bound - share)) ** 2
-        return total, (total + (1 if upper else -1) * np.sqrt(spread)).clip(0, 1)
+            spread += (weight * (share_bound(counts, size, risk, copies, upper=upper) - share)) ** 2
+            hits += counts
+        rows, of_a_row = sum(size for *_, size in classes), [w / (n or 1) for w, _, n in classes]
+        pooled = rows * np.nan_to_num(share_bound(hits, rows, risk, copies, upper=upper))
+        if upper:
+            tighter = np.minimum(total + np.sqrt(spread), pooled * max(of_a_row, default=0))
+        else:
+            tighter = np.maximum(total - np.sqrt(spread), pooled * min(of_a_row, default=0))
+        return total, tighter.clip(0, 1)
 
 
 class _Count:

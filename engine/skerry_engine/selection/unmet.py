@@ -29,7 +29,7 @@ def refusal(limits: Limits, nearest: Points) -> Refusal:
         else ("Loosen the limits, add rows, or lower `confidence` (null for plain estimates).")
     )
     sentences = [f"{opening} {'; '.join(broken[:_MOST_NAMED])}{more}."]
-    sentences += [*dict.fromkeys(map(_lack, scarce[:_MOST_NAMED])), cure]
+    sentences += [*dict.fromkeys(map(_lack, scarce[:2])), cure]
     context = {"limits": [r.model_dump(mode="json") for r in reports], "too_few_rows": scarce}
     return Refusal("limits_unmet", " ".join(sentences), "limits", context)
 
