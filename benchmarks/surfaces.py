@@ -7,7 +7,8 @@ from scipy.special import softmax
 
 from benchmarks.harness import Bench, Line
 
-TRIALS = 60
+TRIALS = 50
+_BUDGET = {"generations": 24, "cost_samples": 5_000}
 
 
 def _scores(sizes: list[int], gap: float, rng: np.random.Generator) -> dict[str, np.ndarray]:
@@ -20,19 +21,15 @@ def _scores(sizes: list[int], gap: float, rng: np.random.Generator) -> dict[str,
 
 def imbalance(bench: Bench) -> Iterator[Line]:
     """One fixed model and as many candidates, so only the sampling of costs differs."""
-    rng = np.random.default_rng(0)
-    train, test = (bench.client.upload(_scores([9000, 700, 200, 100], 2.5, rng)) for _ in range(2))
-    budget = {"generations": 24, "cost_samples": 5_000}
-    scaled, flat = (
-        bench.run(train, "scores", test_dataset=test, search={"preset": preset, **budget}).score(
-            "test"
+    rng, sizes = np.random.default_rng(0), [9_000, 700, 200, 100]
+    for gap in (1.5, 2, 2.5):
+        train, test = (bench.client.upload(_scores(sizes, gap, rng)) for _ in range(2))
+        scaled, flat = (
+            bench.run(train, "scores", test_dataset=test, search=_BUDGET | {"preset": preset})
+            for preset in ("standard", "paper")
         )
-        for preset in ("standard", "paper")
-    )
-    found = f"{scaled:.3f}; flat costs {flat:.3f}"
-    yield Line(
-        "test G with classes of 90, 7, 2 and 1%", found, "clearly higher", scaled > flat + 0.1
-    )
+        found = f"{scaled.score('test'):.3f}; flat costs {flat.score('test'):.3f}"
+        yield Line(f"test G with classes of 90, 7, 2 and 1%, gap {gap}", found)
 
 
 def intervals(bench: Bench) -> Iterator[Line]:

@@ -23,7 +23,7 @@ def sine(bench: Bench) -> Iterator[Line]:
         run = bench.run(
             train,
             {"name": "mlp", "hidden": 50},
-            "y",
+            "target",
             validation_dataset=validation,
             problem={"kind": "tradeoff", "objectives": ["mse", "weight_norm"]},
             search={"preset": "paper", "seed": seed},

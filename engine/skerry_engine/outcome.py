@@ -104,7 +104,7 @@ class Outcome:
     def cost_matrix(self, member: int) -> np.ndarray | None:
         if not isinstance(self.problem, RocProblem):
             return None
-        return as_matrix(self.members.settings[member], self.problem.n_classes)
+        return as_matrix(self.members.settings[member].astype(float), self.problem.n_classes)
 
     @cached_property
     def shortlist(self) -> list[int]:
@@ -140,7 +140,7 @@ class Outcome:
             "dataset": self.dataset.to_tree(),
             "result": self.result.model_dump(mode="json"),
             "search": self.search,
-            "order": self.order,
+            "order": self.order.astype(np.int32),
             "held_out": {split: narrowed(figures) for split, figures in self.held_out.items()},
             "heights": self.heights,
             "fits": list(self.fits.items()),

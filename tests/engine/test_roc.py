@@ -48,15 +48,15 @@ def test_a_model_that_memorises_its_rows_gets_no_credit_under_standard():
     assert score(run(noise, "knn", **SMALL)) < 0.01
 
 
-def test_costs_scaled_by_class_share_beat_flat_ones_on_rare_classes():
+def test_standard_tries_equal_and_balanced_costs_and_scales_the_rest_by_class_share():
     rows = blobs([1_800, 140, 40, 20], spread=1.2)
     spec, dataset = resolved(rows, "mlr", generations=4, cost_samples=1_000)
     problem = make_problem(spec, dataset)
     genes = problem.learner.genome.starts[0]
-    costs = problem.evaluate(genes, np.random.default_rng(0)).settings
+    costs = problem.evaluate(genes, np.random.default_rng(0)).settings.astype(float)
     sizes = np.repeat(np.bincount(dataset.search.y), 3)
     assert (costs[0] == 1).all()
-    np.testing.assert_allclose(costs[1] * sizes, sizes.mean(), rtol=1e-6)
+    np.testing.assert_allclose(costs[1] * sizes, sizes.mean(), rtol=1e-3)
     np.testing.assert_allclose(costs[2:].mean(axis=0) * sizes, sizes.mean(), rtol=0.15)
 
 

@@ -34,6 +34,7 @@ _ROUND_CANDIDATES = 8_000
 _RUNNING_SAMPLES = 4_096
 _FEWEST_HITS = 20  # below this, the running G is too coarse to read from uniform samples
 _TOURNAMENT = 4
+_LARGEST_SCALE = 1_000  # of a cost, so that half precision holds it
 
 
 class RocProblem(Problem):
@@ -65,18 +66,23 @@ class RocProblem(Problem):
         return np.repeat(self.class_sizes("search"), self.n_classes - 1).astype(np.float32)
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
-        # Exponential draws are a flat Dirichlet but for their sum, which changes no decision.
-        costs = rng.standard_exponential(
-            (self.spec.search.cost_samples or 1, self.width), np.float32
-        )
         if (judged := self.learner.judge(genes)) is None:
             return None
-        if self._is_standard:
-            costs[:2] = 1
-            costs[1:] *= self._cell_sizes.mean() / self._cell_sizes  # as the objectives are rates
+        costs = self._draw_costs(rng)
         p, tallies = judged.outputs.values, judged.outputs.tallies(self.learner.exam.y)
         errors = count_errors(p, tallies, costs)
         return Evaluation(errors, costs, judged.calibration, log_loss(p, tallies), NO_NOTES)
+
+    def _draw_costs(self, rng: np.random.Generator) -> np.ndarray:
+        """In half precision: they are random anyway, and are most of what a front stores."""
+        # Exponential draws are a flat Dirichlet but for their sum, which changes no decision.
+        shape = self.spec.search.cost_samples or 1, self.width
+        costs = rng.standard_exponential(shape, np.float32)
+        if self._is_standard:
+            costs[:2] = 1
+            typical = min(self._cell_sizes.mean(), _LARGEST_SCALE * self._cell_sizes.min())
+            costs[1:] *= typical / self._cell_sizes  # as the objectives are rates
+        return costs.astype(np.float16)
 
     def parents(self, view: View, count: int, rng: np.random.Generator) -> np.ndarray:
         """Even a poor model keeps members on such a front, so `standard` favours a low log loss."""

@@ -79,12 +79,13 @@ class Batch:
         return np.split(np.argsort(self.owners, kind="stable"), ends)[:-1]
 
     def to_tree(self) -> Tree:
-        return vars(self) | {"models": vars(self.models), "points": narrowed(self.points)}
+        narrow = {"owners": narrowed(self.owners), "points": narrowed(self.points)}
+        return vars(self) | narrow | {"models": vars(self.models)}
 
     @classmethod
     def from_tree(cls, tree: Tree) -> "Batch":
         models, points = Models(**tree["models"]), tree["points"].astype(np.float32, copy=False)
-        return cls(models, tree["owners"], points, tree["keys"], tree["settings"])
+        return cls(models, tree["owners"].astype(np.int64), points, tree["keys"], tree["settings"])
 
 
 def narrowed(figures: np.ndarray) -> np.ndarray:
