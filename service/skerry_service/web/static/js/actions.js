@@ -11,9 +11,17 @@ export function ask(title, body, confirm) {
     event.preventDefault();
     dialog.close(value);
   };
-  const dismiss = h("button", { type: "button", onclick: answer("") }, confirm ? "Not now" : "Close");
+  const dismiss = h(
+    "button",
+    { type: "button", onclick: answer("") },
+    confirm ? "Not now" : "Close",
+  );
   const buttons = h("div.actions", dismiss, confirm && h("button.primary", confirm));
-  const dialog = h("dialog", { "aria-label": title }, h("form.stack", { onsubmit: answer("yes") }, h("h2", title), body, buttons));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title },
+    h("form.stack", { onsubmit: answer("yes") }, h("h2", title), body, buttons),
+  );
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) =>
@@ -36,7 +44,8 @@ export function action(label, work, selector = "button") {
   return button;
 }
 
-export const downloadButton = (label, path, name, selector) => action(label, () => download(path, name), selector);
+export const downloadButton = (label, path, name, selector) =>
+  action(label, () => download(path, name), selector);
 
 export function deleteButton(what, path, consequence, back) {
   async function work() {

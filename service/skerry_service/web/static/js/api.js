@@ -62,7 +62,11 @@ export async function download(path, name) {
 const tableNames = new Map();
 
 export async function tableName(id) {
-  if (!tableNames.has(id)) tableNames.set(id, get(`datasets/${id}`).then((table) => table.name));
+  if (!tableNames.has(id))
+    tableNames.set(
+      id,
+      get(`datasets/${id}`).then((table) => table.name),
+    );
   return tableNames.get(id).catch(() => {
     tableNames.delete(id);
     return id;

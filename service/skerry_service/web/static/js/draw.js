@@ -33,11 +33,18 @@ export function draw(element, figure, { onPick, isLazy = false } = {}) {
     width = element.clientWidth;
     await Plotly.react(element, figure.data, fitted(figure.layout, width), CONFIG);
     if (!isFirst) return;
-    element.on("plotly_click", ({ points: [point] }) => point.customdata == null || onPick?.(point.customdata));
+    element.on(
+      "plotly_click",
+      ({ points: [point] }) => point.customdata == null || onPick?.(point.customdata),
+    );
     element.dataset.drawn = "";
   }
-  const resizing = new ResizeObserver(() => width === element.clientWidth || requestAnimationFrame(render));
-  const nearing = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && resizing.observe(element));
+  const resizing = new ResizeObserver(
+    () => width === element.clientWidth || requestAnimationFrame(render),
+  );
+  const nearing = new IntersectionObserver(
+    (entries) => entries.at(-1).isIntersecting && resizing.observe(element),
+  );
   (isLazy ? nearing : resizing).observe(element);
   element.style.minHeight = `${figure.layout.height}px`;
   return (next) => {

@@ -6,7 +6,13 @@ import { problemNote } from "./states.js";
 /** `path` is the request's field, as the API names it in an error. */
 export function field(path, label, control, hint) {
   control.id ||= newId();
-  return h("div.field", { "data-field": path }, h("label", { for: control.id }, label), control, hint && h("small", hint));
+  return h(
+    "div.field",
+    { "data-field": path },
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("small", hint),
+  );
 }
 
 export const options = (pairs) => pairs.map(([value, label]) => h("option", { value }, label));
@@ -15,9 +21,11 @@ export const select = (pairs, attributes = {}) => h("select", attributes, option
 
 export const numberInput = (attributes) => h("input", { type: "number", ...attributes });
 
-export const numberIn = (input, scale = 1) => (input.value === "" ? undefined : input.valueAsNumber / scale);
+export const numberIn = (input, scale = 1) =>
+  input.value === "" ? undefined : input.valueAsNumber / scale;
 
-export const option = (input, title, text) => h("label.option", input, h("span", h("b", title), h("small", text)));
+export const option = (input, title, text) =>
+  h("label.option", input, h("span", h("b", title), h("small", text)));
 
 export function clearProblem(form) {
   for (const note of form.querySelectorAll(".note.bad")) note.remove();
@@ -28,7 +36,9 @@ export function clearProblem(form) {
 function holderOf(form, path) {
   const wanted = `${path.replace(/\.\d+|\[\d+\]/g, "").replace(/^families/, "family")}.`;
   return [...form.querySelectorAll("[data-field]")]
-    .filter((holder) => wanted.startsWith(`${holder.dataset.field}.`) && !holder.closest("[hidden]"))
+    .filter(
+      (holder) => wanted.startsWith(`${holder.dataset.field}.`) && !holder.closest("[hidden]"),
+    )
     .sort((a, b) => b.dataset.field.length - a.dataset.field.length)[0];
 }
 

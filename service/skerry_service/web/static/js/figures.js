@@ -10,7 +10,12 @@ export function loadPlotly() {
   plotly ??= new Promise((onload, reject) => {
     function onerror() {
       plotly = null;
-      reject(new Problem({ title: "The charts did not load", detail: "Check that the server is running." }));
+      reject(
+        new Problem({
+          title: "The charts did not load",
+          detail: "Check that the server is running.",
+        }),
+      );
     }
     document.head.append(h("script", { src: "static/plotly.min.js", onload, onerror }));
   });

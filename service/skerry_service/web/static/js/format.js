@@ -8,7 +8,8 @@ export const FRONT = "The front is every trade-off that no other beats.";
 export const MEANING = {
   G: "G is the share of all better-than-guessing sets of mistake rates that a front can match or beat: 0 is guessing, 1 is perfect, and more classes make it far smaller.",
   M: "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is perfect.",
-  hypervolume: "The hypervolume is how much of the space of objectives a front can match or beat: more is better.",
+  hypervolume:
+    "The hypervolume is how much of the space of objectives a front can match or beat: more is better.",
 };
 
 export const GOALS = {
@@ -23,17 +24,22 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export function shortened(text, most) {
   const signs = [...text];
   const tail = Math.floor(most / 3);
-  return signs.length <= most ? text : [...signs.slice(0, most - tail - 1), "…", ...signs.slice(-tail)].join("");
+  return signs.length <= most
+    ? text
+    : [...signs.slice(0, most - tail - 1), "…", ...signs.slice(-tail)].join("");
 }
 
 export const count = (value) => Math.round(value).toLocaleString("en");
 
-export const counted = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+export const counted = (value, one, many = `${one}s`) =>
+  `${count(value)} ${value === 1 ? one : many}`;
 
 export function number(value) {
   if (value == null) return NONE;
   if (Number.isInteger(value) || Math.abs(value) >= 1000) return count(value);
-  return Math.abs(value) < SMALL ? value.toExponential(1) : value.toFixed(Math.abs(value) < 0.01 ? 4 : Math.abs(value) < 10 ? 3 : 1);
+  return Math.abs(value) < SMALL
+    ? value.toExponential(1)
+    : value.toFixed(Math.abs(value) < 0.01 ? 4 : Math.abs(value) < 10 ? 3 : 1);
 }
 
 /** From the logarithm when it is small, since G can be below the smallest float. */
@@ -55,7 +61,9 @@ export function percent(share) {
 
 export function interval({ low, high }, format = number) {
   if (low == null || high == null || format(low) === format(high)) return "";
-  return format === percent ? `${percent(low).slice(0, -1)}–${percent(high)}` : `${format(low)} to ${format(high)}`;
+  return format === percent
+    ? `${percent(low).slice(0, -1)}–${percent(high)}`
+    : `${format(low)} to ${format(high)}`;
 }
 
 export function duration(seconds) {
@@ -66,5 +74,13 @@ export function duration(seconds) {
 
 export const moment = (text) =>
   new Date(text).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const parameterText = (parameters) =>
+  Object.entries(parameters)
+    .map(
+      ([name, value]) =>
+        `${name} = ${typeof value === "number" ? number(value) : JSON.stringify(value)}`,
+    )
+    .join(", ");
 
 export const familyName = (family) => family.label ?? family.name ?? family;

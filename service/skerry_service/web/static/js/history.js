@@ -12,7 +12,14 @@ const asText = (name) => name.replace(/[&<>%$]/g, (sign) => `&#${sign.charCodeAt
 
 function axis(text, options) {
   const font = { size: 12, color: "#566673" };
-  return { title: { text, font, standoff: 6 }, tickfont: font, gridcolor: "#e8edf0", zeroline: false, automargin: true, ...options };
+  return {
+    title: { text, font, standoff: 6 },
+    tickfont: font,
+    gridcolor: "#e8edf0",
+    zeroline: false,
+    automargin: true,
+    ...options,
+  };
 }
 
 function chart(series, title, read, yOptions) {
@@ -46,7 +53,8 @@ function chart(series, title, read, yOptions) {
 function charts(series) {
   const steps = series.flatMap((line) => line.steps);
   const name = capital(steps.findLast((step) => step.measure)?.measure ?? "measure");
-  const inLogs = steps.some((step) => step.log10 != null) && steps.every((step) => !(step.log10 > -3));
+  const inLogs =
+    steps.some((step) => step.log10 != null) && steps.every((step) => !(step.log10 > -3));
   return [
     chart(series, inLogs ? `log₁₀ ${name}` : name, (step) => (inLogs ? step.log10 : step.value)),
     chart(series, "Points on the front", (step) => step.front_size, { rangemode: "tozero" }),

@@ -27,10 +27,14 @@ const forgetKey = document.querySelector("#forget-key");
 let leaving = new AbortController();
 
 async function build(signal) {
-  const { parts: [section, id, tab], query } = here();
+  const {
+    parts: [section, id, tab],
+    query,
+  } = here();
   const view = SECTIONS.get(section)?.[id ? 1 : 0];
   try {
-    if (!view) throw new Problem({ title: "No such page", detail: "Check the address.", status: 404 });
+    if (!view)
+      throw new Problem({ title: "No such page", detail: "Check the address.", status: 404 });
     return await view({ id, tab, query, signal });
   } catch (error) {
     return error.status === 401 ? keyView(reload) : failure(error, reload);
@@ -51,7 +55,10 @@ async function show() {
   markSection();
   const wasOnTabs = document.activeElement.closest(".tabs");
   // A quick view replaces the last with no blank between them.
-  const slow = setTimeout(() => signal.aborted || fill(main, loading("Loading")), SLOW_MILLISECONDS);
+  const slow = setTimeout(
+    () => signal.aborted || fill(main, loading("Loading")),
+    SLOW_MILLISECONDS,
+  );
   main.inert = true;
   const view = await build(signal);
   clearTimeout(slow);
@@ -60,7 +67,9 @@ async function show() {
   fill(main, view);
   document.title = [main.querySelector("h1")?.textContent, "Skerry"].filter(Boolean).join(" · ");
   if (!wasOnTabs) scrollTo(0, 0);
-  (main.querySelector(wasOnTabs ? ".tabs [aria-current]" : "[autofocus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector(wasOnTabs ? ".tabs [aria-current]" : "[autofocus]") ?? main).focus({
+    preventScroll: true,
+  });
 }
 
 forgetKey.addEventListener("click", () => {

@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { follow, isFinal } from "./events.js";
 import { loadPlotly } from "./figures.js";
-import { capital, count, duration, familyName, FRONT, MEANING, measure } from "./format.js";
+import { count, duration, familyName, FRONT, MEANING, measure } from "./format.js";
 import { historyCharts } from "./history.js";
 import { reload } from "./router.js";
 import { later, problemNote } from "./states.js";
@@ -12,7 +12,8 @@ import { badge, card, table, tile } from "./widgets.js";
 const REDRAW_MILLISECONDS = 300;
 
 export function progressBar({ status, progress }) {
-  const value = status === "succeeded" ? 1 : progress.generations / (progress.total_generations || 1);
+  const value =
+    status === "succeeded" ? 1 : progress.generations / (progress.total_generations || 1);
   return h("progress", { value, "aria-label": "Progress" });
 }
 
@@ -24,11 +25,24 @@ function oneJob(job) {
     job.status === "queued" && h("p.hint", job.waiting_for ?? "Waiting to start."),
     h(
       "dl.tiles",
-      tile("Generations", count(progress.generations), progress.total_generations > 0 && `of ${count(progress.total_generations)}`),
-      tile("Candidates", count(progress.candidates), `${count(progress.candidates_per_second)} a second`),
+      tile(
+        "Generations",
+        count(progress.generations),
+        progress.total_generations > 0 && `of ${count(progress.total_generations)}`,
+      ),
+      tile(
+        "Candidates",
+        count(progress.candidates),
+        `${count(progress.candidates_per_second)} a second`,
+      ),
       tile("Points on the front", count(progress.front_size)),
-      progress.measure && tile(`Running ${progress.measure}`, measure(progress), "on the search rows"),
-      tile("Time", duration(progress.seconds), !isOver && progress.seconds_left != null && `about ${duration(progress.seconds_left)} left`),
+      progress.measure &&
+        tile(`Running ${progress.measure}`, measure(progress), "on the search rows"),
+      tile(
+        "Time",
+        duration(progress.seconds),
+        !isOver && progress.seconds_left != null && `about ${duration(progress.seconds_left)} left`,
+      ),
     ),
   ];
 }
@@ -36,15 +50,28 @@ function oneJob(job) {
 /** The table stays and its cells change, so that a link keeps the focus. */
 function manyJobs(jobs) {
   const cells = jobs.map(() => Array.from({ length: 4 }, () => h("span")));
-  const name = capital(jobs.find((job) => job.progress.measure)?.progress.measure ?? "measure");
-  const rows = jobs.map((job, k) => [h("a", { href: `#/jobs/${job.id}` }, familyName(job.spec.family)), job.table, job.spec.search.seed, ...cells[k]]);
+  const name = jobs.find((job) => job.progress.measure)?.progress.measure ?? "measure";
+  const rows = jobs.map((job, k) => [
+    h("a", { href: `#/jobs/${job.id}` }, familyName(job.spec.family)),
+    job.table,
+    job.spec.search.seed,
+    ...cells[k],
+  ]);
   function refresh() {
     jobs.forEach((job, k) => {
       const state = job.error ? h("small", job.error.detail) : progressBar(job);
-      [badge(job.status), state, count(job.progress.front_size), measure(job.progress)].forEach((part, column) => fill(cells[k][column], part));
+      [badge(job.status), state, count(job.progress.front_size), measure(job.progress)].forEach(
+        (part, column) => fill(cells[k][column], part),
+      );
     });
   }
-  return { element: table(["Family", "Table", "Seed", "Status", "Progress", "Points", name], rows), refresh };
+  return {
+    element: table(
+      ["Family", "Table", "Seed", "Status", "Progress", "Points", `Running ${name}`],
+      rows,
+    ),
+    refresh,
+  };
 }
 
 function summaryOf(jobs, isComparison) {
@@ -56,7 +83,10 @@ function summaryOf(jobs, isComparison) {
 /** `owner` is the job or comparison at `path`. The view is drawn again when it ends. */
 export function progressView(path, owner, jobs, signal) {
   const isComparison = "jobs" in owner;
-  const series = new Map(jobs.map((job) => [job.id, { job, name: familyName(job.spec.family), steps: [] }]));
+  const wasOver = isFinal(owner.status);
+  const series = new Map(
+    jobs.map((job) => [job.id, { job, name: familyName(job.spec.family), steps: [] }]),
+  );
   const summary = summaryOf(jobs, isComparison);
   const [connection, meaning] = [h("div"), h("p.hint")];
   let charts, timer;
@@ -71,15 +101,19 @@ export function progressView(path, owner, jobs, signal) {
     const { job, steps } = series.get(id) ?? {};
     if (!job) return;
     if (progress?.generations) steps.push(progress);
-    if (!isFinal(job.status)) Object.assign(job, { status, error, progress: progress ?? job.progress });
+    if (!isFinal(job.status))
+      Object.assign(job, { status, error, progress: progress ?? job.progress });
     timer ??= setTimeout(refresh, REDRAW_MILLISECONDS);
   }
   function onConnection(isUp) {
-    fill(connection, !isUp && h("p.note.warning", { role: "status" }, "The connection was lost. Trying again…"));
+    fill(
+      connection,
+      !isUp && h("p.note.warning", { role: "status" }, "The connection was lost. Trying again…"),
+    );
   }
 
   follow(path, isComparison ? null : owner.id, { signal, onEvent, onConnection }).then(
-    () => signal.aborted || isFinal(owner.status) || reload(),
+    () => signal.aborted || wasOver || reload(),
     (error) => fill(connection, problemNote(error)),
   );
   const history = later("Loading the charts", async () => {
@@ -88,5 +122,9 @@ export function progressView(path, owner, jobs, signal) {
     return charts.element;
   });
   refresh();
-  return [connection, card("The search", FRONT, summary.element), card("Over time", null, meaning, history)];
+  return [
+    connection,
+    card("The search", FRONT, summary.element),
+    card("Over time", null, meaning, history),
+  ];
 }

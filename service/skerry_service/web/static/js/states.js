@@ -3,18 +3,27 @@
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
 
-export const loading = (text) => h("p.state.loading", { role: "status" }, h("span.spinner"), `${text}…`);
+export const loading = (text) =>
+  h("p.state.loading", { role: "status" }, h("span.spinner"), `${text}…`);
 
-export const empty = (title, text, action) => h("div.state.card", h("h2", title), h("p", text), action);
+export const empty = (title, text, action) =>
+  h("div.state.card", h("h2", title), h("p", text), action);
 
 export const problemNote = (problem) =>
-  h("div.note.bad", { role: "alert" }, h("strong", problem.title ?? "Failed"), h("p", problem.detail ?? problem.message));
+  h(
+    "div.note.bad",
+    { role: "alert" },
+    h("strong", problem.title ?? "Failed"),
+    h("p", problem.detail ?? problem.message),
+  );
 
 export function failure(error, retry) {
   const isFault = !(error instanceof Problem) && error.name !== "AbortError";
   if (isFault) console.error(error);
   const action =
-    error.status === 404 ? h("a.button", { href: "#/" }, "Back to the start") : h("button", { onclick: retry }, "Try again");
+    error.status === 404
+      ? h("a.button", { href: "#/" }, "Back to the start")
+      : h("button", { onclick: retry }, "Try again");
   const title = error.title ?? "Something went wrong";
   return h("div.state.card", { role: "alert" }, h("h2", title), h("p", error.message), action);
 }
@@ -22,7 +31,8 @@ export function failure(error, retry) {
 /** Many warnings fold away, so that they do not push the view off the screen. */
 export function warnings(texts) {
   const items = [...new Set(texts)].map((text) => h("li", text));
-  if (items.length > 2) return h("details.note.warning", h("summary", `${items.length} warnings`), h("ul", items));
+  if (items.length > 2)
+    return h("details.note.warning", h("summary", `${items.length} warnings`), h("ul", items));
   return items.length > 0 && h("div.note.warning", h("ul", items));
 }
 

@@ -7,33 +7,61 @@ import { search } from "./router.js";
 export const badge = (status) => h(`span.badge.${status}`, capital(status));
 
 export function heading(title, facts, actions) {
-  const line = h("p.facts", facts.filter(Boolean).map((fact) => h("span", fact)));
+  const line = h(
+    "p.facts",
+    facts.filter(Boolean).map((fact) => h("span", fact)),
+  );
   return h("header.heading", h("div", h("h1", title), line), h("div.actions", actions));
 }
 
-export const card = (title, hint, ...body) => h("section.card", h("h2", title), hint && h("p.hint", hint), body);
+export const card = (title, hint, ...body) =>
+  h("section.card", h("h2", title), hint && h("p.hint", hint), body);
 
-export const tile = (name, value, detail) => h("div.tile", h("dt", name), h("dd", h("b", value), h("small", detail)));
+export const tile = (name, value, detail) =>
+  h("div.tile", h("dt", name), h("dd", h("b", value), h("small", detail)));
 
 export function scoreTiles({ measure: name, scores }, ...more) {
   const tiles = Object.entries(scores)
     .filter(([, estimates]) => estimates[name])
-    .map(([split, { [name]: estimate }]) => tile(`${capital(name)} on ${split} rows`, measure(estimate), interval(estimate)));
+    .map(([split, { [name]: estimate }]) =>
+      tile(`${capital(name)} on ${split} rows`, measure(estimate), interval(estimate)),
+    );
   const isSampled = scores.search?.[name]?.covers === "monte_carlo";
   const caveat = isSampled && " Its range covers the computation only, not the luck of the rows.";
-  return h("div.scores", h("dl.tiles", tiles, more), h("p.hint", FRONT, " ", MEANING[name], caveat));
+  return h(
+    "div.scores",
+    h("dl.tiles", tiles, more),
+    h("p.hint", FRONT, " ", MEANING[name], caveat),
+  );
 }
 
 export function table(names, rows) {
-  const head = h("tr", names.map((name) => h("th", { scope: "col" }, name)));
-  const body = rows.map((cells) => h("tr", cells.map((cell) => h("td", cell))));
+  const head = h(
+    "tr",
+    names.map((name) => h("th", { scope: "col" }, name)),
+  );
+  const body = rows.map((cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h("td", cell)),
+    ),
+  );
   return h("div.scroll", h("table.list", h("thead", head), h("tbody", body)));
 }
 
-export const estimateText = (estimate, format) => [format(estimate.value), " ", h("small", interval(estimate, format))];
+export const estimateText = (estimate, format) => [
+  format(estimate.value),
+  " ",
+  h("small", interval(estimate, format)),
+];
 
 export const properties = (pairs) =>
-  h("dl.properties", pairs.filter(([, value]) => value != null).map(([name, value]) => [h("dt", name), h("dd", String(value))]));
+  h(
+    "dl.properties",
+    pairs
+      .filter(([, value]) => value != null)
+      .map(([name, value]) => [h("dt", name), h("dd", String(value))]),
+  );
 
 /** Links to the parts of a view, and the part that is open. `parts` is `{name: [title, build]}`. */
 export function tabs(path, parts, wanted) {

@@ -7,21 +7,39 @@ const rounded = (value) => Number(value.toPrecision(12));
 /** Takes `2.5`, `2,5` and `2.5%`. `1,000` could be read two ways, so it is refused. */
 function parse(text) {
   const bare = text.replace(/%$/, "").trim();
-  const isPlain = /^-?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(bare) && !/^[1-9]\d{0,2},\d{3}$/.test(bare);
+  const isPlain =
+    /^-?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(bare) && !/^[1-9]\d{0,2},\d{3}$/.test(bare);
   return isPlain ? Number(bare.replace(",", ".")) : NaN;
 }
 
 const KINDS = {
-  percent: { scale: 100, fits: (value) => value >= 0 && value <= 100, wanted: "a percentage from 0 to 100" },
-  cost: { scale: 1, fits: (value) => value >= 0 && value <= 1e12, wanted: "a number from 0 up, as 5 or 0.5" },
-  whole: { scale: 1, fits: (value) => Number.isInteger(value) && value >= 0, wanted: "a whole number" },
+  percent: {
+    scale: 100,
+    fits: (value) => value >= 0 && value <= 100,
+    wanted: "a percentage from 0 to 100",
+  },
+  cost: {
+    scale: 1,
+    fits: (value) => value >= 0 && value <= 1e12,
+    wanted: "a number from 0 up, as 5 or 0.5",
+  },
+  whole: {
+    scale: 1,
+    fits: (value) => Number.isInteger(value) && value >= 0,
+    wanted: "a whole number",
+  },
   any: { scale: 1, fits: Number.isFinite, wanted: "a number" },
 };
 
 /** `name` is spoken and used in errors. With `isRest`, the box shows 100% minus the value. */
 export function amount(kind, name, { placeholder = "", isRest = false } = {}) {
   const { scale, fits, wanted } = KINDS[kind];
-  const input = h("input.amount", { inputmode: kind === "any" ? null : "decimal", autocomplete: "off", placeholder, "aria-label": name });
+  const input = h("input.amount", {
+    inputmode: kind === "any" ? null : "decimal",
+    autocomplete: "off",
+    placeholder,
+    "aria-label": name,
+  });
   const flipped = (value) => (isRest ? 1 - value : value);
   return {
     input,
@@ -39,7 +57,9 @@ const SUBJECT = ["true", "predicted", "objective", "class"];
 
 /** An amount that is the `min` or the `max` of a limit on `subject`. */
 export function limitBox(subject, side, box) {
-  const isMine = (limit) => limit[side] != null && SUBJECT.every((key) => String(limit[key] ?? "") === String(subject[key] ?? ""));
+  const isMine = (limit) =>
+    limit[side] != null &&
+    SUBJECT.every((key) => String(limit[key] ?? "") === String(subject[key] ?? ""));
   return {
     ...box,
     isMine,

@@ -5,8 +5,8 @@ import { amount, limitBox } from "./amount.js";
 import { confusionMatrix } from "./confusion.js";
 
 // In pixels: the row names, and a cell with its boxes showing.
-const NAMES_WIDTH = 84;
-const OPEN_CELL_WIDTH = 122;
+const NAMES_WIDTH = 120;
+const OPEN_CELL_WIDTH = 135;
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 function cellOf(truth, predicted, isRight) {
@@ -23,8 +23,11 @@ function cellOf(truth, predicted, isRight) {
     cost && h("label", h("span", "cost"), cost.input, h("i")),
   );
   function mark() {
-    const limitText = limit.input.value && `${isRight ? "≥" : "≤"}${limit.input.value.replace("%", "")}%`;
-    marks.textContent = [limitText, cost?.input.value && `×${cost.input.value}`].filter(Boolean).join(" ");
+    const limitText =
+      limit.input.value && `${isRight ? "≥" : "≤"}${limit.input.value.replace("%", "")}%`;
+    marks.textContent = [limitText, cost?.input.value && `×${cost.input.value}`]
+      .filter(Boolean)
+      .join(" ");
   }
   return { truth, predicted, limit, cost, editor, marks, mark };
 }
@@ -35,13 +38,16 @@ function addNavigation(table, grid) {
   function setStops() {
     const isFolded = table.classList.contains("folded");
     for (const cell of grid.flat()) {
-      for (const box of [cell.limit, cell.cost]) if (box) box.input.tabIndex = isFolded && cell !== current ? -1 : 0;
+      for (const box of [cell.limit, cell.cost])
+        if (box) box.input.tabIndex = isFolded && cell !== current ? -1 : 0;
     }
   }
   function onKey(event, row, column) {
     const { key, target } = event;
     if (key === "Escape") target.blur();
-    const isInsideText = (key === "ArrowLeft" && target.selectionEnd > 0) || (key === "ArrowRight" && target.selectionStart < target.value.length);
+    const isInsideText =
+      (key === "ArrowLeft" && target.selectionEnd > 0) ||
+      (key === "ArrowRight" && target.selectionStart < target.value.length);
     const next = STEPS[key] && !isInsideText && grid[row + STEPS[key][0]]?.[column + STEPS[key][1]];
     if (!next) return;
     event.preventDefault();
@@ -51,7 +57,10 @@ function addNavigation(table, grid) {
     cells.forEach((cell, column) => {
       const element = cell.editor.parentElement;
       element.addEventListener("keydown", (event) => onKey(event, row, column));
-      element.addEventListener("click", ({ target }) => target.closest("label") || cell.limit.input.focus());
+      element.addEventListener(
+        "click",
+        ({ target }) => target.closest("label") || cell.limit.input.focus(),
+      );
       element.addEventListener("focusin", () => {
         current = cell;
         setStops();
@@ -60,13 +69,18 @@ function addNavigation(table, grid) {
     }),
   );
   new ResizeObserver(() => {
-    table.classList.toggle("folded", table.parentElement.parentElement.clientWidth < NAMES_WIDTH + grid.length * OPEN_CELL_WIDTH);
+    table.classList.toggle(
+      "folded",
+      table.parentElement.parentElement.clientWidth < NAMES_WIDTH + grid.length * OPEN_CELL_WIDTH,
+    );
     setStops();
   }).observe(document.querySelector("main"));
 }
 
 export function matrixForm(classes) {
-  const grid = classes.map((truth, row) => classes.map((predicted, column) => cellOf(truth, predicted, row === column)));
+  const grid = classes.map((truth, row) =>
+    classes.map((predicted, column) => cellOf(truth, predicted, row === column)),
+  );
   const matrix = confusionMatrix(classes, (row, column, detail) => {
     const { marks, editor } = grid[row][column];
     editor.firstChild.append(detail);
@@ -74,17 +88,27 @@ export function matrixForm(classes) {
   });
   addNavigation(matrix.table, grid);
 
-  const costsIn = (cells) => cells.filter(({ cost }) => cost?.get() !== undefined).map(({ predicted, cost }) => [predicted, cost.get()]);
+  const costsIn = (cells) =>
+    cells
+      .filter(({ cost }) => cost?.get() !== undefined)
+      .map(({ predicted, cost }) => [predicted, cost.get()]);
   return {
     element: matrix.element,
     show: matrix.show,
     boxes: grid.flat().map((cell) => cell.limit),
     isCost: (input) => grid.flat().some(({ cost }) => cost?.input === input),
     mark: () => grid.flat().forEach((cell) => cell.mark()),
-    costs: () => Object.fromEntries(grid.map((cells) => [cells[0].truth, costsIn(cells)]).filter(([, row]) => row.length).map(([truth, row]) => [truth, Object.fromEntries(row)])),
+    costs: () =>
+      Object.fromEntries(
+        grid
+          .map((cells) => [cells[0].truth, costsIn(cells)])
+          .filter(([, row]) => row.length)
+          .map(([truth, row]) => [truth, Object.fromEntries(row)]),
+      ),
     restore({ costs = {} }) {
       const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
-      for (const { truth, predicted, cost } of grid.flat()) cost?.set(own(own(costs, truth), predicted));
+      for (const { truth, predicted, cost } of grid.flat())
+        cost?.set(own(own(costs, truth), predicted));
     },
   };
 }

@@ -29,7 +29,13 @@ function selectionIn(form) {
 
 function preview(choice, isComparison) {
   return [
-    isComparison && h("p", "The best family for this is ", h("a", { href: `#/jobs/${choice.job}` }, choice.family), "."),
+    isComparison &&
+      h(
+        "p",
+        "The best family for this is ",
+        h("a", { href: `#/jobs/${choice.job}` }, choice.family),
+        ".",
+      ),
     headlineTiles(choice.estimates),
     limitList(choice.limits),
     h("p.hint", choice.explanation),
@@ -39,14 +45,36 @@ function preview(choice, isComparison) {
 
 /** `path` is that of a job or of a comparison; `job` gives the classes and the objectives. */
 export function chooser({ path, job, query, signal, dataset }) {
-  const form = job.spec.problem.kind === "tradeoff" ? objectivesForm(job, path, signal) : mistakesForm(job.result.classes);
-  const route = (isPreview) => `${path}/selections?${new URLSearchParams({ preview: isPreview, ...(dataset && { dataset }) })}`;
+  const form =
+    job.spec.problem.kind === "tradeoff"
+      ? objectivesForm(job, path, signal)
+      : mistakesForm(job.result.classes);
+  const route = (isPreview) =>
+    `${path}/selections?${new URLSearchParams({ preview: isPreview, ...(dataset && { dataset }) })}`;
   const answer = h("div.stack", { "aria-live": "polite" }, loading("Choosing"));
   const code = h("div.stack");
-  const keep = action("Keep this choice", async () => go(`/models/${(await post(route(false), selectionIn(form))).id}`), "button.primary.large");
+  const keep = action(
+    "Keep this choice",
+    async () => go(`/models/${(await post(route(false), selectionIn(form))).id}`),
+    "button.primary.large",
+  );
   const clear = h("button.link", { onclick: () => change({}) }, "Start again");
-  const aside = h("aside.card", h("div.between", h("h2", "Preview"), clear), answer, keep, h("small", "A preview never looks at the test rows. Keep it to see how it does there, and to download the model."));
-  const element = h("div.chooser", form.element, aside, h("details.card", h("summary", "Make the same choice in code"), code));
+  const aside = h(
+    "aside.card",
+    h("div.between", h("h2", "Preview"), clear),
+    answer,
+    keep,
+    h(
+      "small",
+      "A preview never looks at the test rows. Keep it to see how it does there, and to download the model.",
+    ),
+  );
+  const element = h(
+    "div.chooser",
+    form.element,
+    aside,
+    h("details.card", h("summary", "Make the same choice in code"), code),
+  );
   let asking = new AbortController();
   let timer;
 
@@ -57,11 +85,20 @@ export function chooser({ path, job, query, signal, dataset }) {
   }
   function markMissed(reports = []) {
     const missed = reports.filter(({ met }) => !met);
-    for (const box of form.boxes) box.input.classList.toggle("unmet", missed.some(({ limit }) => box.isMine(limit)));
+    for (const box of form.boxes)
+      box.input.classList.toggle(
+        "unmet",
+        missed.some(({ limit }) => box.isMine(limit)),
+      );
   }
   function refuse(problem, selection) {
     markMissed(problem.context?.limits);
-    settle("refused", problem.code === "limits_unmet" ? unmetLimits(problem.context, selection, change) : problemNote(problem));
+    settle(
+      "refused",
+      problem.code === "limits_unmet"
+        ? unmetLimits(problem.context, selection, change)
+        : problemNote(problem),
+    );
   }
   async function ask() {
     const selection = selectionIn(form);

@@ -18,33 +18,61 @@ export function confusionMatrix(classes, extra = () => null) {
   const cells = names.map((_, row) =>
     names.map((_, column) => {
       const [figures, detail] = [h("div.figures", h("b", "–"), h("small")), h("small")];
-      const element = h(row === column ? "td.right" : "td.wrong", figures, extra(row, column, detail));
+      const element = h(
+        row === column ? "td.right" : "td.wrong",
+        figures,
+        extra(row, column, detail),
+      );
       return { element, figures, detail };
     }),
   );
-  const header = (scope, name, ...more) => h("th", { scope, title: name }, h("span", shortened(name, isDense ? 18 : 28)), more);
+  const header = (scope, name, ...more) =>
+    h("th", { scope, title: name }, h("span", shortened(name, isDense ? 16 : 28)), more);
   const across = isDense ? "Predicted as, % of the row" : "Predicted as";
   const head = h(
     "thead",
     h("tr", h("td"), h("th.axis", { colspan: names.length, scope: "colgroup" }, across)),
-    h("tr", h("th.axis", { scope: "col" }, "True"), names.map((name) => header("col", name))),
+    h(
+      "tr",
+      h("th.axis", { scope: "col" }, "True"),
+      names.map((name) => header("col", name)),
+    ),
   );
-  const body = h("tbody", names.map((name, row) => h("tr", header("row", name, sizes[row]), cells[row].map((cell) => cell.element))));
+  const body = h(
+    "tbody",
+    names.map((name, row) =>
+      h(
+        "tr",
+        header("row", name, sizes[row]),
+        cells[row].map((cell) => cell.element),
+      ),
+    ),
+  );
   const table = h(isDense ? "table.matrix.dense" : "table.matrix", head, body);
   table.style.setProperty("--classes", names.length);
-  table.classList.toggle("long-names", names.some((name) => name.length > 3));
+  table.classList.toggle(
+    "long-names",
+    names.some((name) => name.length > 3),
+  );
 
   function showCell({ element, figures, detail }, rate, rows) {
     const range = interval(rate, percent);
     fill(figures, h("b", (isDense ? wholePercent : percent)(rate.value)), h("small", range));
-    figures.title = detail.textContent = `${percent(rate.value)} (${range}), ${counted(rows, "row")}`;
+    figures.title =
+      detail.textContent = `${percent(rate.value)} (${range}), ${counted(rows, "row")}`;
     element.classList.toggle("zero", !rate.value);
     // The square root lets a mistake of a few percent show.
     element.style.setProperty("--depth", Math.sqrt(rate.value ?? 0));
   }
   function show({ rates, confusion }) {
     confusion.forEach((counts, row) => {
-      fill(sizes[row], counted(counts.reduce((sum, rows) => sum + rows), "row"));
+      fill(
+        sizes[row],
+        counted(
+          counts.reduce((sum, rows) => sum + rows),
+          "row",
+        ),
+      );
       counts.forEach((rows, column) => showCell(cells[row][column], rates[row][column], rows));
     });
   }

@@ -6,25 +6,51 @@ import { card, table } from "../widgets.js";
 import { amount, limitBox } from "./amount.js";
 import { matrixForm } from "./cells.js";
 
-const CONFIDENCES = [["0.99", "99% sure"], ["0.95", "95% sure"], ["0.8", "80% sure"], ["", "As estimated, with no margin"]];
+const CONFIDENCES = [
+  ["0.99", "99% sure"],
+  ["0.95", "95% sure"],
+  ["0.8", "80% sure"],
+  ["", "As estimated, with no margin"],
+];
 
 function byClass(classes) {
   const rows = classes.map((label) => ({
     label,
-    precision: limitBox({ objective: "precision", class: label }, "min", amount("percent", `The precision of “${label}”`)),
-    share: limitBox({ objective: "predicted_share", class: label }, "max", amount("percent", `The share predicted as “${label}”`)),
+    precision: limitBox(
+      { objective: "precision", class: label },
+      "min",
+      amount("percent", `The precision of “${label}”`),
+    ),
+    share: limitBox(
+      { objective: "predicted_share", class: label },
+      "max",
+      amount("percent", `The share predicted as “${label}”`),
+    ),
     prior: amount("percent", `The share of “${label}” in use`),
   }));
-  const names = ["Class", "Right when predicted, at least", "Predicted for at most", "Share of cases in use"];
-  const cells = rows.map(({ label, precision, share, prior }) => [String(label), ...[precision, share, prior].map(({ input }) => h("span.unit", input, "%"))]);
+  const names = [
+    "Class",
+    "Right when predicted, at least",
+    "Predicted for at most",
+    "Share of cases in use",
+  ];
+  const cells = rows.map(({ label, precision, share, prior }) => [
+    String(label),
+    ...[precision, share, prior].map(({ input }) => h("span.unit", input, "%")),
+  ]);
   return {
     element: table(names, cells),
     boxes: rows.flatMap(({ precision, share }) => [precision, share]),
     priors() {
-      const given = rows.filter(({ prior }) => prior.get() !== undefined).map(({ label, prior }) => [label, prior.get()]);
+      const given = rows
+        .filter(({ prior }) => prior.get() !== undefined)
+        .map(({ label, prior }) => [label, prior.get()]);
       return given.length ? Object.fromEntries(given) : undefined;
     },
-    restore: ({ priors = {} }) => rows.forEach(({ label, prior }) => prior.set(new Map(Object.entries(priors)).get(String(label)))),
+    restore: ({ priors = {} }) =>
+      rows.forEach(({ label, prior }) =>
+        prior.set(new Map(Object.entries(priors)).get(String(label))),
+      ),
   };
 }
 
@@ -32,7 +58,10 @@ export function mistakesForm(classes) {
   const matrix = matrixForm(classes);
   const perClass = byClass(classes);
   const picked = h("option", { value: "member" });
-  const aim = select([["farthest", "Treat the classes alike"], ["min_cost", "Lower the total cost"]]);
+  const aim = select([
+    ["farthest", "Treat the classes alike"],
+    ["min_cost", "Lower the total cost"],
+  ]);
   const confidence = select(CONFIDENCES);
   const boxes = [...matrix.boxes, ...perClass.boxes];
   let member;
@@ -45,11 +74,19 @@ export function mistakesForm(classes) {
   const more = h(
     "details",
     h("summary", "Precision, workload and the mix of classes"),
-    h("p.hint", "Fill in the last column if the classes will be mixed otherwise than in your table."),
+    h(
+      "p.hint",
+      "Fill in the last column if the classes will be mixed otherwise than in your table.",
+    ),
     perClass.element,
   );
-  const hint = "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
-  const settings = h("div.fields", field("method", "Aim, within the limits", aim), field("confidence", "How sure a limit must be", confidence));
+  const hint =
+    "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
+  const settings = h(
+    "div.fields",
+    field("method", "Aim, within the limits", aim),
+    field("confidence", "How sure a limit must be", confidence),
+  );
   matrix.element.addEventListener("input", oninput);
 
   return {

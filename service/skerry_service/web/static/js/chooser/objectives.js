@@ -9,11 +9,22 @@ import { amount, limitBox } from "./amount.js";
 
 /** The figure with a ring round each point of `member`. */
 function ringed({ data, layout }, member) {
-  const rings = data.filter((trace) => trace.customdata && trace.visible !== "legendonly").map(({ x, y, xaxis, yaxis, customdata }) => {
-    const isChosen = (_, k) => customdata[k] === member;
-    const marker = { symbol: "circle-open", size: 20, color: "#17242e", line: { width: 2 } };
-    return { x: x.filter(isChosen), y: y.filter(isChosen), xaxis, yaxis, marker, mode: "markers", hoverinfo: "skip", showlegend: false };
-  });
+  const rings = data
+    .filter((trace) => trace.customdata && trace.visible !== "legendonly")
+    .map(({ x, y, xaxis, yaxis, customdata }) => {
+      const isChosen = (_, k) => customdata[k] === member;
+      const marker = { symbol: "circle-open", size: 20, color: "#17242e", line: { width: 2 } };
+      return {
+        x: x.filter(isChosen),
+        y: y.filter(isChosen),
+        xaxis,
+        yaxis,
+        marker,
+        mode: "markers",
+        hoverinfo: "skip",
+        showlegend: false,
+      };
+    });
   return { data: [...data, ...rings], layout: { ...layout, uirevision: "kept" } };
 }
 
@@ -22,7 +33,10 @@ function frontCharts(path, signal, onPick) {
   let chosen;
   const ring = () => cards.forEach(({ update, figure }) => update(ringed(figure, chosen)));
   const element = later("Drawing the front", async () => {
-    cards = (await fetchFigures(path, signal)).map((figure) => ({ ...figureCard(figure, onPick), figure: figure.figure }));
+    cards = (await fetchFigures(path, signal)).map((figure) => ({
+      ...figureCard(figure, onPick),
+      figure: figure.figure,
+    }));
     ring();
     return cards.map((each) => each.element);
   });
@@ -37,7 +51,7 @@ function frontCharts(path, signal, onPick) {
 export function objectivesForm({ result }, path, signal) {
   const isJob = path.startsWith("jobs/");
   const rules = [
-    result.scores.validation && ["best_validation", "The best on validation rows"],
+    result.scores.validation && ["best_validation", "Best on validation rows"],
     ["knee", "The knee of the curve"],
     isJob && ["member", "A point of my own"],
   ].filter(Boolean);
@@ -61,7 +75,11 @@ export function objectivesForm({ result }, path, signal) {
   const charts = isJob && frontCharts(path, signal, pick);
 
   return {
-    element: h("div.stack", card("Which point?", null, h("div.fields.tight", fields)), charts?.element),
+    element: h(
+      "div.stack",
+      card("Which point?", null, h("div.fields.tight", fields)),
+      charts?.element,
+    ),
     boxes,
     show(choice) {
       if (!isJob) return;
@@ -71,7 +89,8 @@ export function objectivesForm({ result }, path, signal) {
     },
     read: () => ({
       method: method.value,
-      member: method.value === "member" ? (member.get() ?? Number(member.input.placeholder)) : undefined,
+      member:
+        method.value === "member" ? (member.get() ?? Number(member.input.placeholder)) : undefined,
     }),
     restore(selection) {
       method.value = selection.member == null ? (selection.method ?? rules[0][0]) : "member";

@@ -9,14 +9,21 @@ function python(value) {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (Array.isArray(value)) return `[${value.map(python).join(", ")}]`;
   if (typeof value !== "object") return JSON.stringify(value);
-  return `{${Object.entries(value).map(([name, item]) => `${python(name)}: ${python(item)}`).join(", ")}}`;
+  return `{${Object.entries(value)
+    .map(([name, item]) => `${python(name)}: ${python(item)}`)
+    .join(", ")}}`;
 }
 
 const shell = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 function curl(path, body) {
-  const headers = [key.get() && '-H "Authorization: Bearer $SKERRY_API_KEY"', "-H 'Content-Type: application/json'"];
-  return [`curl ${shell(address(path))}`, ...headers, `-d ${shell(JSON.stringify(body))}`].filter(Boolean).join(" \\\n  ");
+  const headers = [
+    key.get() && '-H "Authorization: Bearer $SKERRY_API_KEY"',
+    "-H 'Content-Type: application/json'",
+  ];
+  return [`curl ${shell(address(path))}`, ...headers, `-d ${shell(JSON.stringify(body))}`]
+    .filter(Boolean)
+    .join(" \\\n  ");
 }
 
 function snippet(language, code) {
@@ -43,11 +50,22 @@ export function choiceSnippets(path, selection, dataset) {
     ...options.map((option) => `    ${option},`),
     ")",
   ];
-  return [snippet("Python", lines.join("\n")), snippet("curl", curl(`${path}/selections${dataset ? `?dataset=${dataset}` : ""}`, selection))];
+  return [
+    snippet("Python", lines.join("\n")),
+    snippet("curl", curl(`${path}/selections${dataset ? `?dataset=${dataset}` : ""}`, selection)),
+  ];
 }
 
 export function useSnippets(model, file) {
-  const lines = ["import skerry", "", `model = skerry.load(${python(file)})`, "predictions = model.predict(frame)"];
+  const lines = [
+    "import skerry",
+    "",
+    `model = skerry.load(${python(file)})`,
+    "predictions = model.predict(frame)",
+  ];
   const rows = [Object.fromEntries(model.features.map((name) => [name, null]))];
-  return [snippet("Python, with no server", lines.join("\n")), snippet("curl, with your values for null", curl(`models/${model.id}/predict`, { rows }))];
+  return [
+    snippet("Python, with no server", lines.join("\n")),
+    snippet("curl, with your values for null", curl(`models/${model.id}/predict`, { rows })),
+  ];
 }

@@ -14,11 +14,27 @@ function describe(limit) {
   const isMax = limit.max != null;
   const stated = limit.max ?? limit.min;
   if (limit.true != null && limit.predicted == null) {
-    return { name: `“${limit.true}” found`, isMax: !isMax, stated, format: (error) => percent(error == null ? null : 1 - error) };
+    return {
+      name: `“${limit.true}” found`,
+      isMax: !isMax,
+      stated,
+      format: (error) => percent(error == null ? null : 1 - error),
+    };
   }
-  if (limit.true != null) return { name: `“${limit.true}” taken for “${limit.predicted}”`, isMax, stated, format: percent };
+  if (limit.true != null)
+    return {
+      name: `“${limit.true}” taken for “${limit.predicted}”`,
+      isMax,
+      stated,
+      format: percent,
+    };
   const share = limit.class != null && SHARES[limit.objective];
-  return { name: share ? share(limit.class) : limit.objective, isMax, stated, format: share ? percent : number };
+  return {
+    name: share ? share(limit.class) : limit.objective,
+    isMax,
+    stated,
+    format: share ? percent : number,
+  };
 }
 
 export function limitList(reports) {
@@ -28,7 +44,11 @@ export function limitList(reports) {
     return h(
       met ? "li.met" : "li.unmet",
       h("span.sign", { role: "img", "aria-label": met ? "Met" : "Not met" }, met ? "✓" : "✕"),
-      h("span", `${name}: ${isMax ? "at most" : "at least"} ${format(stated)}`, h("small", `${met ? "Reaches" : "The nearest is"} ${format(value)}`, margin)),
+      h(
+        "span",
+        `${name}: ${isMax ? "at most" : "at least"} ${format(stated)}`,
+        h("small", `${met ? "Reaches" : "The nearest is"} ${format(value)}`, margin),
+      ),
     );
   });
   return items.length > 0 && h("ul.limits", items);
@@ -48,6 +68,11 @@ export function headlineTiles(estimates) {
   const splits = Object.entries(estimates);
   return splits.map(([split, report]) => [
     splits.length > 1 && h("h3", `${capital(split)} rows`),
-    h("dl.tiles.plain", headlines(report).map(([name, estimate, format]) => tile(name, format(estimate.value), interval(estimate, format)))),
+    h(
+      "dl.tiles.plain",
+      headlines(report).map(([name, estimate, format]) =>
+        tile(name, format(estimate.value), interval(estimate, format)),
+      ),
+    ),
   ]);
 }

@@ -23,7 +23,8 @@ function loosened({ limit, bound, met }) {
 export function unmetLimits({ limits, too_few_rows: shortages }, selection, retry) {
   const hasMargin = limits.some(({ value, bound }) => value !== bound);
   const cure = hasMargin ? "Loosen a limit, or ask to be less sure." : "Loosen a limit.";
-  const title = selection.method === "member" ? "This point misses a limit" : "Nothing meets these limits";
+  const title =
+    selection.method === "member" ? "This point misses a limit" : "Nothing meets these limits";
   const onclick = () => retry({ ...selection, limits: limits.map(loosened) });
   return [
     problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure].join(" ") }),

@@ -9,7 +9,8 @@ const KINDS = ["number", "category", "date", "id", "text"];
 const UNUSED_KINDS = ["id", "text", "empty"];
 const FIRST_SHOWN = 100;
 
-const example = (value) => (typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(5)) : value);
+const example = (value) =>
+  typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(5)) : value;
 
 function controlsOf(column) {
   const use = h("input", { type: "checkbox", "aria-label": `Learn from ${column.name}` });
@@ -36,19 +37,39 @@ export function columnsPart(columns) {
   ];
   const element = h("div.columns.stack", { "data-field": "data" });
   function show(most) {
-    const more = most < controls.length && h("button", { type: "button", onclick: () => show(Infinity) }, `Show all ${count(controls.length)} columns`);
-    fill(element, table(["Use", "Column", "Read as", "Distinct", "Missing", "Examples"], controls.slice(0, most).map(row)), more);
+    const more =
+      most < controls.length &&
+      h(
+        "button",
+        { type: "button", onclick: () => show(Infinity) },
+        `Show all ${count(controls.length)} columns`,
+      );
+    fill(
+      element,
+      table(
+        ["Use", "Column", "Read as", "Distinct", "Missing", "Examples"],
+        controls.slice(0, most).map(row),
+      ),
+      more,
+    );
   }
   show(FIRST_SHOWN);
 
   return {
     element,
     markTarget(target) {
-      for (const { column, role, use } of controls) fill(role, column.name === target ? h("span.badge.running", "Target") : use);
+      for (const { column, role, use } of controls)
+        fill(role, column.name === target ? h("span.badge.running", "Target") : use);
     },
     read: (target) => ({
-      ignore: controls.filter(({ column, use }) => !use.checked && !use.disabled && column.name !== target).map(({ column }) => column.name),
-      kinds: Object.fromEntries(controls.filter(({ column, kind }) => kind.value !== column.kind).map(({ column, kind }) => [column.name, kind.value])),
+      ignore: controls
+        .filter(({ column, use }) => !use.checked && !use.disabled && column.name !== target)
+        .map(({ column }) => column.name),
+      kinds: Object.fromEntries(
+        controls
+          .filter(({ column, kind }) => kind.value !== column.kind)
+          .map(({ column, kind }) => [column.name, kind.value]),
+      ),
     }),
   };
 }

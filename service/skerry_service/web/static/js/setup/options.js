@@ -4,10 +4,16 @@ import { h } from "../dom.js";
 import { field, numberIn, numberInput, select } from "../fields.js";
 
 export function optionsPart(table, otherTables) {
-  const testTable = select([["", "Part of this table"], ...otherTables.map(({ id, name }) => [id, name])]);
+  const testTable = select([
+    ["", "Part of this table"],
+    ...otherTables.map(({ id, name }) => [id, name]),
+  ]);
   const testShare = numberInput({ min: 0, max: 99, step: "any", placeholder: "25" });
   const validationShare = numberInput({ min: 0, max: 99, step: "any" });
-  const split = select([["random", "At random"], ["ordered", "The last rows"]]);
+  const split = select([
+    ["random", "At random"],
+    ["ordered", "The last rows"],
+  ]);
   const group = select([["", "No column"], ...table.columns.map(({ name }) => [name, name])]);
   const generations = numberInput({ min: 1, placeholder: "the family's own" });
   const seconds = numberInput({ min: 1, placeholder: "none" });
@@ -17,7 +23,12 @@ export function optionsPart(table, otherTables) {
   const fields = [
     field("data.test_dataset", "Test rows come from", testTable, "The search never sees them."),
     field("data.test_fraction", "Test rows, %", testShare),
-    field("data.validation_fraction", "Validation rows, %", validationShare, "They show where a trade-off over-fits."),
+    field(
+      "data.validation_fraction",
+      "Validation rows, %",
+      validationShare,
+      "They show where a trade-off over-fits.",
+    ),
     field("data.split", "Hold rows out", split, "The last rows, for a time series."),
     field("data.group", "Keep together rows that share", group, "A patient or a customer, say."),
     field("search.generations", "Generations", generations, "More finds a fuller front."),
@@ -34,6 +45,10 @@ export function optionsPart(table, otherTables) {
       split: split.value,
       group: group.value || undefined,
     }),
-    search: () => ({ generations: numberIn(generations), max_seconds: numberIn(seconds), seed: numberIn(seed) }),
+    search: () => ({
+      generations: numberIn(generations),
+      max_seconds: numberIn(seconds),
+      seed: numberIn(seed),
+    }),
   };
 }

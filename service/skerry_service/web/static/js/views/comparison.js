@@ -7,7 +7,17 @@ import { h } from "../dom.js";
 import { isFinal } from "../events.js";
 import { field, select } from "../fields.js";
 import { fetchFigures, figureCard } from "../figures.js";
-import { capital, counted, familyName, GOALS, interval, MEANING, measure, moment, number } from "../format.js";
+import {
+  capital,
+  counted,
+  familyName,
+  GOALS,
+  interval,
+  MEANING,
+  measure,
+  moment,
+  number,
+} from "../format.js";
 import { progressView } from "../progress.js";
 import { go } from "../router.js";
 import { later, problemNote, warnings } from "../states.js";
@@ -16,8 +26,11 @@ import { cancelButton } from "./job.js";
 
 function gap(difference) {
   if (!difference) return h("b", "Leads");
-  const sureness = { true: "Clearly behind", false: "Too close to call", null: "Behind" }[difference.distinguishable];
-  return [sureness, " ", h("small", `by ${number(difference.estimate.value)}`)];
+  if (difference.distinguishable === false) return "Too close to call";
+  return [
+    difference.distinguishable ? "Clearly behind " : "Behind ",
+    h("small", `by ${number(difference.estimate.value)}`),
+  ];
 }
 
 function ranking(tables) {
@@ -26,7 +39,9 @@ function ranking(tables) {
     const indexIn = ({ entries }) => entries.findIndex((entry) => entry.label === label);
     const values = tables.map((each) => each.values[indexIn(each)]);
     const difference = first.differences.find(({ other }) => other === label);
-    const mistakes = difference?.other_is_better_at.map((mistake) => `${mistake.true} → ${mistake.predicted}`);
+    const mistakes = difference?.other_is_better_at.map(
+      (mistake) => `${mistake.true} → ${mistake.predicted}`,
+    );
     return [
       h("a", { href: `#/jobs/${first.entries[indexIn(first)].jobs[0]}` }, label),
       ...values.map((value) => value && [measure(value), " ", h("small", interval(value))]),
@@ -34,7 +49,15 @@ function ranking(tables) {
       mistakes?.length > 0 && h("small", `Better at avoiding ${mistakes.join(", ")}`),
     ];
   });
-  return table(["Family", ...tables.map((each) => `${capital(each.measure)} on ${each.split} rows`), "Standing", ""], rows);
+  return table(
+    [
+      "Family",
+      ...tables.map((each) => `${capital(each.measure)} on ${each.split} rows`),
+      "Standing",
+      "",
+    ],
+    rows,
+  );
 }
 
 function results(groups, names, path, signal) {
@@ -48,7 +71,8 @@ function results(groups, names, path, signal) {
       warnings(tables.flatMap((each) => each.warnings)),
     ),
   );
-  const figures = async () => (await fetchFigures(path, signal)).map((figure) => figureCard(figure).element);
+  const figures = async () =>
+    (await fetchFigures(path, signal)).map((figure) => figureCard(figure).element);
   return [verdicts, later("Drawing the comparison", figures)];
 }
 
@@ -56,7 +80,10 @@ function choice(groups, names, jobs, path, { query, signal }) {
   const dataset = groups.has(query.get("dataset")) ? query.get("dataset") : [...groups.keys()][0];
   const job = jobs.find(({ id }) => id === groups.get(dataset)[0].entries[0].jobs[0]);
   const onchange = ({ target }) => go(`/${path}/choose?dataset=${target.value}`);
-  const tables = select([...groups.keys()].map((id) => [id, names.get(id)]), { value: dataset, onchange });
+  const tables = select(
+    [...groups.keys()].map((id) => [id, names.get(id)]),
+    { value: dataset, onchange },
+  );
   return [
     groups.size > 1 && h("div.fields", field("dataset", "Table", tables)),
     chooser({ path, job, query, signal, dataset: groups.size > 1 ? dataset : undefined }),
@@ -66,7 +93,8 @@ function choice(groups, names, jobs, path, { query, signal }) {
 function actions(comparison, path) {
   if (!isFinal(comparison.status)) return cancelButton(path);
   return [
-    comparison.tables.length > 0 && downloadButton("Download report", `${path}/report`, `${comparison.id}.html`),
+    comparison.tables.length > 0 &&
+      downloadButton("Download report", `${path}/report`, `${comparison.id}.html`),
     deleteButton("comparison", path, "Its jobs stay.", "/comparisons"),
   ];
 }
@@ -87,7 +115,12 @@ export async function comparisonView(place) {
   };
   const families = new Set(jobs.map((job) => familyName(job.spec.family)));
   const title = `Comparing ${counted(families.size, "family", "families")} on ${names.size > 1 ? `${names.size} tables` : jobs[0].table}`;
-  const facts = [badge(comparison.status), GOALS[jobs[0].spec.problem.kind], counted(jobs.length, "job"), moment(comparison.created_at)];
+  const facts = [
+    badge(comparison.status),
+    GOALS[jobs[0].spec.problem.kind],
+    counted(jobs.length, "job"),
+    moment(comparison.created_at),
+  ];
   return [
     heading(title, facts, actions(comparison, path)),
     comparison.error && problemNote(comparison.error),

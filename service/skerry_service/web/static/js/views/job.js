@@ -7,7 +7,17 @@ import { h } from "../dom.js";
 import { isFinal } from "../events.js";
 import { field, numberInput } from "../fields.js";
 import { fetchFigures, figureCard } from "../figures.js";
-import { count, counted, duration, familyName, GOALS, moment, number } from "../format.js";
+import {
+  count,
+  counted,
+  duration,
+  familyName,
+  GOALS,
+  moment,
+  number,
+  parameterText,
+  shortened,
+} from "../format.js";
 import { progressView } from "../progress.js";
 import { go, reload } from "../router.js";
 import { empty, later, problemNote, warnings } from "../states.js";
@@ -24,9 +34,21 @@ export const cancelButton = (path) => action("Cancel", () => post(`${path}/cance
 
 function extendButton(job) {
   return action("Extend", async () => {
-    const input = numberInput({ min: 1, required: true, autofocus: true, value: Math.max(1, job.result.generations) });
+    const input = numberInput({
+      min: 1,
+      required: true,
+      autofocus: true,
+      value: Math.max(1, job.result.generations),
+    });
     const hint = "A new job carries on from this one, which stays as it is.";
-    if (!(await ask("Search for longer", field("generations", "More generations", input, hint), "Extend"))) return;
+    if (
+      !(await ask(
+        "Search for longer",
+        field("generations", "More generations", input, hint),
+        "Extend",
+      ))
+    )
+      return;
     go(`/jobs/${(await post(`jobs/${job.id}/extend`, { generations: input.valueAsNumber })).id}`);
   });
 }
@@ -34,7 +56,10 @@ function extendButton(job) {
 function actions(job, path) {
   if (!isFinal(job.status)) return cancelButton(path);
   return [
-    job.result && [downloadButton("Download report", `${path}/report`, `${job.id}.html`), extendButton(job)],
+    job.result && [
+      downloadButton("Download report", `${path}/report`, `${job.id}.html`),
+      extendButton(job),
+    ],
     deleteButton("job", path, "Its front goes with it. This cannot be undone.", "/jobs"),
   ];
 }
@@ -45,33 +70,59 @@ function figures(path, signal) {
   const hasPoints = ({ figure }) => figure.data.some((trace) => trace.customdata);
   return later("Drawing the front", async () => {
     const found = await fetchFigures(path, signal);
-    if (!found.length) return empty("Nothing to draw", "The job was cancelled before its curves were scored. Extend it to get them.");
+    if (!found.length)
+      return empty(
+        "Nothing to draw",
+        "The job was cancelled before its curves were scored. Extend it to get them.",
+      );
     return found.map((figure) => figureCard(figure, hasPoints(figure) ? choose : null).element);
   });
 }
 
 function modelsCard(models) {
   const splits = Object.keys(models[0].auc);
-  const rows = models.slice(0, 10).map(({ parameters, auc }) => [JSON.stringify(parameters).slice(0, 200), ...splits.map((split) => number(auc[split]))]);
+  const rows = models
+    .slice(0, 10)
+    .map(({ parameters, auc }) => [
+      shortened(parameterText(parameters), 120),
+      ...splits.map((split) => number(auc[split])),
+    ]);
   const hint = "AUC is the area under one model's own ROC curve: 0.5 is guessing and 1 is perfect.";
-  return card("The best models behind the front", hint, table(["Parameters", ...splits.map((split) => `AUC, ${split} rows`)], rows));
+  return card(
+    "The best models behind the front",
+    hint,
+    table(["Parameters", ...splits.map((split) => `AUC, ${split} rows`)], rows),
+  );
 }
 
 function details({ id, spec, result }, path) {
   const facts = properties([
     ["Job", id],
     ["Why it stopped", STOPS[result.stopped_by]],
-    ["Rows", Object.entries(result.rows).map(([split, rows]) => `${count(rows)} ${split}`).join(", ")],
+    [
+      "Rows",
+      Object.entries(result.rows)
+        .map(([split, rows]) => `${count(rows)} ${split}`)
+        .join(", "),
+    ],
     ["Models tried", count(result.models_evaluated)],
     ["Features", result.features.join(", ")],
   ]);
   const fronts = Object.keys(result.scores).map((split) =>
-    downloadButton(`Front on ${split} rows (CSV)`, `${path}/front?split=${split}&format=csv`, `${id}-${split}.csv`),
+    downloadButton(
+      `Front on ${split} rows (CSV)`,
+      `${path}/front?split=${split}&format=csv`,
+      `${id}-${split}.csv`,
+    ),
   );
   return [
     card("This job", null, facts, h("div.actions", fronts)),
     result.models?.length > 0 && modelsCard(result.models),
-    card("Its specification", "Post it to /v1/jobs to run the same search again.", h("pre", JSON.stringify(spec, null, 2))),
+    card(
+      "Its specification",
+      "Post it to /v1/jobs to run the same search again.",
+      h("pre", JSON.stringify(spec, null, 2)),
+    ),
   ];
 }
 
@@ -85,15 +136,23 @@ function finished(job, path, { tab, query, signal }) {
   };
   // The chooser of such a front is its figures.
   if (spec.problem.kind === "tradeoff") delete parts.front;
-  const size = tile("Points on the front", count(result.front_size), `${counted(result.candidates, "candidate")} in ${duration(job.progress.seconds)}`);
+  const size = tile(
+    "Points on the front",
+    count(result.front_size),
+    `${counted(result.candidates, "candidate")} in ${duration(job.progress.seconds)}`,
+  );
   const first = spec.problem.kind === "separability" ? "front" : "choose";
   return [scoreTiles(result, size), tabs(path, parts, tab ?? first)];
 }
 
 function body(job, path, place) {
   if (job.result?.front_size) return finished(job, path, place);
-  if (job.status === "cancelled") return empty("Nothing was found", "This job was cancelled before it had a front.");
-  return [job.error && problemNote(job.error), (!job.error || job.progress.generations > 0) && progressView(path, job, [job], place.signal)];
+  if (job.status === "cancelled")
+    return empty("Nothing was found", "This job was cancelled before it had a front.");
+  return [
+    job.error && problemNote(job.error),
+    (!job.error || job.progress.generations > 0) && progressView(path, job, [job], place.signal),
+  ];
 }
 
 export async function jobView(place) {

@@ -7,8 +7,15 @@ import { problemNote } from "../states.js";
 
 export function keyView(retry) {
   // A header can hold nothing but visible ASCII.
-  const input = h("input", { type: "password", required: true, autofocus: true, pattern: "\\s*[!-~]+\\s*" });
-  const refused = key.get() && problemNote({ title: "That key was not accepted", detail: "Check it and enter it again." });
+  const input = h("input", {
+    type: "password",
+    required: true,
+    autofocus: true,
+    pattern: "\\s*[!-~]+\\s*",
+  });
+  const refused =
+    key.get() &&
+    problemNote({ title: "That key was not accepted", detail: "Check it and enter it again." });
   function onsubmit(event) {
     event.preventDefault();
     key.set(input.value.trim());
@@ -18,7 +25,12 @@ export function keyView(retry) {
     "form.card.stack.narrow",
     { onsubmit },
     h("h1", "This server needs a key"),
-    field("key", "API key", input, "Whoever runs the server has one for you. It is kept until you close this tab."),
+    field(
+      "key",
+      "API key",
+      input,
+      "Whoever runs the server has one for you. It is kept until you close this tab.",
+    ),
     refused,
     h("button.primary", "Continue"),
   );

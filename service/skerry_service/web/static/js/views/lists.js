@@ -45,11 +45,23 @@ function list({ section, route = section, names, row, live = () => [], none, act
     const path = `${route}?offset=${Number(query.get("offset")) || 0}&limit=${PAGE}`;
     const page = await get(path, signal);
     const start = h("a.button.primary", { href: "#/" }, "New search");
-    if (!page.items.length) return [heading(capital(section), []), empty(`No ${section} yet`, none, start)];
-    const cells = new Map(page.items.map((item) => [item.id, live(item).map((part) => h("span", part))]));
-    const rows = page.items.map(async (item) => [...(await row(item)), ...cells.get(item.id), h("small", moment(item.created_at))]);
-    poll(path, page.items, (item) => cells.get(item.id)?.forEach((cell, k) => fill(cell, live(item)[k])), signal);
-    const body = h("div.card", table([...names, "Created"], await Promise.all(rows)));
+    if (!page.items.length)
+      return [heading(capital(section), []), empty(`No ${section} yet`, none, start)];
+    const cells = new Map(
+      page.items.map((item) => [item.id, live(item).map((part) => h("span", part))]),
+    );
+    const rows = page.items.map(async (item) => [
+      ...(await row(item)),
+      ...cells.get(item.id),
+      h("small", moment(item.created_at)),
+    ]);
+    poll(
+      path,
+      page.items,
+      (item) => cells.get(item.id)?.forEach((cell, k) => fill(cell, live(item)[k])),
+      signal,
+    );
+    const body = h("div.card.listing", table([...names, "Created"], await Promise.all(rows)));
     return [heading(capital(section), [], [actions?.(body), start]), body, pager(section, page)];
   };
 }
@@ -58,12 +70,19 @@ function outcome(job) {
   if (!job.result) return !isFinal(job.status) && progressBar(job);
   const { scores, measure: name } = job.result;
   const split = scores.test ? "test" : "search";
-  return scores[split]?.[name] && [`${name} ${measure(scores[split][name])} `, h("small", `on ${split} rows`)];
+  return (
+    scores[split]?.[name] && [
+      `${name} ${measure(scores[split][name])} `,
+      h("small", `on ${split} rows`),
+    ]
+  );
 }
 
 function compareButton(body) {
   const ticked = () => [...body.querySelectorAll("input:checked")].map((box) => box.value);
-  const button = action("Compare ticked jobs", async () => go(`/comparisons/${(await post("comparisons", { jobs: ticked() })).id}`));
+  const button = action("Compare ticked jobs", async () =>
+    go(`/comparisons/${(await post("comparisons", { jobs: ticked() })).id}`),
+  );
   button.disabled = true;
   body.addEventListener("change", () => (button.disabled = ticked().length < 2));
   return button;
@@ -72,8 +91,11 @@ function compareButton(body) {
 export const tableList = list({
   section: "tables",
   route: "datasets",
-  names: ["Table", "Rows", "Columns"],
-  row: (item) => [link("tables", item, item.name), count(item.rows), count(item.columns.length)],
+  names: ["Table", "Size"],
+  row: (item) => [
+    link("tables", item, item.name),
+    `${counted(item.rows, "row")}, ${counted(item.columns.length, "column")}`,
+  ],
   none: "Bring a file or take an example, and it is kept here.",
 });
 
@@ -81,7 +103,11 @@ export const jobList = list({
   section: "jobs",
   names: ["Family", "Table", "Predicts", "Status", "Result"],
   row: async ({ id, spec }) => [
-    h("span.ticked", h("input", { type: "checkbox", value: id, "aria-label": `Compare job ${id}` }), link("jobs", { id }, familyName(spec.family))),
+    h(
+      "span.ticked",
+      h("input", { type: "checkbox", value: id, "aria-label": `Compare job ${id}` }),
+      link("jobs", { id }, familyName(spec.family)),
+    ),
     await tableName(spec.data.dataset),
     spec.data.target,
   ],
@@ -93,8 +119,17 @@ export const jobList = list({
 export const comparisonList = list({
   section: "comparisons",
   names: ["Families", "Status", "Result"],
-  row: (item) => [link("comparisons", item, item.spec.families.map(familyName).join(", ") || counted(item.jobs.length, "job"))],
-  live: ({ status, tables, jobs, jobs_done }) => [badge(status), tables[0]?.verdict ?? `${jobs_done} of ${counted(jobs.length, "job")} done`],
+  row: (item) => [
+    link(
+      "comparisons",
+      item,
+      item.spec.families.map(familyName).join(", ") || counted(item.jobs.length, "job"),
+    ),
+  ],
+  live: ({ status, tables, jobs, jobs_done }) => [
+    badge(status),
+    tables[0]?.verdict ?? `${jobs_done} of ${counted(jobs.length, "job")} done`,
+  ],
   none: "Tick two or more families when you start a search, and they are compared here.",
 });
 

@@ -22,20 +22,34 @@ function summary(model) {
   const lines = Object.values(model.estimates).map(headlines);
   const rows = lines[0].map(([name, , format]) => [
     name,
-    ...lines.map((split) => split.find(([other]) => other === name)).map((line) => line && estimateText(line[1], format)),
+    ...lines
+      .map((split) => split.find(([other]) => other === name))
+      .map((line) => line && estimateText(line[1], format)),
   ]);
-  const names = splits.map((split) => `${capital(split)} rows (${count(model.estimates[split].rows)})`);
+  const names = splits.map(
+    (split) => `${capital(split)} rows (${count(model.estimates[split].rows)})`,
+  );
   const limits = limitList(model.limits);
-  return card("How it does", model.explanation, table(["", ...names], rows), limits && [h("h3", "Limits, on the search rows"), limits]);
+  return card(
+    "How it does",
+    model.explanation,
+    table(["", ...names], rows),
+    limits && [h("h3", "Limits, on the search rows"), limits],
+  );
 }
 
 function matrices({ classes, estimates }) {
-  const cards = ["test", "validation", "search"].filter((split) => estimates[split]?.rates).map((split) => {
-    const matrix = confusionMatrix(classes);
-    matrix.show(estimates[split]);
-    return card(`${capital(split)} rows`, ABOUT[split], matrix.element);
-  });
-  return cards.length > 0 && h(classes.length > MOST_CLASSES_SIDE_BY_SIDE ? "div.stack" : "div.pair", cards);
+  const cards = ["test", "validation", "search"]
+    .filter((split) => estimates[split]?.rates)
+    .map((split) => {
+      const matrix = confusionMatrix(classes);
+      matrix.show(estimates[split]);
+      return card(`${capital(split)} rows`, ABOUT[split], matrix.element);
+    });
+  return (
+    cards.length > 0 &&
+    h(classes.length > MOST_CLASSES_SIDE_BY_SIDE ? "div.stack" : "div.pair", cards)
+  );
 }
 
 function inside(model) {
@@ -50,8 +64,10 @@ function inside(model) {
 
 /** The selection as one would write it, without the fields that were left alone. */
 function asWritten({ confidence, ensemble, ...rest }) {
-  const isSet = (value) => value != null && (typeof value !== "object" || Object.keys(value).length > 0);
-  const given = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => isSet(value)));
+  const isSet = (value) =>
+    value != null && (typeof value !== "object" || Object.keys(value).length > 0);
+  const given = (object) =>
+    Object.fromEntries(Object.entries(object).filter(([, value]) => isSet(value)));
   return {
     ...given({ ...rest, limits: rest.limits.map(given) }),
     ...(confidence !== 0.95 && { confidence }),
@@ -65,10 +81,19 @@ export async function modelView({ id, signal }) {
   const file = `${id}.skerry`;
   const selection = asWritten(model.selection);
   const back = `#/jobs/${model.job}/choose?${new URLSearchParams({ selection: JSON.stringify(selection) })}`;
-  const facts = [h("a", { href: back }, "Back to the chooser"), counted(model.features.length, "column"), moment(model.created_at)];
+  const facts = [
+    h("a", { href: back }, "Back to the chooser"),
+    counted(model.features.length, "column"),
+    moment(model.created_at),
+  ];
   const actions = [
     downloadButton("Download the model", `${path}/file`, file, "button.primary"),
-    deleteButton("model", path, "Programs that predict with it on this server will stop working.", "/models"),
+    deleteButton(
+      "model",
+      path,
+      "Programs that predict with it on this server will stop working.",
+      "/models",
+    ),
   ];
   return [
     heading(`Your ${model.family} model`, facts, actions),
@@ -76,7 +101,11 @@ export async function modelView({ id, signal }) {
     summary(model),
     matrices(model),
     card("Use it", null, useSnippets(model, file)),
-    h("details.card", h("summary", "Make the same choice in code"), h("div.stack", choiceSnippets(`jobs/${model.job}`, selection))),
+    h(
+      "details.card",
+      h("summary", "Make the same choice in code"),
+      h("div.stack", choiceSnippets(`jobs/${model.job}`, selection)),
+    ),
     h("details.card", h("summary", "What is inside"), inside(model)),
   ];
 }

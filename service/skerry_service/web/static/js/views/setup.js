@@ -14,20 +14,31 @@ import { warnings } from "../states.js";
 import { card, heading } from "../widgets.js";
 
 function likelyTarget(columns, wanted) {
-  const named = columns.find(({ name }) => name === wanted) ?? columns.find(({ name }) => /^(class|label|target|outcome)$/i.test(name));
-  return (named ?? columns.findLast(({ kind }) => ["category", "number"].includes(kind)) ?? columns.at(-1)).name;
+  const named =
+    columns.find(({ name }) => name === wanted) ??
+    columns.find(({ name }) => /^(class|label|target|outcome)$/i.test(name));
+  return (
+    named ??
+    columns.findLast(({ kind }) => ["category", "number"].includes(kind)) ??
+    columns.at(-1)
+  ).name;
 }
 
 /** One family is a job and several are a comparison. Resolves to the address of either. */
 async function start({ data, families, ...rest }) {
-  if (!families.length) throw new Problem({ title: "No family", detail: "Tick at least one.", field: "family" });
-  if (families.length === 1) return `/jobs/${(await post("jobs", { data, family: families[0], ...rest })).id}`;
+  if (!families.length)
+    throw new Problem({ title: "No family", detail: "Tick at least one.", field: "family" });
+  if (families.length === 1)
+    return `/jobs/${(await post("jobs", { data, family: families[0], ...rest })).id}`;
   return `/comparisons/${(await post("comparisons", { data: [data], families, ...rest })).id}`;
 }
 
 function searchForm(table, knownFamilies, otherTables, wantedTarget) {
   const names = table.columns.map(({ name }) => [name, name]);
-  const target = select(names, { value: likelyTarget(table.columns, wantedTarget), onchange: suitTarget });
+  const target = select(names, {
+    value: likelyTarget(table.columns, wantedTarget),
+    onchange: suitTarget,
+  });
   const columns = columnsPart(table.columns);
   const goal = goalPart();
   const families = familiesPart(knownFamilies, table.columns);
@@ -49,7 +60,12 @@ function searchForm(table, knownFamilies, otherTables, wantedTarget) {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
     clearProblem(form);
-    const data = { dataset: table.id, target: target.value, ...columns.read(target.value), ...more.data() };
+    const data = {
+      dataset: table.id,
+      target: target.value,
+      ...columns.read(target.value),
+      ...more.data(),
+    };
     const spec = { data, families: families.read(), problem: goal.read(), search: more.search() };
     await start(spec).then(go, (problem) => showProblem(form, problem, trouble));
     button.ariaBusy = null;
@@ -60,9 +76,23 @@ function searchForm(table, knownFamilies, otherTables, wantedTarget) {
   const form = h(
     "form.stack.numbered",
     { onsubmit },
-    card("Check the columns", "Untick any that would not be known when you predict. Ids and free text are left out.", columns.element),
-    card("Say what to predict", null, h("div.fields.wide", field("data.target", "Target column", target)), goal.element),
-    card("Choose families of model", "Tick two or more to compare them.", families.element, more.element),
+    card(
+      "Check the columns",
+      "Untick any that would not be known when you predict. Ids and free text are left out.",
+      columns.element,
+    ),
+    card(
+      "Say what to predict",
+      null,
+      h("div.fields.wide", field("data.target", "Target column", target)),
+      goal.element,
+    ),
+    card(
+      "Choose families of model",
+      "Tick two or more to compare them.",
+      families.element,
+      more.element,
+    ),
     trouble,
     button,
   );
@@ -71,11 +101,22 @@ function searchForm(table, knownFamilies, otherTables, wantedTarget) {
 
 export async function setupView({ id, query, signal }) {
   const path = `datasets/${id}`;
-  const [table, families, tables] = await Promise.all([path, "families", "datasets?limit=100"].map((route) => get(route, signal)));
-  const facts = [counted(table.rows, "row"), counted(table.columns.length, "column"), moment(table.created_at)];
+  const [table, families, tables] = await Promise.all(
+    [path, "families", "datasets?limit=100"].map((route) => get(route, signal)),
+  );
+  const facts = [
+    counted(table.rows, "row"),
+    counted(table.columns.length, "column"),
+    moment(table.created_at),
+  ];
   return [
     heading(table.name, facts, deleteButton("table", path, "This cannot be undone.", "/tables")),
     warnings(table.warnings),
-    searchForm(table, families, tables.items.filter((other) => other.id !== id), query.get("target")),
+    searchForm(
+      table,
+      families,
+      tables.items.filter((other) => other.id !== id),
+      query.get("target"),
+    ),
   ];
 }

@@ -15,7 +15,11 @@ const STEPS = [
 
 function readOptions() {
   const text = (name) => h("input", { name, placeholder: "automatic" });
-  const decimals = [["", "automatic"], [".", "point: 1.5"], [",", "comma: 1,5"]];
+  const decimals = [
+    ["", "automatic"],
+    [".", "point: 1.5"],
+    [",", "comma: 1,5"],
+  ];
   return h(
     "details",
     h("summary", "How to read the file"),
@@ -23,7 +27,12 @@ function readOptions() {
       "div.fields",
       field("delimiter", "Separator", text("delimiter"), "As , or ;"),
       field("decimal", "Decimal mark", select(decimals, { name: "decimal" })),
-      field("header", "Line of column names", numberInput({ name: "header", min: 0, placeholder: "automatic" }), "0 if there is none"),
+      field(
+        "header",
+        "Line of column names",
+        numberInput({ name: "header", min: 0, placeholder: "automatic" }),
+        "0 if there is none",
+      ),
       field("encoding", "Encoding", text("encoding"), "As utf-8 or cp1252"),
       field("sheet", "Sheet", text("sheet"), "Of a workbook"),
     ),
@@ -32,22 +41,38 @@ function readOptions() {
 
 function uploadForm(signal) {
   const input = h("input.unseen", { type: "file", onchange: () => send(input.files[0]) });
-  const zone = h("label.drop", input, h("b", "Drop a file here, or ", h("u", "choose one")), h("small", "CSV, TSV, Excel, Parquet or JSON"));
+  const zone = h(
+    "label.drop",
+    input,
+    h("b", "Drop a file here, or ", h("u", "choose one")),
+    h("small", "CSV, TSV, Excel, Parquet or JSON"),
+  );
   const status = h("div");
-  const form = h("form.card.stack", { onsubmit: (event) => event.preventDefault() }, zone, status, readOptions());
+  const form = h(
+    "form.card.stack",
+    { onsubmit: (event) => event.preventDefault() },
+    zone,
+    status,
+    readOptions(),
+  );
 
   async function send(file) {
     if (!file) return;
     clearProblem(form);
     fill(status, loading(`Reading ${file.name}`));
     try {
-      const table = await upload(file, Object.fromEntries([...new FormData(form)].filter(([, value]) => value)));
+      const table = await upload(
+        file,
+        Object.fromEntries([...new FormData(form)].filter(([, value]) => value)),
+      );
       if (!signal.aborted) go(`/tables/${table.id}`);
     } catch (problem) {
       input.value = "";
       fill(status);
       showProblem(form, problem, status);
-      status.append(h("button", { type: "button", onclick: () => send(file) }, `Read ${file.name} again`));
+      status.append(
+        h("button", { type: "button", onclick: () => send(file) }, `Read ${file.name} again`),
+      );
     }
   }
   // The whole window takes the file: a near miss would make the browser leave the page.
@@ -73,8 +98,15 @@ function exampleButton({ name, description, target }) {
 export async function startView({ signal }) {
   const examples = await get("examples", signal);
   return [
-    h("header.hero", h("h1", "Not all mistakes cost the same"), h("p", "Find the model that makes the ones you can live with.")),
-    h("ol.steps", STEPS.map(([title, text]) => h("li", h("b", title), h("small", text)))),
+    h(
+      "header.hero",
+      h("h1", "Not all mistakes cost the same"),
+      h("p", "Find the model that makes the ones you can live with."),
+    ),
+    h(
+      "ol.steps",
+      STEPS.map(([title, text]) => h("li", h("b", title), h("small", text))),
+    ),
     uploadForm(signal),
     h("section.stack", h("h2", "Or try an example"), h("div.choices", examples.map(exampleButton))),
   ];

@@ -1,0 +1,112 @@
+"""How soon the web page is usable on a large front, in a real browser.
+
+    python -m benchmarks.page [--members 250000] [--classes 6]
+
+Needs `chromium` on the PATH. Each view is timed from a new browser profile, and the first also
+from a server that has not loaded the front yet.
+"""
+
+import argparse
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from benchmarks.server_process import ServerProcess
+from skerry import Client
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, Page
+
+VIEW_SECONDS = 2
+ANSWER_SECONDS = 1
+COST_SAMPLES = 1_000
+ROWS = 6_000
+NO_OUTSIDE_TRAFFIC = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@contextmanager
+def launch() -> Iterator["Browser"]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = shutil.which("chromium")
+        yield playwright.chromium.launch(executable_path=chromium, args=NO_OUTSIDE_TRAFFIC)
+
+
+def large_job(client: Client, members: int, n_classes: int) -> str:
+    """Nearly every candidate stays on such a front, so a few more than `members` are tried."""
+    rng = np.random.default_rng(0)
+    y = np.arange(ROWS) % n_classes
+    x = rng.normal(size=(n_classes, 8))[y] * 0.8 + rng.normal(size=(ROWS, 8))
+    table = {f"x{k}": column for k, column in enumerate(x.T)} | {"class": y}
+    search = {"generations": round(1.05 * members / COST_SAMPLES), "cost_samples": COST_SAMPLES}
+    job = client.submit(table, "class", "knn", search=search).wait(progress=False)
+    assert job.result is not None
+    print(f"A front of {job.result.front_size:,} members, {len(job.result.objectives)} objectives")
+    return job.id
+
+
+def until(page: "Page", act: Callable[[], object], selector: str) -> float:
+    start = time.perf_counter()
+    act()
+    page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
+    return time.perf_counter() - start
+
+
+def answers(page: "Page", box: str, texts: list[str]) -> list[float]:
+    """From a key press to the preview or the refusal, with the pause for further typing."""
+    field = page.get_by_label(box)
+    answered = ".chooser:not([data-state=asking])"
+    return [until(page, lambda text=text: field.fill(text), answered) for text in texts]  # type: ignore[misc]
+
+
+def time_page(browser: "Browser", address: str) -> dict[str, tuple[list[float], float]]:
+    page = browser.new_page()
+    front = until(page, lambda: page.goto(f"{address}/front"), "[data-figure=pairs][data-drawn]")
+    page.close()
+    page = browser.new_page()
+    chooser = until(page, lambda: page.goto(f"{address}/choose"), "[data-state=ready]")
+    limits = answers(page, "The limit on “0” taken for “1”", ["10", "5", "3", "2", "1"])
+    costs = answers(page, "The cost of “2” taken for “1”", ["2", "5", "10", "20", "50"])
+    demanding = answers(page, "The limit on “1” found", ["70", "80", "90", "95", "99"])
+    return {
+        "the first chart is drawn": ([front], VIEW_SECONDS),
+        "the chooser shows its first point": ([chooser], VIEW_SECONDS),
+        "a limit is answered": (limits, ANSWER_SECONDS),
+        "a cost with a limit is answered": (costs, ANSWER_SECONDS),
+        "two limits are answered": (demanding, ANSWER_SECONDS),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--members", type=int, default=250_000)
+    parser.add_argument("--classes", type=int, default=6)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder)) as server:
+        job = large_job(Client(server.wait_until_ready().url), arguments.members, arguments.classes)
+        with launch() as browser:
+            timings = time_page(browser, f"{server.url}/#/jobs/{job}")
+    for claim, (seconds, most) in timings.items():
+        verdict = "met   " if max(seconds) <= most else "MISSED"
+        figures = f"median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s"
+        print(f"{verdict} {claim} within {most} s: {figures}")
+    return int(any(max(seconds) > most for seconds, most in timings.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,116 @@
+"""One real browser, and a few finished jobs on the shared server."""
+
+import csv
+import io
+import shutil
+
+import numpy as np
+import pytest
+
+from benchmarks.page import launch
+from benchmarks.server_process import wait_until_final
+
+HOSTILE = ["<b>x</b>", "=1+1", "%{x} $a$ it's", "__proto__"]
+
+
+def blobs(classes, rows=400):
+    """A CSV file of overlapping classes."""
+    rng = np.random.default_rng(0)
+    y = np.arange(rows) % len(classes)
+    x = rng.normal(size=(rows, 3)) + np.column_stack([y % 2, y // 2, 0 * y]) * 2
+    file = io.StringIO()
+    lines = ([*values, classes[k]] for values, k in zip(x.round(3), y, strict=True))
+    csv.writer(file).writerows([["width", "height", "<i>noise</i>", "kind"], *lines])
+    return file.getvalue().encode()
+
+
+@pytest.fixture(scope="session")
+def upload(server):
+    def upload(classes, name="table.csv"):
+        answer = server.http.post("/v1/datasets", params={"name": name}, content=blobs(classes))
+        return {"dataset": answer.raise_for_status().json()["id"], "target": "kind"}
+
+    return upload
+
+
+@pytest.fixture(scope="session")
+def finished(server):
+    def finished(section, **spec):
+        spec.setdefault("search", {"generations": 8, "cost_samples": 100})
+        created = server.http.post(f"/v1/{section}", json=spec).raise_for_status().json()
+        path = f"{section}/{created['id']}"
+        state = wait_until_final(server.http, f"/v1/{path}")
+        assert state["status"] == "succeeded", state["error"]
+        return state | {"path": path}
+
+    return finished
+
+
+@pytest.fixture(scope="session")
+def hostile_names():
+    return HOSTILE
+
+
+@pytest.fixture
+def two_class_file():
+    return {"name": "masses.csv", "mimeType": "text/csv", "buffer": blobs(["benign", "malignant"])}
+
+
+@pytest.fixture(scope="session")
+def hostile_data(upload):
+    return upload(HOSTILE, name="<img src=x onerror=alert(1)>.csv")
+
+
+@pytest.fixture(scope="session")
+def surface_job(finished, hostile_data):
+    return finished("jobs", data=hostile_data, family={"name": "knn"})
+
+
+@pytest.fixture(scope="session")
+def tradeoff_job(finished, hostile_data):
+    return finished(
+        "jobs",
+        data=hostile_data | {"validation_fraction": 0.25},
+        problem={
+            "kind": "tradeoff",
+            "objectives": ["n_features", "log_loss"],
+            "select_features": True,
+        },
+        family={"name": "mlr"},
+        search={"generations": 24},
+    )
+
+
+@pytest.fixture(scope="session")
+def comparison(finished, hostile_data):
+    families = ["knn", {"name": "mlr", "label": "</script><b>mine</b>"}]
+    return finished("comparisons", data=[hostile_data], families=families)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with launch() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser, server_url):
+    """Fails its test on any console error or request to another host.
+
+    Chromium logs every refusal by the API, so a test lists those it means in `page.refusals`.
+    """
+    page = browser.new_page(base_url=server_url, viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(30_000)
+    page.refusals = []
+    errors, addresses = [], []
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    page.on("pageerror", lambda error: errors.append(error.stack))
+    page.on("request", lambda request: addresses.append(request.url))
+    yield page
+    page.close()
+    meant = [f"status of {status} " for status in page.refusals]
+    assert [error for error in errors if not any(text in error for text in meant)] == []
+    local = ("http://127.0.0.1:", "blob:", "data:", "file:")
+    assert [address for address in addresses if not address.startswith(local)] == []
