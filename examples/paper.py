@@ -6,9 +6,13 @@ Learning". Each uses the server at SKERRY_URL, or else starts its own.
 
 import argparse
 import os
+import warnings
 from pathlib import Path
 
-from skerry import Client
+from skerry import Client, SkerryWarning
+
+# The paper scores its fronts on their training rows, which Skerry warns of at every choice.
+warnings.filterwarnings("ignore", ".*without cross-validation", SkerryWarning)
 
 
 def arguments(description, generations, data_sets=()):

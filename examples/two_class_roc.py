@@ -38,6 +38,6 @@ for label, symbol in zip(job.result.classes, ["circle-open", "cross"], strict=Tr
     rows = labels == label
     points = {"mode": "markers", "marker_symbol": symbol, "name": f"class {label}"}
     figure.add_scatter(x=first[rows], y=second[rows], **points)
-figure.update_xaxes(title="false positive rate", col=2)
-figure.update_yaxes(title="true positive rate", col=2)
+figure.update_xaxes(title="false positive rate", range=[-0.02, 1], col=2)
+figure.update_yaxes(title="true positive rate", range=[0, 1.02], col=2)
 save(figure, 6, "Two-class ROC optimisation", options)

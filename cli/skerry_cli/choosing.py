@@ -141,6 +141,7 @@ def predict(
 
 
 def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
+    from skerry._dataset import bearing_on
     from skerry_engine.predictor import Predictor
     from skerry_schema.datasets import ReadOptions
     from skerry_schema.limits import Limits
@@ -149,7 +150,7 @@ def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool
 
     predictor = Predictor.from_bytes(model.read_bytes())
     table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
-    for warning in warnings:
+    for warning in bearing_on(predictor.features, table.columns, warnings):
         print_warning(warning)
     return Predictions(
         predictions=predictor.predict(table),

@@ -67,7 +67,7 @@ class Search:
         return spec
 
     def tables(self, client: "Client", file: Path, reading: Reading) -> dict[str, Any]:
-        files = {"data": file, "test_dataset": self.test, "validation_dataset": self.validation}
+        files = {"dataset": file, "test_dataset": self.test, "validation_dataset": self.validation}
         return {
             name: client.upload(path, **asdict(reading)) for name, path in files.items() if path
         }
@@ -116,8 +116,8 @@ def run(
     ending.check(server)
     spec = search.spec(family={"name": family}, search={"seed": seed})
     with server.for_searching() as client:
-        options = spec.pop("data") | spec | search.tables(client, file, reading)
-        ending.follow(client.submit(**options))
+        data = spec.pop("data") | search.tables(client, file, reading)
+        ending.follow(client.submit(data.pop("dataset"), **data | spec))
 
 
 def compare(
@@ -147,9 +147,10 @@ def compare(
         raise typer.BadParameter("Give either a FILE with its options, or --job for each job.")
     spec = search.spec()
     with server.for_searching() as client:
-        options = spec.pop("data") | spec | search.tables(client, file, reading)
+        data = spec.pop("data") | search.tables(client, file, reading)
         families = family or DEFAULT_FAMILIES
-        return ending.follow(client.compare(families=families, seeds=seed or (), **options))
+        comparison = client.compare([data], data["target"], families, seeds=seed or (), **spec)
+        return ending.follow(comparison)
 
 
 def extend(

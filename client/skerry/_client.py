@@ -1,15 +1,13 @@
 """The way in."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack
 
 from skerry._api import Api, route
 from skerry._comparison import Comparison
-from skerry._dataset import Dataset, ReadOptions
-from skerry._errors import InvalidInput, SkerryError, warn
+from skerry._dataset import Dataset, ReadOptions, Uploads
 from skerry._job import Job
 from skerry._local import LocalServer
 from skerry._model import Model
@@ -100,16 +98,14 @@ class Client:
         **options: Unpack[DataOptions],
     ) -> Job:
         """Starts a search and returns at once. `data` is uploaded first if it has to be."""
-        with self._uploads() as uploaded:
+        with Uploads(self._api) as uploads:
             spec = {
-                "data": self._data_spec({"dataset": data, "target": target, **options}, uploaded),
+                "data": uploads.data_spec({"dataset": data, "target": target, **options}),
                 "family": {"name": family} if isinstance(family, str) else family,
                 "problem": problem or {},
                 "search": search or {},
             }
-            job = Job._from(self._api, self._api.post(route("jobs"), spec))
-        warn(job.warnings)
-        return job
+            return Job._start(self._api, spec, uploads.warnings)
 
     def scores(
         self,
@@ -152,20 +148,21 @@ class Client:
         For several data sets, `data` is a list of dicts, each with a `dataset` and whatever of
         `target` and the options is its own.
         """
-        with self._uploads() as uploaded:
-            specs = [
-                self._data_spec({"target": target, **options, **each}, uploaded)
-                for each in _each_data_set(data)
-            ]
-            batch = {"data": specs, "families": families, "seeds": seeds}
-            return self._start_comparison(
-                batch | {"problem": problem or {}, "search": search or {}}
-            )
+        shared = {"target": target, **options}
+        with Uploads(self._api) as uploads:
+            spec = {
+                "data": [uploads.data_spec({**shared, **each}) for each in _each_data_set(data)],
+                "families": families,
+                "seeds": seeds,
+                "problem": problem or {},
+                "search": search or {},
+            }
+            return Comparison._start(self._api, spec, uploads.warnings)
 
     def compare_jobs(self, jobs: Sequence[Job | str]) -> Comparison:
         """Compares jobs that exist already, given as objects or by id."""
         ids = [job if isinstance(job, str) else job.id for job in jobs]
-        return self._start_comparison({"jobs": ids})
+        return Comparison._start(self._api, {"jobs": ids})
 
     def dataset(self, id: str) -> Dataset:
         return Dataset._get(self._api, id)
@@ -212,33 +209,6 @@ class Client:
 
     def __repr__(self) -> str:
         return f"<Client {self.url}>"
-
-    def _start_comparison(self, spec: Spec) -> Comparison:
-        comparison = Comparison._from(self._api, self._api.post(route("comparisons"), spec))
-        warn(comparison.warnings)
-        return comparison
-
-    def _data_spec(self, fields: Spec, uploaded: list[Dataset]) -> Spec:
-        spec = dict(fields)
-        for field in ("dataset", "test_dataset", "validation_dataset"):
-            if (table := spec.get(field)) is None:
-                continue
-            if not isinstance(table, Dataset):
-                uploaded.append(table := self.upload(table))
-            spec[field] = table.id
-        return spec
-
-    @contextmanager
-    def _uploads(self) -> Iterator[list[Dataset]]:
-        """Tables that were uploaded only for a request go again if it is refused."""
-        uploaded: list[Dataset] = []
-        try:
-            yield uploaded
-        except (InvalidInput, OSError):
-            with suppress(SkerryError):
-                for dataset in uploaded:
-                    dataset.delete()
-            raise
 
 
 def _each_data_set(data: Any) -> list[Spec]:

@@ -1,6 +1,6 @@
 """A table stored on the server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict
@@ -10,7 +10,7 @@ from skerry._errors import InvalidInput, warn
 from skerry._resource import Resource
 from skerry._tables import TableLike, to_arrow, to_parquet, with_target
 from skerry._text import paragraphs, printable, table
-from skerry_schema.datasets import DatasetInfo
+from skerry_schema.datasets import Column, DatasetInfo
 
 
 class ReadOptions(TypedDict, total=False):
@@ -42,7 +42,7 @@ class Dataset(DatasetInfo, Resource):
             file = to_parquet(arrow if y is None else with_target(arrow, y))
             answer = api.upload(route("datasets"), file, **query)
         dataset = cls._from(api, answer)
-        warn(dataset.warnings)
+        warn(bearing_on(features, dataset.columns, dataset.warnings))
         return dataset
 
     def __repr__(self) -> str:
@@ -57,6 +57,48 @@ class Dataset(DatasetInfo, Resource):
             f"Data set {self.id}: {printable(self.name)}, {self.rows:,} rows",
             table(["column", "kind", "missing", "distinct", "examples"], rows),
         )
+
+
+class Uploads:
+    """The tables of one request. Those uploaded only for it go again if it is refused."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._made: list[Dataset] = []
+        self.warnings: list[str] = []
+
+    def data_spec(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields, with the id of a stored data set in place of each table."""
+        spec = dict(fields)
+        for field in ("dataset", "test_dataset", "validation_dataset"):
+            if spec.get(field) is not None:
+                spec[field] = self._id_of(spec[field])
+        return spec
+
+    def _id_of(self, data: Dataset | TableLike) -> str:
+        if not isinstance(data, Dataset):
+            data = Dataset._upload(self._api, data)
+            self._made.append(data)
+        self.warnings += data.warnings
+        return data.id
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, InvalidInput | FileNotFoundError):
+            for dataset in self._made:
+                dataset.delete()
+
+
+def bearing_on(features: Sequence[str], columns: list[Column], warnings: list[str]) -> list[str]:
+    """Leaves out the warnings that name only columns which a model does not use."""
+
+    def bears(warning: str) -> bool:
+        named = {column.name for column in columns if repr(column.name) in warning}
+        return not (named and features and named.isdisjoint(features))
+
+    return list(filter(bears, warnings))
 
 
 def _upload_file(api: Api, path: Path, y: Any, query: dict[str, Any]) -> Any:

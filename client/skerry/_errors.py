@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, Self
 
 from skerry._text import printable
@@ -79,10 +79,10 @@ def error_for(problem: ProblemDetails) -> SkerryError:
     return kind.from_problem(problem)
 
 
-def warn(messages: Iterable[str]) -> None:
-    """Attributes each warning to the line of the user's code that called the SDK."""
+def warn(messages: Iterable[str], known: Container[str] = ()) -> None:
+    """Issues each new message once, at the line of the user's code that called the SDK."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    for message in messages:
+    for message in dict.fromkeys(each for each in messages if each not in known):
         warnings.warn(printable(message), SkerryWarning, stacklevel=level)

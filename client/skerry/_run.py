@@ -1,12 +1,13 @@
 """What jobs and comparisons share: waiting, events, choosing a point, and figures."""
 
+import html
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
-from skerry._api import StreamBroke
+from skerry._api import Api, StreamBroke, route
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
 from skerry._progress import ProgressLine
@@ -39,6 +40,12 @@ class Run(Resource):
         status: Status
         error: ProblemDetails | None
 
+    @classmethod
+    def _start(cls, api: Api, spec: Mapping[str, Any], known: Sequence[str] = ()) -> Self:
+        run = cls._from(api, api.post(route(cls._collection), spec))
+        warn(run._warnings(), known)
+        return run
+
     def refresh(self) -> Self:
         """Reads its state again from the server."""
         return self._become(self._api.get(self._route()))
@@ -50,7 +57,7 @@ class Run(Resource):
             self._poll(timeout, line)
         finally:
             line.clear()
-        warn(dict.fromkeys(message for message in self._warnings() if message not in known))
+        warn(self._warnings(), known)
         if self.status == "failed" and self.error:
             raise JobFailed.from_problem(self.error)
         return self
@@ -78,10 +85,8 @@ class Run(Resource):
 
     def figures(self) -> "dict[str, Figure]":
         """Every plotly figure of the result, by name."""
-        from plotly.graph_objects import Figure
-
         answers = self._api.get(self.wait()._route("figures"))
-        return {answer["name"]: Figure(answer["figure"]) for answer in answers}
+        return {answer["name"]: _titled(answer) for answer in answers}
 
     def plot(self, name: str | None = None) -> "Figure":
         """The main plotly figure, or the one of `figures()` with that name."""
@@ -135,6 +140,18 @@ class Run(Resource):
 
     def _warnings(self) -> list[str]:
         raise NotImplementedError
+
+
+def _titled(answer: dict[str, Any]) -> "Figure":
+    from plotly.graph_objects import Figure
+
+    title = {
+        "text": html.escape(answer["title"], quote=False),
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"t": 20},
+    }
+    return Figure(answer["figure"]).update_layout(title=title, margin_t=80)
 
 
 def _is_final(event: Event) -> bool:

@@ -99,7 +99,7 @@ def choice_summary(title: str, choice: Choice) -> str:
 
 def _limits(reports: list[LimitReport]) -> str | None:
     rows = [[_limit(each.limit), number(each.value), number(each.bound)] for each in reports]
-    return table(["limit", "on search rows", "held to it"], rows) if rows else None
+    return table(["limit", "on search rows", "its bound"], rows) if rows else None
 
 
 def _limit(limit: Limit) -> str:

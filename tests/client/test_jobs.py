@@ -15,7 +15,7 @@ def test_a_front_is_the_same_as_arrays_frames_and_files(job, tmp_path):
     front = job.front("test")
     assert front.values.shape == (job.result.front_size, 6)
     assert np.allclose(front["distance"], front.values.sum(axis=1) / 2 - 1)
-    csv = pd.read_csv(job.download_front(tmp_path / "f.csv", "test"), float_precision="round_trip")
+    csv = pd.read_csv(job.download_front(tmp_path / "f.csv", "test"))
     for frame in (front.to_pandas(), front.to_polars(), csv):
         assert np.array_equal(frame[job.result.objectives].to_numpy(), front.values)
     assert not np.array_equal(job.front().values, front.values)

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -65,7 +67,12 @@ def test_a_column_left_out_is_a_warning_at_the_users_line(client, pets):
     tagged = pets.assign(tag=[f"tag-{row}" for row in range(len(pets))])
     with pytest.warns(SkerryWarning, match="tag") as caught:
         client.submit(tagged, "pet", "mlr", search={"generations": 1, "cost_samples": 1})
-    assert {warning.filename for warning in caught} == {__file__}
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_column_that_a_model_ignores_is_no_warning_when_it_predicts(job, pets):
+    with warnings.catch_warnings(action="error"):
+        assert len(job.select().predict(pets.assign(tag=pets.index.map("t{}".format)))) == len(pets)
 
 
 def test_a_refused_job_leaves_no_upload_behind(client, pets):
