@@ -95,10 +95,12 @@ def test_errors_appear_beside_their_field(page, hostile_data):
 def test_the_chooser_explains_what_cannot_be_had(page, surface_job):
     page.refusals = [422]
     page.goto(f"/#/{surface_job['path']}")
+    settled(page)
     box = page.get_by_label("The cost of “=1+1” taken for “<b>x</b>”")
     box.fill("1,000")
     expect(page.get_by_role("alert")).to_contain_text("must be a number")
     box.fill("")
+    settled(page)
     problem = type_and_preview(page, "The limit on “=1+1” taken for “<b>x</b>”", "0.01")
     needed = problem["context"]["too_few_rows"][0]["needed"]
     expect(page.get_by_role("alert")).to_contain_text(f"takes {needed:,}")

@@ -56,7 +56,7 @@ export function objectivesForm({ result }, path, signal) {
     isJob && ["member", "A point of my own"],
   ].filter(Boolean);
   const method = select(rules);
-  const member = amount("whole", "The point's number");
+  const member = amount("whole", "Point number");
   member.input.addEventListener("input", () => (method.value = "member"));
   const boxes = result.objectives.map((objective, k) => {
     const side = result.directions[k] === "min" ? "max" : "min";
