@@ -29,9 +29,8 @@ def pairwise_curves(outcome: Outcome, classes: list[Label]) -> Figure:
         for split, pairs in curves.items():
             hover = "Found: %{y:.1%}<br>False alarms: %{x:.1%}<extra></extra>"
             options = {"showlegend": panel == 0, "hovertemplate": hover, **style.on_panel(panel)}
-            envelope = style.split_trace(
-                split, *_thinned(pairs[index].envelope), "lines", **options
-            )
+            false_alarms, found = _thinned(pairs[index].envelope)
+            envelope = style.split_trace(split, false_alarms, found, "lines", **options)
             traces.append(envelope | {"name": f"Envelope, {split} rows"})
         positive, negative = (style.text(classes[k], 14) for k in (pair.positive, pair.negative))
         x = style.share_axis(f"“{negative}” taken for it", dtick=0.5)
@@ -62,7 +61,8 @@ def _models(curves: list[Curve], panel: int) -> Json:
     gap = np.full((2, 1), np.nan)
     parts = [part for k in evenly(by_area, MOST_MODELS) for part in (_thinned(curves[k]), gap)]
     legend = {"name": "Single models", "legendgroup": "models", "showlegend": panel == 0}
-    return style.guide(*np.hstack([gap, *parts]), **legend, **style.on_panel(panel))
+    false_alarms, found = np.hstack([gap, *parts])
+    return style.guide(false_alarms, found, **legend, **style.on_panel(panel))
 
 
 def _note(panels: list[list[Curve]]) -> str:

@@ -86,12 +86,12 @@ def _pairs(surface: Surface) -> Figure:
 def _pair_traces(
     surface: Surface, pair: tuple[int, int], cloud: np.ndarray, edge: np.ndarray, panel: int
 ) -> list[Json]:
-    x, y = 1 - surface.errors["search"][np.ix_(pair, cloud)]
+    x, y = 1 - surface.errors["search"][:, cloud][list(pair)]
     dots = {"mode": "markers", "marker": {"color": style.FAINT, "size": 3}}
     traces = [style.guide(x, y, **dots, **style.on_panel(panel))]
     a, b = (style.text(surface.classes[k]) for k in pair)
     for split, errors in surface.errors.items():
-        x, y = 1 - errors[np.ix_(pair, edge)]
+        x, y = 1 - errors[:, edge][list(pair)]
         trace = style.split_trace(
             split,
             x,

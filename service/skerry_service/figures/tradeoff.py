@@ -39,7 +39,7 @@ def _curves(outcome: Outcome) -> Figure:
     traces, axes = [], []
     for panel, (y, x) in enumerate(pairs[:MOST_PANELS]):
         for split in values:
-            trace = _curve(outcome, split, values[split][np.ix_(members, [x, y])], (x, y), panel)
+            trace = _curve(outcome, split, values[split][members][:, [x, y]], (x, y), panel)
             traces.append(trace | {"customdata": members.tolist()})
         if result.switch_back is not None:
             traces.append(_switch_back(outcome, result.switch_back, (x, y), panel))
@@ -74,7 +74,8 @@ def _curve(
     is_hidden = split == "test" and "validation" in outcome.splits
     return style.split_trace(
         split,
-        *points.T,
+        points[:, 0],
+        points[:, 1],
         "lines+markers" if len(names) == 2 else "markers",
         visible="legendonly" if is_hidden else True,
         showlegend=panel == 0,
