@@ -159,7 +159,8 @@ class Points:
         """Its costs, or None if it predicts the likeliest class or a number."""
         if self.costs is not None:
             return self.costs[0]
-        return self.front.outcome.members.settings[self.members[0]] if self.front.is_roc else None
+        settings = self.front.outcome.members.settings[self.members[0]]
+        return settings.astype(np.float64) if self.front.is_roc else None
 
     def outputs(self, split: Split) -> np.ndarray:
         front, outcome = self.front, self.front.outcome
