@@ -1,5 +1,6 @@
 """A chosen operating point: as a preview, or as a model kept on the server."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ from skerry._dataset import Dataset
 from skerry._errors import InvalidInput
 from skerry._resource import Resource
 from skerry._summaries import choice_summary
-from skerry._tables import TableLike, to_arrow
+from skerry._tables import TableLike
 from skerry_schema.selections import Choice, ModelInfo, Predictions
 
 if TYPE_CHECKING:
@@ -56,8 +57,8 @@ class Model(ModelInfo, Resource):
     def _predictions(
         self, data: "Dataset | TableLike", probabilities: bool, **reading: Any
     ) -> Predictions:
-        if isinstance(data, list) and all(isinstance(row, dict) for row in data):
-            return self._ask(rows=_without_nan(data), probabilities=probabilities)
+        if _fits_json(data):
+            return self._ask(rows=data, probabilities=probabilities)
         if isinstance(data, Dataset):
             return self._ask(dataset=data.id, probabilities=probabilities)
         stored = Dataset._upload(self._api, data, features=self.features, **reading)
@@ -76,6 +77,12 @@ class Model(ModelInfo, Resource):
         return choice_summary(f"Model {self.id} from job {self.job}", self)
 
 
-def _without_nan(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """pandas writes a missing value as NaN, which JSON lacks."""
-    return to_arrow(rows).to_pylist() if rows else rows
+def _fits_json(data: object) -> bool:
+    """Plain rows need no upload. NaN, dates and the like go as a table, which keeps their type."""
+    return isinstance(data, list) and all(
+        isinstance(row, dict) and all(map(_is_json_value, row.values())) for row in data
+    )
+
+
+def _is_json_value(value: object) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | int | None)

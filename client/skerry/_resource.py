@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 from pydantic import PrivateAttr
 
 from skerry._api import Api, route
+from skerry._errors import NotFound
 from skerry_schema.base import Answer
 
 
@@ -21,6 +22,8 @@ class Resource(Answer):
 
     @classmethod
     def _get(cls, api: Api, id: str) -> Self:
+        if not id:
+            raise NotFound("not_found", "The id is empty.")
         return cls._from(api, api.get(route(cls._collection, id)))
 
     @classmethod

@@ -2,9 +2,10 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from skerry._errors import InvalidInput
+from skerry._errors import InvalidInput, warn
 from skerry_schema.errors import quoted
 
 if TYPE_CHECKING:
@@ -72,22 +73,30 @@ def _matrix(data: TableLike) -> Any:
 
     # Lists stay objects, or one word would turn every number beside it into text.
     array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
-    if array.ndim not in (1, 2):
+    is_ragged = (
+        array.ndim == 1 and array.size > 0 and isinstance(array[0], list | tuple | np.ndarray)
+    )
+    if is_ragged or array.ndim not in (1, 2):
         raise InvalidInput(
             "invalid_value",
-            f"A {type(data).__name__} of {array.ndim} dimensions is not a table. Give a data "
-            "frame, a dense array of rows by columns, a dict of columns or a list of rows.",
+            f"This {type(data).__name__} is not a table of rows by columns. Give a path, a data "
+            "frame, a dense 2-D array, a dict of columns or a list of rows of one length.",
         )
     return array if array.ndim == 2 else array[:, None]
 
 
 def _names(width: int, features: Sequence[str]) -> Sequence[str]:
+    """For an array's columns, with a warning wherever they are a guess."""
     positional = [f"x[{index}]" for index in range(width)]
     if set(features) <= set(positional):
+        if features and positional[-1] not in features:
+            warn([f"The array has {width} columns, and the model reads only {quoted(features)}."])
         return positional
     if len(features) != width:
-        detail = f"The array has {width} columns, and the model needs {quoted(features)}."
+        detail = f"The array has {width} column(s), and the model needs {quoted(features)}."
         raise InvalidInput("invalid_value", detail)
+    if width > 1:
+        warn([f"The array's columns have no names, so they are read as {quoted(features)}."])
     return features
 
 
@@ -104,11 +113,12 @@ def _column(name: object, values: Any) -> "pa.Array | pa.ChunkedArray":
     if not isinstance(values, list) and np.ndim(values) != 1:
         detail = f"{name!r} needs one value for each row, but has shape {np.shape(values)}."
         raise InvalidInput("invalid_value", detail)
-    try:
-        return pa.array(values if hasattr(values, "iloc") else _native(values), from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        # Mixed types, as numbers with a "?": the server reads them as it would from a CSV file.
-        return pa.array([_text(value) for value in values], pa.string())
+    with suppress(pa.ArrowException, OverflowError):
+        array = pa.array(values if hasattr(values, "iloc") else _native(values), from_pandas=True)
+        if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+            return array
+    # Mixed types, as numbers with a "?", or pandas' intervals: read as they would be from CSV.
+    return pa.array([_text(value) for value in values], pa.string())
 
 
 def _native(values: Any) -> Any:

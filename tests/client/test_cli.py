@@ -1,8 +1,13 @@
 import csv
 import io
 import json
+import os
+import pty
 import re
+import signal
 import socket
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -74,6 +79,26 @@ def test_a_detached_job_can_be_cancelled_extended_exported_and_deleted(skerry, c
         assert len(file.readlines()) == 1 + longer["result"]["front_size"]
     skerry("delete", longer["id"])
     assert longer["id"] in skerry("show", longer["id"], code=2).err
+
+
+def test_an_interrupt_cancels_the_job_that_a_terminal_shows(client, server_url, pets_file):
+    command = [sys.executable, "-c", "from skerry_cli.main import main; main()", "run", pets_file]
+    options = ["--target=pet", "--preset=paper", "--generations=1000000", f"--url={server_url}"]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen(
+        [*command, *options],
+        stderr=terminal,
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        os.close(terminal)
+        while b"knn G 0." not in os.read(screen, 2**16):
+            pass
+        process.send_signal(signal.SIGINT)
+    os.close(screen)
+    [job] = client.jobs(limit=1)
+    assert (process.returncode, job.status) == (130, "cancelled")
+    assert job.result.front_size > 0
 
 
 def test_users_text_stays_text(skerry, pets, tmp_path):

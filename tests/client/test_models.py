@@ -57,6 +57,15 @@ def test_an_array_keeps_its_columns_though_one_was_left_out(client, pets, tmp_pa
     assert np.mean(predictions == y) > 0.8
 
 
+def test_an_array_whose_columns_must_be_guessed_is_a_warning(client, job):
+    with pytest.warns(skerry.SkerryWarning, match="read as 'size', 'speed'"):
+        job.select().predict(np.ones((1, 2)))
+    y = np.arange(40) % 2
+    model = client.scores(y, np.eye(2)[y], [0, 1]).select()
+    with pytest.warns(skerry.SkerryWarning, match="has 3 columns"):
+        model.predict(np.ones((1, 3)) / 2)
+
+
 def test_a_file_that_is_no_model_is_refused(pets_file):
     with pytest.raises(skerry.InvalidInput) as refusal:
         skerry.load(pets_file)

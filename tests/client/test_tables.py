@@ -17,6 +17,7 @@ FORMS = {
     "pandas": lambda: pd.DataFrame(COLUMNS, index=range(50, 26, -2)),
     "pandas categories": lambda: pd.DataFrame(COLUMNS).astype({"a": "Float64", "b": "category"}),
     "pandas objects": lambda: pd.DataFrame({**COLUMNS, "a": [1.5, "?", 2.5, 1.5] * 3}),
+    "pandas bins": lambda: pd.DataFrame({**COLUMNS, "b": pd.cut([1, 9, 1, np.nan] * 3, 2)}),
     "polars": lambda: pl.DataFrame(COLUMNS),
     "polars categories": lambda: pl.DataFrame(COLUMNS).cast({"b": pl.Categorical}),
     "arrow": lambda: pa.table(COLUMNS),
@@ -41,7 +42,8 @@ def test_an_array_gets_names_and_its_labels(client):
 @pytest.mark.parametrize(
     ("data", "y", "cause"),
     [
-        (np.zeros((2, 2, 2)), None, "3 dimensions"),
+        (np.zeros((2, 2, 2)), None, "not a table"),
+        ([[1, 2], [3]], None, "rows of one length"),
         (np.zeros((3, 2)), [0, 1], "2 labels for 3 rows"),
         (np.zeros((3, 2)), np.eye(3), "one value for each row"),
         ({"a": [1, 2], "b": [1]}, None, "differ in length"),
