@@ -28,9 +28,7 @@ class Grid:
     @classmethod
     def over(cls, points: np.ndarray) -> "Grid":
         sample = np.ascontiguousarray(points[:: max(1, len(points) // _GRID_SAMPLE)])
-        cuts = np.arange(1, kernels.BUCKETS) * len(sample) // kernels.BUCKETS
-        edges = np.full((points.shape[1], kernels.BUCKETS), np.inf, np.float32)
-        edges[:, :-1] = np.sort(sample.T)[:, cuts]
+        edges = _edges(np.sort(np.ascontiguousarray(sample.T)))
         cells = kernels.bucket(sample, edges) + np.arange(len(edges)) * kernels.BUCKETS
         sizes = np.bincount(cells.ravel(), minlength=len(edges) * kernels.BUCKETS)
         sizes = sizes.reshape(len(edges), -1)
@@ -95,6 +93,26 @@ class Index:
         hits = np.zeros(len(points), np.int64)
         self.scan(queries, mode, np.ones(len(self.members), bool), hits)
         return hits
+
+
+def _edges(ordered: np.ndarray) -> np.ndarray:
+    """Just below the first value of each bucket, from each objective's sorted sample.
+
+    Where ties would make quantiles coincide, the next distinct values are taken. Small counts then
+    have a bucket each, and the bitmaps alone settle a query.
+    """
+    width, n = ordered.shape
+    levels = np.zeros((width, n), np.int64)
+    np.cumsum(ordered[:, 1:] != ordered[:, :-1], axis=1, out=levels[:, 1:])
+    steps = np.arange(1, kernels.BUCKETS)
+    ahead = (levels[:, steps * n // kernels.BUCKETS] - steps).clip(min=0)
+    wanted = np.maximum.accumulate(ahead, axis=1) + steps
+    apart = np.arange(width)[:, None] * (n + kernels.BUCKETS)  # so that one search serves all
+    firsts = np.searchsorted((levels + apart).ravel(), wanted + apart).clip(max=ordered.size - 1)
+    edges = np.full((width, kernels.BUCKETS), np.inf, np.float32)
+    below = np.nextafter(ordered.ravel()[firsts], np.float32(-np.inf))
+    edges[:, :-1] = np.where(wanted <= levels[:, -1:], below, np.inf)
+    return edges
 
 
 def _aligned_words(count: int) -> np.ndarray:

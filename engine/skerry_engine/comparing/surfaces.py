@@ -3,7 +3,7 @@
 import numpy as np
 
 from skerry_engine.comparing.standing import Standing
-from skerry_engine.measures.bootstrap import Resampling
+from skerry_engine.measures.bootstrap import Resampling, moved
 from skerry_engine.measures.coverage import Coverage
 from skerry_engine.outcome import Outcome
 from skerry_schema.base import Estimate, Split
@@ -58,9 +58,8 @@ def _resampled_logs(runs: list[list[Outcome]], values: list[Estimate]) -> np.nda
             lambda model: outcome.fitted(model).predict(x),
         )
 
-    centres = [[-np.inf if value.log10 is None else value.log10] for value in values]
-    moved = [np.mean([movements(outcome) for outcome in group], axis=0) for group in runs]
-    return np.minimum(np.add(centres, moved), 0)
+    means = [np.mean([movements(outcome) for outcome in group], axis=0) for group in runs]
+    return np.array([moved(value.log10, mean) for value, mean in zip(values, means, strict=True)])
 
 
 def _over_rows(estimate: Estimate, resampled: np.ndarray) -> Estimate:

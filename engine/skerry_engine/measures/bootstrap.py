@@ -2,8 +2,11 @@
 
 Recounting every member on every resample would cost hundreds of test scorings. So each front is
 stood in for by a sample of its members, drawn by the volume that they dominate, and only the
-*relative* movement of their G is used. Centring those movements on the full front's G is also the
-bias correction: resampled rows flatter a front, since some member always gets lucky.
+*movement* of their G is used. Centring those movements on the full front's G is also the bias
+correction: resampled rows flatter a front, since some member always gets lucky.
+
+Movement is measured in √(−log G). −log G grows about in step with the number of mistakes, whose
+square root varies by the same amount at any size, so a weaker stand-in moves as the front would.
 """
 
 from collections.abc import Callable
@@ -41,7 +44,7 @@ class Resampling:
         costs: np.ndarray,
         probabilities_of: Callable[[int], np.ndarray],
     ) -> np.ndarray:
-        """For each resample, log10 of a front's G less the mean of that over the resamples.
+        """For each resample, how far a front's G is from its mean over the resamples.
 
         `probabilities_of` gives a model's outputs on `rows`.
         """
@@ -54,7 +57,7 @@ class Resampling:
         if np.isnan(logs).all():
             return np.zeros(RESAMPLES)
         logs[np.isnan(logs)] = np.nanmin(logs)  # a resample on which it covers nothing
-        return logs - logs.mean()
+        return np.sqrt(-logs) - np.sqrt(-logs).mean()
 
     def _fronts(self, decisions: np.ndarray) -> np.ndarray:
         """The members' rates on each resample, from their decisions on each row."""
@@ -66,6 +69,12 @@ class Resampling:
                 RESAMPLES, -1, q
             )
         return off_diagonal(rates)
+
+
+def moved(log10: float | None, movements: np.ndarray) -> np.ndarray:
+    """log10 of a G after each of the movements."""
+    centre = np.inf if log10 is None else np.sqrt(-log10)
+    return -((centre + movements).clip(min=0) ** 2)
 
 
 def _stand_ins(rates: np.ndarray, owners: np.ndarray) -> np.ndarray:
