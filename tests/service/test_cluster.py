@@ -11,7 +11,7 @@ from benchmarks.server_process import ServerProcess, wait_for
 from tests.service.helpers import Api, job_spec
 from tests.service.ray_nodes import LOOPBACK_ONLY, ray_nodes
 
-QUICK_TO_NOTICE = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 200}
+QUICK_TO_NOTICE = {"health_check_period_ms": 500}
 
 
 @pytest.fixture
