@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skerry import InvalidInput, NotFound, TimedOut
+from skerry import InvalidInput, JobFailed, NotFound, TimedOut
 
 pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 
@@ -44,6 +44,18 @@ def test_a_job_can_be_waited_for_cancelled_extended_and_deleted(client, stored_p
     longer.delete()
     with pytest.raises(NotFound):
         client.job(longer.id)
+
+
+def test_waiting_for_what_fails_raises_its_reason(client, stored_pets):
+    # Behind the others, the last job is cancelled before it starts, and so has no front.
+    endless = {"preset": "paper", "generations": 10**6}
+    jobs = [client.submit(stored_pets, "pet", "knn", search=endless) for _ in range(5)]
+    hopeless = client.compare_jobs(jobs[-1:])
+    for job in reversed(jobs):
+        job.cancel()
+    with pytest.raises(JobFailed, match="No job has a front") as failure:
+        hopeless.wait()
+    assert (failure.value.code, hopeless.status) == ("search_failed", "failed")
 
 
 def test_a_batch_has_tables_for_each_data_set(client, stored_pets, pets):
