@@ -69,8 +69,8 @@ def _cpu_seconds(bench: Bench) -> dict[str, float]:
     """The runner is charged with its whole process, the API included."""
     server, *children = bench.processes()
     roles = {
-        "island": [child for child in children if "IslandActor" in " ".join(child.cmdline())],
-        "archive": [child for child in children if "ArchiveActor" in " ".join(child.cmdline())],
+        "island": [child for child in children if "ray::Island" in " ".join(child.cmdline())],
+        "archive": [child for child in children if "ray::Archive" in " ".join(child.cmdline())],
         "runner": [server],
     }
     return {role: sum(sum(p.cpu_times()[:2]) for p in group) for role, group in roles.items()}
