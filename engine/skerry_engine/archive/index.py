@@ -11,6 +11,7 @@ checked exactly, so the buckets affect speed and never the answer.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from skerry_engine.archive import kernels
 from skerry_engine.simd import WORDS
 
 _GRID_SAMPLE = 1024
+_QUERIES_AT_ONCE = 4096  # each is read again for every block, so they must stay in cache
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,14 @@ class Placed:
         return Placed(self.grid, *parts)
 
     @cached_property
-    def as_queries(self) -> tuple[np.ndarray, ...]:
-        plans = kernels.plan(self.buckets, self.grid.ranks)
-        return self.points, self.keys, np.ascontiguousarray(self.buckets.T), plans
+    def as_queries(self) -> list[tuple[np.ndarray, ...]]:
+        chunks = []
+        for first in range(0, len(self), _QUERIES_AT_ONCE):
+            rows = slice(first, first + _QUERIES_AT_ONCE)
+            plans = kernels.plan(self.buckets[rows], self.grid.ranks)
+            by_objective = np.ascontiguousarray(self.buckets[rows].T)
+            chunks.append((self.points[rows], self.keys[rows], by_objective, plans))
+        return chunks
 
 
 class Index:
@@ -85,7 +92,8 @@ class Index:
 
     def scan(self, queries: Placed, mode: int, alive: np.ndarray, hits: np.ndarray) -> None:
         layout = self.members.points, self.members.keys, self._order, self._splits, self._bitmaps
-        kernels.scan(*layout, *queries.as_queries, mode, alive, hits)
+        for first, chunk in zip(count(0, _QUERIES_AT_ONCE), queries.as_queries, strict=False):
+            kernels.scan(*layout, *chunk, mode, alive, hits[first : first + _QUERIES_AT_ONCE])
 
     def _ask(self, points: np.ndarray, mode: int, key: int) -> np.ndarray:
         points = np.ascontiguousarray(points, np.float32)
@@ -115,8 +123,8 @@ def _edges(ordered: np.ndarray) -> np.ndarray:
     return edges
 
 
-def _aligned_words(count: int) -> np.ndarray:
+def _aligned_words(size: int) -> np.ndarray:
     """Memory in which each bitmap is one cache line, not parts of two."""
-    spare = np.empty(count + WORDS, np.uint64)
+    spare = np.empty(size + WORDS, np.uint64)
     first = -spare.ctypes.data // 8 % WORDS
-    return spare[first : first + count]
+    return spare[first : first + size]

@@ -74,7 +74,7 @@ class Coverage:
         self,
         fronts: Sequence[np.ndarray],
         *,
-        uniform: int = 40_000,
+        uniform: int = 20_000,
         aimed: int = 4_000,
         stream: int = REPORTED,
     ) -> None:

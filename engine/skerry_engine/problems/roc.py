@@ -30,7 +30,7 @@ from skerry_schema.base import Split
 from skerry_schema.specs import JobSpec
 
 _SHORTLIST = 12
-_ROUND_CANDIDATES = 8_000
+_ROUND_CANDIDATES = 16_000
 _RUNNING_SAMPLES = 4_096
 _FEWEST_HITS = 20  # below this, the running G is too coarse to read from uniform samples
 _TOURNAMENT = 4
