@@ -36,9 +36,16 @@ def _result(result: JobResult) -> str:
         [split, f"{result.rows[split]:,}", with_interval(measures[result.measure])]
         for split, measures in result.scores.items()
     )
-    return paragraphs(
-        size, table(["split", "rows", result.measure], scores), MEANINGS[result.measure]
-    )
+    estimates = {split: measures[result.measure] for split, measures in result.scores.items()}
+    legend = "\n".join([MEANINGS[result.measure], *_coverage(estimates)])
+    return paragraphs(size, table(["split", "rows", result.measure], scores), legend)
+
+
+def _coverage(estimates: dict[Split, Estimate]) -> list[str]:
+    """A narrow interval would be read as certainty about new rows."""
+    splits = [split for split, estimate in estimates.items() if estimate.covers == "monte_carlo"]
+    note = f"The {' and '.join(splits)} intervals cover Monte Carlo error, not the choice of rows."
+    return [note] if splits else []
 
 
 def comparison_summary(comparison: Comparison) -> str:
@@ -56,8 +63,9 @@ def comparison_summary(comparison: Comparison) -> str:
         for dataset, tables in by_dataset.items()
     ]
     first = comparison.tables[0]
-    legend = MEANINGS[first.measure] + (f"\n{DELTA_MEANING}" if first.delta else "")
-    return paragraphs(title, *sections, legend)
+    legend = [MEANINGS[first.measure], *([DELTA_MEANING] if first.delta else [])]
+    legend += _coverage({each.split: each.values[0] for each in comparison.tables})
+    return paragraphs(title, *sections, "\n".join(legend))
 
 
 def _ranking(tables: list[ComparisonTable]) -> str:
