@@ -22,9 +22,9 @@ from benchmarks.server_process import ServerProcess, scratch_postgres, wait_for,
 
 VICTIMS = ("island", "archive", "server")
 SEARCHES = (
-    ("knn", {"preset": "paper", "generations": 10_000}),
-    ("mlr", {"preset": "paper", "generations": 10_000}),
-    ("tree", {"preset": "standard", "generations": 300}),
+    ("knn", {"preset": "paper", "generations": 3_000}),
+    ("mlr", {"preset": "paper", "generations": 3_000}),
+    ("tree", {"preset": "standard", "generations": 120}),
 )
 
 

@@ -86,8 +86,6 @@ class Bench:
         """The run of median length."""
         options = {"search": {"preset": "paper", **search}}
         runs = [self.run(data, family, target, **options) for _ in range(repeats)]
-        for run in runs:
-            run.job.delete()
         return next(run for run in runs if run.seconds >= median(r.seconds for r in runs))
 
     def processes(self) -> list[psutil.Process]:

@@ -20,9 +20,8 @@ PEER_SECONDS = 20
 
 
 def against_numpy(bench: Bench) -> Iterator[Line]:
-    for name in PAPER_SETS:
-        ours, rows = bench.paper(bench.upload(name)), bench.arrays(name)
-        started = time.perf_counter()
+    for name, ours in {name: bench.paper(bench.upload(name)) for name in PAPER_SETS}.items():
+        rows, started = bench.arrays(name), time.perf_counter()
         front = baseline.search(*rows)
         seconds, g = time.perf_counter() - started, g_of(front).value
         ratio = seconds / ours.seconds
@@ -54,14 +53,15 @@ def islands(bench: Bench) -> Iterator[Line]:
     jobs += [("satimage", "mlr", "paper"), ("satimage", "svm", "standard")]
     for name, family, preset in jobs:
         data, job = bench.upload(name), f"{preset} {family} on {name}"
-        one = bench.paper(data, family, preset=preset, islands=1)
+        repeats = 3 if family == "knn" else 1
+        one = bench.paper(data, family, repeats=repeats, preset=preset, islands=1)
         before = _cpu_seconds(bench)
-        two = bench.paper(data, family, preset=preset, islands=2)
+        two = bench.paper(data, family, repeats=repeats, preset=preset, islands=2)
         used = {role: seconds - before[role] for role, seconds in _cpu_seconds(bench).items()}
         gain, share = one.seconds / two.seconds, (used["archive"] + used["runner"]) / used["island"]
         found = f"{gain:.2f}×: {one.seconds:.2f} s, then {two.seconds:.2f} s"
         yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
-        parts = ", ".join(f"{role} {seconds / 3:.2f} s" for role, seconds in used.items())
+        parts = ", ".join(f"{role} {seconds / repeats:.2f} s" for role, seconds in used.items())
         yield Line(f"serial share, {job}", f"{share:.0%}: {parts}", "10%", share <= 0.1)
 
 

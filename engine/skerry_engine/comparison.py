@@ -40,7 +40,7 @@ def _difference(a: tuple[JobSpec, Dataset], b: tuple[JobSpec, Dataset]) -> str |
         return "different objectives"
     split: Split = "test" if a[1].test or b[1].test else "search"
     if not _same_rows(a, b, split):
-        return f"different {split} rows. Give them the same `data`"
+        return f"different {split} rows. Give them the same `data` and `search.max_rows`"
     references = [p.reference for p in problems if isinstance(p, TradeoffProblem)]
     if references and not np.allclose(references[0], references[1], rtol=0.02):
         return "different reference points. Give them the same `problem.reference`"

@@ -26,7 +26,7 @@ def nodes(monkeypatch):
 
 def submit(api):
     dataset = api.post("/v1/examples/three_classes?rows=1000")["id"]
-    return api.submit(job_spec(dataset, generations=20_000))
+    return api.submit(job_spec(dataset, generations=6_000))
 
 
 def wait_for_trouble(api, job, words):

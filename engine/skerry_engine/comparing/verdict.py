@@ -20,7 +20,7 @@ def verdict(labels: list[str], standing: Standing, measure: Measure, split: Spli
         return f"No family has a {measure} above 0 on {_ROWS[split]}."
     if not standing.differences:
         return f"{labels[leader]} has {measure} = {_figure(best)} on {_ROWS[split]}."
-    sentence = f"{labels[leader]} has the highest {measure} on {_ROWS[split]}, {_figure(best)}"
+    sentence = f"{labels[leader]} has the highest {measure} on {_ROWS[split]} ({_figure(best)})"
     if close := [d.other for d in standing.differences if d.distinguishable is False]:
         sentence += f", but these rows cannot tell it apart from {_listed(close)}"
     elif standing.differences[0].distinguishable:
