@@ -90,6 +90,8 @@ class PaperHyperGenome(HyperGenome):
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:
         bounds = np.array([self.family.paper_starts[name] for name in self.names], float)
         low, high = bounds.T.clip(self.low, self.high)
+        if self.spec.problem.kind != "roc":  # steps of 1 would never get to the far end
+            high = np.where(self.integer, self.high, high)
         draws = rng.uniform(low, high + self.integer, (_PAPER_STARTS, len(low)))
         return distinct(np.where(self.integer, np.floor(draws), draws))
 
