@@ -59,7 +59,7 @@ class Placed:
 
     @cached_property
     def as_queries(self) -> list[tuple[np.ndarray, ...]]:
-        chunks = []
+        chunks: list[tuple[np.ndarray, ...]] = []
         for first in range(0, len(self), _QUERIES_AT_ONCE):
             rows = slice(first, first + _QUERIES_AT_ONCE)
             plans = kernels.plan(self.buckets[rows], self.grid.ranks)
