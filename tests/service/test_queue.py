@@ -1,5 +1,6 @@
 """Turns and leases, with the test in the part of the runners."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +9,7 @@ from skerry_schema.errors import Refusal
 from skerry_service import lifecycle
 from skerry_service.backend import Backend
 from skerry_service.runner import leases, queue
+from skerry_service.runner.attempts import JobAttempt
 from skerry_service.storage.schema import comparisons, jobs
 from tests.service.helpers import batch_spec, id_of, job_spec
 
@@ -112,6 +114,15 @@ def test_a_job_that_keeps_crashing_fails_with_the_reason(api, backend):
         recover(backend, max_attempts=3)
     assert [event["status"] for event in api.events(job)] == ["queued", "running"] * 3 + ["failed"]
     assert "3 times" in (detail := api.get(job)["error"]["detail"]) and "vanished" in detail
+
+
+def test_a_job_that_gets_further_between_crashes_never_fails(api, backend):
+    job = api.submit()
+    for _ in range(6):
+        lease = claim(backend, seconds=EXPIRED)
+        JobAttempt(backend, lease, threading.Event(), cluster=None).checkpoint(b"one more round")
+        recover(backend, max_attempts=3)
+    assert api.get(job)["status"] == "queued"
 
 
 def test_tables_are_leased_once_the_last_job_has_ended(api, backend):

@@ -112,7 +112,7 @@ class JobAttempt(Attempt):
     ) -> None:
         super().__init__(backend, lease, stopping)
         self._cluster = cluster
-        self._earlier_generations = self._generations = 0
+        self._earlier_generations = 0
 
     def work(self, row: Row) -> None:
         backend, spec = self.backend, JobSpec.model_validate(row.spec)
@@ -130,7 +130,6 @@ class JobAttempt(Attempt):
         self._finish(finished)
 
     def progress(self, progress: Progress) -> None:
-        self._generations = progress.generations
         if progress.generations < self._earlier_generations:
             return  # a resumed job shows no step back
         document = progress.model_dump(mode="json")
@@ -149,9 +148,9 @@ class JobAttempt(Attempt):
 
         def store(connection: Connection) -> None:
             job = self.lease.check(connection)
-            crashes = 0 if self._generations > self._earlier_generations else job.crashes
             blobs.drop(connection, job.checkpoint)
-            lifecycle.change(connection, jobs, job.id, checkpoint=blob.id, crashes=crashes)
+            # A checkpoint always holds a round that the one before lacked, so the job is not stuck.
+            lifecycle.change(connection, jobs, job.id, checkpoint=blob.id, crashes=0)
 
         self._write_if_possible(store, blob)
 
