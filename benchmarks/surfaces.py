@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from benchmarks.harness import Bench, Line
 
-TRIALS = 50
+TRIALS = 40
 _BUDGET = {"generations": 24, "cost_samples": 5_000}
 
 
@@ -36,7 +36,7 @@ def intervals(bench: Bench) -> Iterator[Line]:
     """Two equally good models with independent errors, on fresh test rows each time."""
     rng = np.random.default_rng(0)
     train = bench.client.upload(_scores([500] * 4, 2, rng))
-    for rows in (70, 500):
+    for rows in (70, 300):
         tables = []
         for _ in range(TRIALS):
             options = {"search": {"generations": 4, "cost_samples": 5_000}}

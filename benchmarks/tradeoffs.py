@@ -13,7 +13,7 @@ from skerry_engine.resolve import resolve
 from skerry_schema.limits import Limits
 
 SUBSETS = {"kind": "tradeoff", "objectives": ["error_rate", "n_features"]}
-SUBSET_SECONDS = 10
+SUBSET_SECONDS = 5
 
 
 def sine(bench: Bench) -> Iterator[Line]:
@@ -75,7 +75,7 @@ def approaches(bench: Bench) -> Iterator[Line]:
         "weighted": {"weights": {"error_rate": 1, "n_features": 0.25}},
         "lexicographic": {"priorities": priorities},
     }
-    for name in ("ionosphere", "dna"):
+    for name in ("ionosphere", "vehicle"):
         data = bench.upload(name)
         for approach, arguments in steering.items():
             figures = []

@@ -57,6 +57,7 @@ class Family(ABC):
 
     # Defaults under `standard`, set by what a fit costs.
     generations: ClassVar[int] = 16
+    subsets: ClassVar[int] = 100  # at most, when selecting features
     folds: ClassVar[int] = 5
     max_rows: ClassVar[int] = 20_000
 

@@ -24,6 +24,7 @@ class Knn(MemoryFamily):
     paper_starts = MappingProxyType({"k": (1, 29), "beta": (0, 10)})
     absorbed = ("beta",)
     generations = 120
+    subsets = 800
     max_rows = 30_000
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:

@@ -9,6 +9,7 @@ from skerry_engine.families.optimise import fit_output_layer
 
 class LinearModel(Network):
     complexities = ("weight_norm",)
+    subsets = 800
     max_rows = 50_000
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:

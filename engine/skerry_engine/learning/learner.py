@@ -24,6 +24,7 @@ from skerry_schema.base import Split
 from skerry_schema.specs import JobSpec
 
 _CACHED_JUDGEMENTS = 48
+_CACHED_CELLS = 20_000_000
 
 
 class Judged(NamedTuple):
@@ -46,7 +47,10 @@ class Learner:
         self._calibrates = bool(n_classes and spec.search.folds)
         self._bound: dict[object, tuple[bytes, Callable[[Params], Outputs]]] = {}
         # The ES often returns to the same hyperparameters; to the same weights, never.
-        self._judge_again = lru_cache(_CACHED_JUDGEMENTS)(self._judge)
+        # A subset is met once, but the front's are wanted again at the end.
+        room = _CACHED_CELLS // (len(dataset.search) * (n_classes or 1))
+        size = max(_CACHED_JUDGEMENTS, room * spec.problem.select_features)
+        self._judge_again = lru_cache(size)(self._judge)
         self._fit_again = lru_cache(2)(self._fit)
 
     @cached_property

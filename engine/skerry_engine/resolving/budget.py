@@ -12,6 +12,7 @@ from skerry_schema.specs import JobSpec, SearchSpec
 _PAPER_GENERATIONS = {"roc": 5_000, "separability": 5_000, "tradeoff": 50_000}
 _PAPER_COST_SAMPLES = 50
 _STANDARD_CANDIDATES = 120_000
+_SUBSETS_PER_FEATURE = 16
 _FRONT_MEMBERS = 300_000
 # Members × objectives. With many classes the defaults shrink, to keep a front in memory.
 _STANDARD_CELLS, _FRONT_CELLS, _MOST_CELLS = 24_000_000, 30_000_000, 250_000_000
@@ -64,7 +65,7 @@ def _generations(spec: JobSpec, dataset: Dataset, family: type[Family], is_quick
     if is_quick:
         return _PAPER_GENERATIONS[kind]
     if spec.problem.select_features:
-        return family.generations * 2 + 4 * min(len(dataset.encoder.features), family.generations)
+        return min(family.subsets, _SUBSETS_PER_FEATURE * len(dataset.encoder.features))
     if family.precalibrated and (kind != "roc" or len(dataset.classes or ()) == 2):
         return 1  # nothing evolves, and no costs are sampled
     # Elsewhere a model is many candidates; here it is one.
