@@ -178,6 +178,30 @@ def test_a_comparison_and_its_report(page, comparison, tmp_path):
     expect(page.get_by_role("cell", name="</script><b>mine</b>")).to_be_visible()
 
 
+def test_uploaded_scores_can_be_searched_and_ticked_for_comparison(page):
+    rows = "".join(f"{(n * 37 % 100 + 60 * (n % 2)) / 160},{'ab'[n % 2]}\n" for n in range(200))
+    upload = {"name": "mine.csv", "mimeType": "text/csv", "buffer": f"risk,kind\n{rows}".encode()}
+    jobs = []
+    for _ in range(2):
+        page.goto("/")
+        page.locator("input[type=file]").set_input_files(upload)
+        expect(page.get_by_label("Target column")).to_have_value("kind")
+        for box in page.locator("[data-field=family] input:visible").all():
+            box.set_checked(box.get_attribute("value") == "scores")
+        page.locator("[data-field='family.columns']").get_by_label("risk").fill("b")
+        press(page, "Start the search")
+        expect(page.locator(".heading .badge")).to_have_text("Succeeded")
+        jobs.append(re.search(r"job_\w+", page.url)[0])
+
+    page.goto("/#/jobs")
+    for job in jobs:
+        page.get_by_label(f"Compare job {job}").check()
+    press(page, "Compare ticked jobs")
+    expect(page.locator(".verdict")).to_contain_text("cannot tell it apart")
+    page.locator(".plot").last.scroll_into_view_if_needed()
+    expect(page.locator(".plot").last.locator(".heatmaplayer")).to_contain_text("0")
+
+
 def test_a_jobs_report_has_its_scores_as_text(server, surface_job):
     report = server.http.get(f"/v1/{surface_job['path']}/report").raise_for_status().text
     body = report[report.index("<main>") : report.index("</main>")]

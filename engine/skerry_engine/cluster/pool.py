@@ -105,6 +105,11 @@ class Pool:
         ray.wait(pings, num_returns=len(pings), timeout=_ROLL_CALL_SECONDS)
         with self._lock:
             self._look()
+            # A job that waited on cold actors would be blamed for every crash in the meantime.
+            self._is_proven, self.health = (
+                False,
+                ClusterHealth(False, _STARTING, len(self._islands)),
+            )
 
     def _workers(self) -> list[Worker]:
         return self._islands + self._archives
@@ -140,7 +145,7 @@ class Pool:
         self._drop_the_dead()
 
     def _trouble(self) -> str | None:
-        """Replacing an actor is no trouble: a job's calls wait for it."""
+        """Replacing an actor that no job has missed is no trouble: calls wait for it."""
         is_complete = len(self._islands) >= self._cpus > 0 and time.monotonic() >= self._retry_at
         if is_complete and all(worker.pid for worker in self._workers()):
             self._is_proven, self._fault = True, None
