@@ -121,13 +121,13 @@ class Run(Resource):
     def _poll(self, timeout: float | None, line: ProgressLine) -> None:
         start = time.monotonic()
         while self.status not in FINAL_STATUSES and self.refresh().status not in FINAL_STATUSES:
+            if line.shown:
+                line.show(*self._progress())
             waited = time.monotonic() - start
             if timeout is not None and waited >= timeout:
                 raise TimedOut(
                     "timed_out", f"{self.id} is still {self.status} after {timeout:g} s."
                 )
-            if line.shown:
-                line.show(*self._progress())
             # A short job is noticed at once, and a long one costs the server little.
             time.sleep(min(0.01 + waited / 20, 0.25))
 

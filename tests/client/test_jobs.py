@@ -28,7 +28,10 @@ def test_events_end_with_the_final_status_and_resume_after_an_id(job):
     assert list(job.events(after=events[-1].id)) == []
 
 
-def test_a_job_can_be_waited_for_cancelled_extended_and_deleted(client, stored_pets, capsys):
+def test_a_job_can_be_waited_for_cancelled_extended_and_deleted(
+    client, stored_pets, capsys, monkeypatch
+):
+    monkeypatch.setenv("COLUMNS", "120")  # the progress line is cut to fit
     job = client.submit(stored_pets, "pet", "knn", search={"preset": "paper", "generations": 10**6})
     next(event for event in job.events() if event.progress and event.progress.front_size)
     with pytest.raises(TimedOut, match="still running"):
