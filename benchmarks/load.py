@@ -29,7 +29,9 @@ class Crowd:
     def __init__(self, url: str, jobs: list[str]) -> None:
         self._address, self._jobs = urlsplit(url), jobs
         self.statuses: Counter[int] = Counter()
-        self.latencies: list[float] = []
+        self.latencies: list[float] = []  # with every stream open
+        self.while_opening: list[float] = []
+        self._streaming = 0
         self.events = 0
 
     async def run(self, seconds: float) -> None:
@@ -52,16 +54,19 @@ class Crowd:
 
     async def _listen(self, reader, writer, path: str) -> None:
         await self._get(reader, writer, f"{path}/events")
+        self.events += (await reader.read(2**16)).count(b"event: ")
+        self._streaming += 1
         while chunk := await reader.read(2**16):
             self.events += chunk.count(b"event: ")
         raise ConnectionError("A stream was cut.")
 
     async def _poll(self, reader, writer, path: str) -> None:
         while True:
+            record = self.latencies if self._streaming == STREAMS else self.while_opening
             start = time.perf_counter()
             head = await self._get(reader, writer, path)
             await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-            self.latencies.append(time.perf_counter() - start)
+            record.append(time.perf_counter() - start)
             await asyncio.sleep(POLL_PAUSE_SECONDS)
 
 
@@ -83,6 +88,7 @@ def under_load(server: ServerProcess, dataset: str, seconds: float) -> bool:
     locked = server.log_path.read_text().count("database is locked")
     print(f"{STREAMS} streams got {crowd.events:,} events; answers: {dict(crowd.statuses)}")
     print(f"{len(crowd.latencies):,} status reads: median {p50:.1f} ms, 99th centile {p99:.1f} ms")
+    print(f"the slowest read while the streams opened: {1000 * max(crowd.while_opening):.0f} ms")
     print(f'"database is locked": {locked} times')
     print(f"cancel to cancelled: {max(time_cancel(server, job) for job in jobs):.2f} s")
     return set(crowd.statuses) == {200} and not locked

@@ -1,5 +1,6 @@
 """A server process: the API, a runner, or both."""
 
+import gc
 import logging
 import signal
 import socket
@@ -32,9 +33,12 @@ def serve(settings: Settings) -> None:
         trouble = None if settings.role == "api" else stack.enter_context(_running_jobs(backend))
         for number in (signal.SIGTERM, signal.SIGINT):  # after Ray, which sets its own
             signal.signal(number, lambda *_: stop.set())
-        url = stack.enter_context(answering(create_app(backend, trouble), listener))
+        app = create_app(backend, trouble)
+        url = stack.enter_context(answering(app, listener))
         print(f"Skerry is at {url}", flush=True)
         logger.info("server.started", extra={"url": url, "role": settings.role})
+        app.state.warm_up.join()
+        gc.freeze()  # or a full collection walks all that the libraries made, stalling every request
         stop.wait()
     logger.info("server.stopped")
 

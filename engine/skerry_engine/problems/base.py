@@ -73,7 +73,9 @@ class Problem(ABC):
         is_quick = spec.search.folds is None and not self.learner.is_optimised
         is_quick &= not spec.problem.select_features
         self.step, self.avoids_repeats = (10, False) if is_quick else (1, True)
-        per_island = 250 if is_quick else max(1, self.learner.family.generations // 20)
+        family = self.learner.family
+        models = family.subsets // 2 if spec.problem.select_features else family.generations
+        per_island = 250 if is_quick else max(1, models // 20)
         self.round_size = per_island * spec.search.islands
 
     # Searching
