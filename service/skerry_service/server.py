@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -20,11 +21,14 @@ from skerry_service.settings import Settings
 logger = logging.getLogger(__name__)
 
 REQUEST_GRACE_SECONDS = 5
+# A read gives up the GIL at every database call, and by default waits 5 ms to get it back.
+SWITCH_SECONDS = 0.0005
 
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or SIGINT. Call it on the main thread, with which Ray lives and dies."""
     logs.configure(settings.log_level)
+    sys.setswitchinterval(SWITCH_SECONDS)
     stop = threading.Event()
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings))

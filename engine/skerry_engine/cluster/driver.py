@@ -19,7 +19,7 @@ from skerry_schema.errors import Refusal
 from skerry_schema.specs import JobSpec
 
 _POLL_SECONDS = 0.05
-_PROGRESS_SECONDS = 0.2
+_PROGRESS_SECONDS = 0.5
 _CHECKPOINT_SHARE = 0.1  # of the time, at most, goes to checkpoints
 _RESCUE_SECONDS = 10
 
