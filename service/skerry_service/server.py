@@ -42,7 +42,7 @@ def serve(settings: Settings) -> None:
         print(f"Skerry is at {url}", flush=True)
         logger.info("server.started", extra={"url": url, "role": settings.role})
         app.state.warm_up.join()
-        gc.freeze()  # or a full collection walks all that the libraries made, stalling every request
+        gc.freeze()  # or a full collection walks all the libraries' objects, stalling requests
         stop.wait()
     logger.info("server.stopped")
 
