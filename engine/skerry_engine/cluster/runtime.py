@@ -68,11 +68,6 @@ class Cluster:
         """How many jobs to run at once."""
         return self._pool.slots
 
-    def warm_up(self) -> None:
-        """Wait until jobs can start."""
-        while not self.health().ready and not self._closing.wait(_TEND_SECONDS):
-            pass
-
     def health(self) -> ClusterHealth:
         asked_at = self._asked_at
         if asked_at is not None and time.monotonic() > asked_at + _SILENCE_SECONDS:

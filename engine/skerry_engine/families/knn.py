@@ -66,8 +66,8 @@ class Knn(MemoryFamily):
         return np.isfinite(distances[:, :-1]).astype(np.float64)
 
     def _average(self, labels: np.ndarray, weights: np.ndarray) -> Outputs:
-        totals = weights.sum(axis=1).clip(min=1e-300)
         if self.n_classes is None:
+            totals = weights.sum(axis=1).clip(min=1e-300)
             return Outputs((labels * weights).sum(axis=1) / totals)
         cells = np.arange(len(labels))[:, None] * self.n_classes + labels
         votes = np.bincount(cells.ravel(), weights.ravel(), len(labels) * self.n_classes)
