@@ -2,6 +2,7 @@
 
 import html
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -120,6 +121,8 @@ class Run(Resource):
 
     def _poll(self, timeout: float | None, line: ProgressLine) -> None:
         start = time.monotonic()
+        if timeout is None and not line.shown and self.status not in FINAL_STATUSES:
+            deque(self.events(), maxlen=0)  # only its end matters, and the stream tells it at once
         while self.status not in FINAL_STATUSES and self.refresh().status not in FINAL_STATUSES:
             if line.shown:
                 line.show(*self._progress())

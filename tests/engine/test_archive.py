@@ -33,6 +33,18 @@ def test_an_archive_fed_in_batches_keeps_exactly_the_unbeaten(width, levels):
     np.testing.assert_array_equal(archive.points(), points[expected])
 
 
+@pytest.mark.parametrize("levels", [2, 9, 1000])
+@pytest.mark.parametrize("width", WIDTHS[1:])
+def test_the_parts_of_a_recheck_find_exactly_the_beaten(width, levels):
+    points, keys = crowd(width, levels)
+    ids = np.concatenate([naive.unbeaten(points[:900], keys[:900]), np.arange(900, len(points))])
+    archive = empty_archive(width)
+    for batch in (ids[ids < 900], ids[ids >= 900]):
+        archive = archive.after(points[batch], keys[batch], batch, ids[:0])
+    losers = np.concatenate([archive.recheck(0, 900, part, 5) for part in (range(2), range(2, 5))])
+    assert np.setdiff1d(ids, losers).tolist() == naive.unbeaten(points, keys).tolist()
+
+
 @pytest.mark.parametrize("width", WIDTHS)
 def test_an_archive_is_never_changed_in_place(width):
     points, keys = crowd(width, 9)

@@ -1,31 +1,39 @@
 from collections import deque
 
+import moocore
 import numpy as np
 import pytest
 
 from skerry_engine.families.linear import Mlr
+from skerry_engine.measures.coverage import g_of
 from skerry_engine.outcome import Outcome
 from skerry_engine.packing import UnreadableError, pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.search import islands
 from skerry_engine.search.batch import Batch
+from skerry_engine.search.finish import assess, conclude
 from skerry_engine.search.hub import Hub
+from skerry_engine.search.view import View
 from skerry_schema.errors import Refusal
 from tests.engine import naive
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff
 
 THREE, TWO = blobs([40, 50, 60], spread=0.8), blobs([60, 70], spread=0.5)
 PAPER = {"preset": "paper", "generations": 120}
+# So many survive a round that the hub leaves their checks to the islands.
+FIVE, CROWDED = blobs([30] * 5, spread=1), {**PAPER, "generations": 60, "cost_samples": 120}
 CASES = {
     "surface": (THREE, "knn", {**PAPER, "cost_samples": 20}),
     "thinned": (THREE, "knn", {**PAPER, "cost_samples": 20, "max_front": 150}),
+    "crowded": (FIVE, "knn", CROWDED),
+    "crowded and thinned": (FIVE, "knn", {**CROWDED, "max_front": 2_500}),
     "curve": (TWO, "rbf", PAPER),
     "separability": (THREE, "mlr", {**PAPER, "problem": {"kind": "separability"}}),
     "subsets": (THREE, "knn", {"generations": 30, "problem": tradeoff("log_loss", "n_features")}),
 }
 
 
-def search(spec, dataset, groups, restart_at=None):
+def search(spec, dataset, groups, restart_at=None, stop_after=None):
     """The protocol by hand, with islands grouped as given, and maybe a crash on the way."""
 
     def start(hub):
@@ -37,6 +45,8 @@ def search(spec, dataset, groups, restart_at=None):
     while (this := problem.next_round(hub.tally.rounds, hub.tally.generations)).generations:
         delta = deltas.popleft()
         deltas.append(hub.merge([group.run(this, delta) for group in crew]))
+        if this.number == stop_after:
+            break
         if this.number == restart_at:
             saved = unpack("test", 1, pack("test", 1, hub.to_tree()))
             hub, crew, deltas = start(Hub.from_tree(problem, saved))
@@ -48,13 +58,14 @@ def test_the_front_depends_on_neither_the_grouping_of_islands_nor_a_restart(case
     rows, family, options = CASES[case]
     job = resolved(rows, family, **options)
     whole = search(*job, [range(4)])
-    for other in (search(*job, [range(1), range(1, 4)]), search(*job, [range(4)], restart_at=3)):
+    restarted = [search(*job, [range(4)], restart_at=number) for number in (2, 3)]
+    for other in (search(*job, [range(1), range(1, 4)]), *restarted):
         assert other.tally == whole.tally
         np.testing.assert_equal(other.front().to_tree(), whole.front().to_tree())
         np.testing.assert_equal(vars(other.sample), vars(whole.sample))
 
 
-@pytest.mark.parametrize("case", ["surface", "curve", "subsets"])
+@pytest.mark.parametrize("case", ["surface", "crowded", "curve", "subsets"])
 def test_the_front_is_exactly_what_no_candidate_beats(case, monkeypatch):
     batches, collect = [], islands._collected
     monkeypatch.setattr(
@@ -66,6 +77,32 @@ def test_the_front_is_exactly_what_no_candidate_beats(case, monkeypatch):
     expected = everything.points[naive.unbeaten(everything.points, everything.keys)]
     assert outcome.result.candidates == len(everything)
     assert sorted(outcome.members.points.tolist()) == sorted(expected.tolist())
+
+
+def test_islands_take_over_the_checks_of_a_crowded_round(monkeypatch):
+    losers, recheck = [], View.recheck
+    monkeypatch.setattr(View, "recheck", lambda *a: losers.append(recheck(*a)) or losers[-1])
+    run(FIVE, **CROWDED)
+    assert sum(len(found) > 0 for found in losers) >= 2
+
+
+@pytest.mark.parametrize("stop_after", [1, 2, 3])
+def test_a_front_is_non_dominated_wherever_the_search_stops(stop_after):
+    front = search(*resolved(FIVE, **CROWDED), [range(4)], stop_after=stop_after).close()
+    assert moocore.is_nondominated(front.points).all()
+
+
+@pytest.mark.parametrize("classes", [2, 5, 9])
+def test_g_from_the_workers_parts_is_g_of_the_whole_front(classes):
+    job = resolved(blobs([40] * classes, spread=1), **CROWDED, data={"test_fraction": 0.3})
+    hub = search(*job, [range(4)])
+    members = hub.close()
+    owner = np.arange(len(members.models)) % 2
+    shares = [assess(hub.problem, members, owner == worker) for worker in range(3)]
+    outcome = conclude(hub, shares, "generations")
+    for split in ("search", "test"):
+        rates = outcome.problem.values(outcome.figures(split), split, np.float32)
+        assert outcome.result.scores[split]["G"] == g_of(rates)
 
 
 def test_another_seed_gives_another_front():

@@ -29,7 +29,7 @@ class Grid:
 
     @classmethod
     def over(cls, points: np.ndarray) -> "Grid":
-        sample = np.ascontiguousarray(points[:: max(1, len(points) // _GRID_SAMPLE)])
+        sample = np.ascontiguousarray(points[:: max(1, len(points) // _GRID_SAMPLE)], np.float32)
         edges = _edges(np.sort(np.ascontiguousarray(sample.T)))
         cells = kernels.bucket(sample, edges) + np.arange(len(edges)) * kernels.BUCKETS
         sizes = np.bincount(cells.ravel(), minlength=len(edges) * kernels.BUCKETS)
@@ -38,6 +38,7 @@ class Grid:
         return cls(edges, (middles * (kernels.BUCKETS - 1)).astype(np.uint8))
 
     def place(self, points: np.ndarray, keys: np.ndarray) -> "Placed":
+        points = np.ascontiguousarray(points, np.float32)
         return Placed(self, points, keys, kernels.bucket(points, self.edges))
 
 
@@ -79,7 +80,6 @@ class Index:
     @classmethod
     def over(cls, points: np.ndarray) -> "Index":
         """An index for `covers` and `count_below`, of at least one point."""
-        points = np.ascontiguousarray(points, np.float32)
         return cls(Grid.over(points).place(points, np.zeros(len(points), np.int64)))
 
     def covers(self, points: np.ndarray) -> np.ndarray:
@@ -96,7 +96,6 @@ class Index:
             kernels.scan(*layout, *chunk, mode, alive, hits[first : first + _QUERIES_AT_ONCE])
 
     def _ask(self, points: np.ndarray, mode: int, key: int) -> np.ndarray:
-        points = np.ascontiguousarray(points, np.float32)
         queries = self.members.grid.place(points, np.full(len(points), key, np.int64))
         hits = np.zeros(len(points), np.int64)
         self.scan(queries, mode, np.ones(len(self.members), bool), hits)

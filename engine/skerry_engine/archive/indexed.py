@@ -12,6 +12,8 @@ from skerry_engine.archive.kernels import ANY_BELOW, BLOCK, STRIKE_ABOVE
 # costs more building; less often, more segments for each query to visit.
 _REBUILD_SHARE = 0.5
 
+_Members = tuple[Placed, np.ndarray]  # with their ids
+
 
 @dataclass(frozen=True)
 class _Segment:
@@ -19,13 +21,28 @@ class _Segment:
     ids: np.ndarray
     alive: np.ndarray
 
+    @classmethod
+    def of(cls, members: Placed, ids: np.ndarray) -> "_Segment":
+        return cls(Index(members), ids, np.ones(len(ids), bool))
+
     def without(self, removed: np.ndarray) -> "_Segment":
         alive = self.alive.copy()
         alive[positions(self.ids, removed)] = False
         return replace(self, alive=alive)
 
-    def living(self) -> tuple[Placed, np.ndarray]:
-        chosen = np.flatnonzero(self.alive)
+    def beats(self, queries: Placed) -> np.ndarray:
+        hits = np.zeros(len(queries), np.int64)
+        self.index.scan(queries, ANY_BELOW, self.alive, hits)
+        return hits > 0
+
+    def beaten_by(self, queries: Placed) -> np.ndarray:
+        alive = self.alive.copy()
+        self.index.scan(queries, STRIKE_ABOVE, alive, np.empty(0, np.int64))
+        return self.ids[self.alive & ~alive]
+
+    def living(self, first_id: int = 0, end_id: float = np.inf) -> _Members:
+        first, end = np.searchsorted(self.ids, [first_id, min(end_id, self.ids[-1] + 1)])
+        chosen = first + np.flatnonzero(self.alive[first:end])
         return self.index.members.take(chosen), self.ids[chosen]
 
 
@@ -43,13 +60,23 @@ class IndexedArchive:
         for segment in self.segments:
             segment.index.scan(candidates, ANY_BELOW, segment.alive, hits)
         Index(candidates).scan(candidates, ANY_BELOW, hits == 0, hits)
-        beaten = [nothing]
-        for segment in self.segments:
-            alive = segment.alive.copy()
-            # A beaten candidate beats nothing that the one that beat it does not.
-            segment.index.scan(candidates, STRIKE_ABOVE, alive, hits)
-            beaten.append(segment.ids[segment.alive & ~alive])
-        return Verdict(np.flatnonzero(hits == 0), np.concatenate(beaten))
+        beaten = [segment.beaten_by(candidates) for segment in self.segments]
+        return Verdict(np.flatnonzero(hits == 0), np.concatenate([nothing, *beaten]))
+
+    def recheck(self, rivals_from: int, first_id: int, part: range, parts: int) -> np.ndarray:
+        """The ids that lose when members from `first_id` on meet each other and their rivals.
+
+        Rivals are the members before them, from `rivals_from` on. The work can be cut into parts.
+        """
+        if (latest := self._between(first_id, np.inf)) is None:
+            return np.empty(0, np.int64)
+        segment = _Segment.of(*latest)
+        members, ids = _part_of(*latest, part, parts)
+        losers = [ids[segment.beats(members)]]
+        if earlier := self._between(rivals_from, first_id):
+            members, ids = _part_of(*earlier, part, parts)
+            losers += [ids[segment.beats(members)], segment.beaten_by(members)]
+        return np.concatenate(losers)
 
     def after(
         self, points: np.ndarray, keys: np.ndarray, ids: np.ndarray, removed: np.ndarray
@@ -61,24 +88,34 @@ class IndexedArchive:
         while segments and max(size, BLOCK) >= _REBUILD_SHARE * segments[-1].alive.sum():
             parts.insert(0, segments.pop().living())
             size += len(parts[0][1])
-        members = _joined([placed for placed, _ in parts], new_grid=not segments)
-        ids = np.concatenate([part_ids for _, part_ids in parts])
-        newest = _Segment(Index(members), ids, np.ones(size, bool))
+        newest = _Segment.of(*_joined(parts, new_grid=not segments))
         return IndexedArchive(self.width, (*segments, newest))
 
     def points(self) -> np.ndarray:
         parts = [segment.index.members.points[segment.alive] for segment in self.segments]
         return np.concatenate([np.empty((0, self.width), np.float32), *parts])
 
+    def _between(self, first_id: int, end_id: float) -> _Members | None:
+        parts = [segment.living(first_id, end_id) for segment in self.segments]
+        filled = [(members, ids) for members, ids in parts if len(ids)]
+        return _joined(filled, new_grid=False) if filled else None
+
     def _grid(self, points: np.ndarray) -> Grid:
         return self.segments[0].index.members.grid if self.segments else Grid.over(points)
 
 
-def _joined(parts: list[Placed], *, new_grid: bool) -> Placed:
+def _joined(parts: list[_Members], *, new_grid: bool) -> _Members:
     if len(parts) == 1:
         return parts[0]
-    points = np.concatenate([part.points for part in parts])
-    keys = np.concatenate([part.keys for part in parts])
+    placed, ids = [members for members, _ in parts], np.concatenate([ids for _, ids in parts])
+    points = np.concatenate([members.points for members in placed])
+    keys = np.concatenate([members.keys for members in placed])
     if new_grid:  # the front drifts, and a full rebuild is the moment to follow it
-        return Grid.over(points).place(points, keys)
-    return Placed(parts[0].grid, points, keys, np.concatenate([part.buckets for part in parts]))
+        return Grid.over(points).place(points, keys), ids
+    buckets = np.concatenate([members.buckets for members in placed])
+    return Placed(placed[0].grid, points, keys, buckets), ids
+
+
+def _part_of(members: Placed, ids: np.ndarray, part: range, parts: int) -> _Members:
+    chosen = np.arange(len(ids) * part.start // parts, len(ids) * part.stop // parts)
+    return members.take(chosen), ids[chosen]

@@ -14,7 +14,7 @@ from skerry_engine.outcome import Outcome
 from skerry_engine.packing import pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.search.batch import Batch
-from skerry_engine.search.finish import Assessment, StoppedBy, assess, conclude
+from skerry_engine.search.finish import Share, StoppedBy, assess, conclude
 from skerry_engine.search.hub import Hub
 from skerry_engine.search.islands import IslandGroup
 from skerry_engine.search.messages import Delta, Proposal, Round, Tally
@@ -57,14 +57,15 @@ class IslandActor(_Actor):
             proposal = self._jobs[job].run(this, delta)
         return replace(proposal, cpu_seconds=time.process_time() - started)
 
-    def assess(self, job: str, members: Batch, inherited: range) -> tuple[list[Assessment], float]:
+    def assess(self, job: str, members: Batch, inherited: range) -> Share:
         """The models bred here, whose work is still cached, and a share of those from before."""
         started, group = time.process_time(), self._jobs[job]
         generations = members.models.generations
         mine = (generations < inherited.stop) & (generations % inherited.step == inherited.start)
         for run in group.generations_run:
             mine[slice(*np.searchsorted(generations, [run.start, run.stop]))] = True
-        return assess(group.problem, members, mine), time.process_time() - started
+        share = assess(group.problem, members, mine)
+        return replace(share, cpu_seconds=time.process_time() - started)
 
     def close(self, job: str) -> None:
         self._jobs.pop(job, None)
@@ -101,19 +102,23 @@ class ArchiveActor(_Actor):
         return pack(CHECKPOINT_FORMAT, CHECKPOINT_VERSION, self._hub.to_tree())
 
     def members(self) -> Batch:
-        return self._hub.problem.members(self._hub.close()).without("points", "keys")
+        problem = self._hub.problem
+        members = problem.members(self._hub.close())
+        return members if problem.assessed_splits else members.without("settings")
 
     def conclude(
-        self, stopped_by: StoppedBy, seconds: float, *shares: tuple[list[Assessment], float]
-    ) -> tuple[JobResult, bytes]:
+        self, stopped_by: StoppedBy, seconds: float, *shares: Share
+    ) -> tuple[JobResult, np.ndarray]:
+        """The stored outcome goes as an array, which Ray hands over without copying."""
         started = time.monotonic()
-        outcome = conclude(self._hub, [a for share, _ in shares for a in share], stopped_by)
+        outcome = conclude(self._hub, shares, stopped_by)
         outcome.result.usage = Usage(
             seconds=seconds + time.monotonic() - started,
-            island_cpu_seconds=self._hub.tally.island_cpu_seconds + sum(cpu for _, cpu in shares),
+            island_cpu_seconds=self._hub.tally.island_cpu_seconds
+            + sum(s.cpu_seconds for s in shares),
             archive_cpu_seconds=time.process_time() - self._cpu_at_open,
         )
-        return outcome.result, outcome.to_bytes()
+        return outcome.result, np.frombuffer(outcome.to_bytes(), np.uint8)
 
     def close(self) -> None:
         vars(self).clear()

@@ -21,7 +21,7 @@ class Watcher(Protocol):
 @dataclass(frozen=True)
 class Finished:
     result: JobResult
-    outcome: bytes
+    outcome: memoryview
     progress: Progress
 
 

@@ -107,7 +107,8 @@ class Driver:
         concluded = self.archive.conclude.remote(stopped_by, self.pace.seconds(), *shares)
         result, outcome = ray.get(concluded)
         final = {"front_size": result.front_size, "seconds_left": 0}
-        return Finished(result, outcome, self.pace.progress(self.tally).model_copy(update=final))
+        progress = self.pace.progress(self.tally).model_copy(update=final)
+        return Finished(result, outcome.data, progress)
 
     def _ask_all(self, method: str, *args: Any) -> list[Any]:
         return [actor.call(self.crew.job, method, *args) for actor in self.crew.islands]

@@ -17,6 +17,8 @@ from skerry_schema.specs import JobSpec
 logger = logging.getLogger(__name__)
 
 _OBJECT_STORE_BYTES = 2 * 2**30
+# Workers take and free large arrays every round. Faulting them in afresh costs a tenth of a job.
+_KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**27}"
 _TEND_SECONDS = 0.25
 _JOIN_PAUSE_SECONDS = 1
 _SILENCE_SECONDS = 10  # after which the cluster's head counts as unreachable
@@ -52,8 +54,7 @@ class Cluster:
         os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # a lost worker is reported once, by us
         from skerry_engine.cluster.pool import Pool
 
-        if address is None:
-            _start_embedded(max_cpus)
+        self._own_cpus = _start_embedded(max_cpus) if address is None else None
         self._address = address
         self._pool = Pool(max_cpus, idle_seconds if address else None)
         self._has_joined = address is None
@@ -130,19 +131,21 @@ class Cluster:
         """All of the cluster's, and the free ones."""
         import ray
 
+        if self._own_cpus is not None:  # nobody else takes an embedded Ray's CPUs
+            return self._own_cpus, self._own_cpus
         self._asked_at = time.monotonic()
         try:
-            total = ray.cluster_resources().get("CPU", 0)
-            # Nobody else takes an embedded Ray's CPUs, and its count of free ones lags.
-            free = ray.available_resources().get("CPU", 0) if self._address else total
+            total, free = ray.cluster_resources(), ray.available_resources()
         finally:
             self._asked_at = None
-        return int(total), int(free)
+        return int(total.get("CPU", 0)), int(free.get("CPU", 0))
 
 
-def _start_embedded(cpus: int | None) -> None:
+def _start_embedded(cpus: int | None) -> int:
+    """Returns how many CPUs it has."""
     import ray
 
+    os.environ.setdefault("GLIBC_TUNABLES", _KEEP_FREED_MEMORY)
     try:
         ray.init(
             address="local",
@@ -155,6 +158,7 @@ def _start_embedded(cpus: int | None) -> None:
         )
     except Exception as error:  # a bare one, when a node is slow to start
         raise Refusal("unavailable", f"Ray did not start: {error}") from error
+    return int(ray.cluster_resources().get("CPU", 0))
 
 
 def _join(address: str) -> None:

@@ -43,7 +43,7 @@ def _has_ended(ref: Any) -> bool:
 
 class Worker:
     def __init__(self, kind: Any) -> None:
-        self.handle = kind.remote(__version__)
+        self.handle = kind.options(enable_task_events=False).remote(__version__)
         self.born = self._pinged = time.monotonic()
         self.ping, self._warming = self.handle.ping.remote(), self.handle.warm_up.remote()
         self.jobs: set[str] = set()

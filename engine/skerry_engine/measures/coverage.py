@@ -24,6 +24,7 @@ UNDEFINED = Estimate(value=None, low=None, high=None, covers="nothing")
 REPORTED, RUNNING, RESAMPLED = 101, 102, 103
 
 _RARE = 0.01
+_UNIFORM = 20_000
 
 
 def classes_of(width: int) -> int:
@@ -67,6 +68,15 @@ def region_samples(n_classes: int, count: int, stream: int) -> np.ndarray:
     return points
 
 
+def uniform_samples(width: int, count: int = _UNIFORM, stream: int = REPORTED) -> np.ndarray:
+    return region_samples(classes_of(width), min(count, 4_000_000 // width), stream)
+
+
+def reached(rates: np.ndarray, samples: np.ndarray) -> np.ndarray:
+    """Which samples these members dominate. The answers for the parts of a front can be ORed."""
+    return Index.over(rates).covers(samples) if _has_rates(rates) else np.zeros(len(samples), bool)
+
+
 class Coverage:
     """Which of one weighted sample of P each front dominates."""
 
@@ -74,12 +84,11 @@ class Coverage:
         self,
         fronts: Sequence[np.ndarray],
         *,
-        uniform: int = 20_000,
+        uniform: int = _UNIFORM,
         aimed: int = 4_000,
         stream: int = REPORTED,
     ) -> None:
-        width = fronts[0].shape[1]
-        plain = region_samples(classes_of(width), min(uniform, 4_000_000 // width), stream)
+        plain = uniform_samples(fronts[0].shape[1], uniform, stream)
         indexes = [Index.over(front) for front in fronts]
         covered = np.array([index.covers(plain) for index in indexes])
         rng = np.random.default_rng([stream, 1])
@@ -102,18 +111,7 @@ class Coverage:
 
     def share(self, amounts: np.ndarray) -> Estimate:
         """The mean over P of an amount that is known at each sample, such as a row of `covered`."""
-        counted = (amounts > 0) & np.isfinite(self._log_weights)
-        if not counted.any():
-            return Estimate(value=0, low=0, high=3 / self._ends[0], covers="monte_carlo")
-        scale = self._log_weights[counted].max()
-        terms = amounts * np.exp(np.where(counted, self._log_weights - scale, -np.inf))
-        strata = np.split(terms, self._ends[:-1])
-        total, spread = terms.sum(), math.sqrt(sum(len(s) * s.var() for s in strata))
-        # Where all samples agree, three more could still have differed (the rule of three).
-        margin = max(Z95 * spread, 3 * terms.max())
-        value, low, high = np.clip([total, total - margin, total + margin] * np.exp([scale]), 0, 1)
-        log10 = min(0, (math.log(total) + scale) / math.log(10))
-        return Estimate(value=value, low=low, high=high, covers="monte_carlo", log10=log10)
+        return _weighted_mean(amounts, self._log_weights, self._ends)
 
     def lead_where_rare(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """For each rate, by how many standard errors `a` covers more than `b` where it is lowest.
@@ -130,10 +128,39 @@ class Coverage:
 
 
 def g_of(rates: np.ndarray, **sampling: int) -> Estimate:
-    if not len(rates) or np.isnan(rates[0]).any():
+    if not _has_rates(rates):
         return UNDEFINED
     coverage = Coverage([rates], **sampling)
     return coverage.share(coverage.covered[0])
+
+
+def g_if_common(covered: np.ndarray) -> Estimate | None:
+    """What `g_of` gives, from the `uniform_samples` that a front reaches, if they are enough."""
+    if not covered.any() or covered.mean() < _RARE:
+        return None
+    count = len(covered)
+    return _weighted_mean(covered, np.full(count, -math.log(count)), np.array([count]))
+
+
+def _has_rates(rates: np.ndarray) -> bool:
+    """A class with no rows has none."""
+    return len(rates) > 0 and not np.isnan(rates[0]).any()
+
+
+def _weighted_mean(amounts: np.ndarray, log_weights: np.ndarray, ends: np.ndarray) -> Estimate:
+    """`ends` are those of the strata, the uniform one first."""
+    counted = (amounts > 0) & np.isfinite(log_weights)
+    if not counted.any():
+        return Estimate(value=0, low=0, high=3 / ends[0], covers="monte_carlo")
+    scale = log_weights[counted].max()
+    terms = amounts * np.exp(np.where(counted, log_weights - scale, -np.inf))
+    strata = np.split(terms, ends[:-1])
+    total, spread = terms.sum(), math.sqrt(sum(len(s) * s.var() for s in strata))
+    # Where all samples agree, three more could still have differed (the rule of three).
+    margin = max(Z95 * spread, 3 * terms.max())
+    value, low, high = np.clip([total, total - margin, total + margin] * np.exp([scale]), 0, 1)
+    log10 = min(0, (math.log(total) + scale) / math.log(10))
+    return Estimate(value=value, low=low, high=high, covers="monte_carlo", log10=log10)
 
 
 def _simplex(count: int, width: int, rng: np.random.Generator) -> np.ndarray:

@@ -20,11 +20,13 @@ from skerry_schema.errors import Refusal, suggestion
 from skerry_schema.specs import JobSpec
 
 SPLITS: tuple[Split, ...] = ("search", "validation", "test")
-NO_NOTES = np.empty(0)
+NO_NOTES, NO_SAMPLES = np.empty(0), np.empty(0, bool)
 _STORED_CELLS = 10_000_000
 
 # Named arrays with one row for each member. "figures" are its objectives, as the problem counts.
 Findings = dict[str, np.ndarray]
+# For each split, which of the measure's samples are reached.
+Covered = dict[Split, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -136,9 +138,13 @@ class Problem(ABC):
     def front_size(self, n_points: int, front: Callable[[], Batch]) -> int:
         return n_points
 
+    def covered_so_far(self, points: np.ndarray) -> np.ndarray:
+        """Which of the running measure's samples these points reach, if it has any."""
+        return NO_SAMPLES
+
     @abstractmethod
     def running(
-        self, memory: Tree, added: Batch, front: Callable[[], Batch]
+        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         """The measure after a round, and its log10. `memory` is kept from round to round."""
 
@@ -164,10 +170,15 @@ class Problem(ABC):
     ) -> Findings:
         """One model's members on one of `assessed_splits`."""
 
+    def covered(self, figures: np.ndarray, split: Split) -> np.ndarray:
+        """Which of the reported measure's samples some of the members reach, if it has any."""
+        return NO_SAMPLES
+
     @abstractmethod
     def conclude(
-        self, front: Batch, members: Batch, found: dict[Split, Findings]
-    ) -> Conclusion: ...
+        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
+    ) -> Conclusion:
+        """`found` and `covered` are empty for a job that was cancelled."""
 
     # Reading a finished front
 
@@ -212,7 +223,7 @@ class Problem(ABC):
 
 def lots_of(members: Batch) -> np.ndarray:
     """A number in (0, 1) for each member that looks random, and is the same each time."""
-    mixed = members.keys.view(np.uint64) + members.points[:, 0].view(np.uint32)
+    mixed = members.keys.view(np.uint64) + members.points[:, 0].astype(np.float32).view(np.uint32)
     for _ in range(2):
         mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
     return ((mixed >> np.uint64(12)) + 0.5) / 2**52

@@ -6,7 +6,7 @@ from skerry_engine.calibration import log_loss
 from skerry_engine.decisions import odds
 from skerry_engine.families.base import Outputs
 from skerry_engine.measures.curves import Sweep, on_hull
-from skerry_engine.problems.base import Conclusion, Evaluation, Findings, Problem
+from skerry_engine.problems.base import Conclusion, Covered, Evaluation, Findings, Problem
 from skerry_engine.problems.roc import RocProblem
 from skerry_engine.search.batch import Batch
 from skerry_schema.base import Split
@@ -34,8 +34,10 @@ class BinaryRocProblem(RocProblem):
             "auc": np.array([sweep.auc()])
         }
 
-    def conclude(self, front: Batch, members: Batch, found: dict[Split, Findings]) -> Conclusion:
-        conclusion, models = super().conclude(front, members, found), members.models
+    def conclude(
+        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
+    ) -> Conclusion:
+        conclusion, models = super().conclude(front, members, found, covered), members.models
         aucs: dict[Split, np.ndarray] = {"search": models.notes.ravel()}
         aucs |= {split: findings["auc"] for split, findings in found.items()}
         summaries = []

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from skerry_engine.archive.index import Index
 from skerry_engine.calibration import log_loss
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.decisions import count_errors
@@ -14,7 +13,9 @@ from skerry_engine.measures import coverage
 from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     NO_NOTES,
+    NO_SAMPLES,
     Conclusion,
+    Covered,
     Evaluation,
     Findings,
     Objective,
@@ -24,7 +25,7 @@ from skerry_engine.problems.base import (
     with_extremes,
     with_log10,
 )
-from skerry_engine.search.batch import Batch, Models
+from skerry_engine.search.batch import Batch, Models, narrowed
 from skerry_engine.search.view import View
 from skerry_schema.base import Split
 from skerry_schema.specs import JobSpec
@@ -65,12 +66,17 @@ class RocProblem(Problem):
         """For each objective, the search rows of its true class."""
         return np.repeat(self.class_sizes("search"), self.n_classes - 1).astype(np.float32)
 
+    @cached_property
+    def _count_type(self) -> np.dtype:
+        """Small, since copying candidates is most of what the hub does."""
+        return narrowed(self._cell_sizes).dtype
+
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
         if (judged := self.learner.judge(genes)) is None:
             return None
         costs = self._draw_costs(rng)
         p, tallies = judged.outputs.values, judged.outputs.tallies(self.learner.exam.y)
-        errors = count_errors(p, tallies, costs)
+        errors = count_errors(p, tallies, costs).astype(self._count_type)
         return Evaluation(errors, costs, judged.calibration, log_loss(p, tallies), NO_NOTES)
 
     def _draw_costs(self, rng: np.random.Generator) -> np.ndarray:
@@ -95,22 +101,22 @@ class RocProblem(Problem):
         return points / self._cell_sizes
 
     def worth(self, members: Batch) -> np.ndarray:
-        """A sample tilted towards the members that dominate the most of P."""
+        """A sample tilted towards the members that dominate the most: gently, as they overlap."""
         if not len(members):
             return np.empty(0)
-        tilt = coverage.log_corner_shares(self.minimised(members.points)).clip(min=-1e9)
+        tilt = coverage.log_corner_shares(self.minimised(members.points)).clip(min=-1e9) / 2
         return with_extremes(tilt - np.log(-np.log(lots_of(members))), members)
 
+    def covered_so_far(self, points: np.ndarray) -> np.ndarray:
+        return coverage.reached(self.minimised(points), self._running_samples)
+
     def running(
-        self, memory: Tree, added: Batch, front: Callable[[], Batch]
+        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
-        covered = memory.setdefault("covered", np.zeros(len(self._running_samples), bool))
-        rates = self.minimised(added.points)
-        if len(added):
-            covered[~covered] = Index.over(rates).covers(self._running_samples[~covered])
+        covered = memory["covered"] = covered | memory.get("covered", False)
         if covered.sum() >= _FEWEST_HITS:
             return with_log10(float(covered.mean()))
-        return self._running_while_rare(memory, rates, front)
+        return self._running_while_rare(memory, self.minimised(added.points), front)
 
     def _running_while_rare(
         self, memory: Tree, rates: np.ndarray, front: Callable[[], Batch]
@@ -134,8 +140,7 @@ class RocProblem(Problem):
         if memory["covered"].sum() < _FEWEST_HITS:
             kept = coverage.g_of(self.minimised(front.points), stream=coverage.RUNNING).value
             return max(0, (running or 0) - (kept or 0))
-        still = Index.over(self.minimised(front.points)).covers(self._running_samples)
-        return float(memory["covered"].mean() - still.mean())
+        return float(memory["covered"].mean() - self.covered_so_far(front.points).mean())
 
     @property
     def _running_samples(self) -> np.ndarray:
@@ -155,12 +160,19 @@ class RocProblem(Problem):
         tallies = outputs.tallies(self.targets(split))
         return {"figures": count_errors(outputs.values, tallies, settings)}
 
-    def conclude(self, front: Batch, members: Batch, found: dict[Split, Findings]) -> Conclusion:
+    def covered(self, figures: np.ndarray, split: Split) -> np.ndarray:
+        samples = coverage.uniform_samples(self.width)
+        return coverage.reached(self.values(figures, split, np.float32), samples)
+
+    def conclude(
+        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
+    ) -> Conclusion:
         order = self._order(members)
         held_out = {split: findings["figures"][order] for split, findings in found.items()}
         counts: dict[Split, np.ndarray] = {"search": members.points, **held_out}
         scores = {
-            split: coverage.g_of(self.values(figures, split, np.float32))
+            split: coverage.g_if_common(covered.get(split, NO_SAMPLES))
+            or coverage.g_of(self.values(figures, split, np.float32))
             for split, figures in counts.items()
         }
         conclusion = Conclusion(order, scores, held_out)

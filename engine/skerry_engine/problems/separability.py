@@ -17,6 +17,7 @@ from skerry_engine.measures.envelopes import Strips, needed
 from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     Conclusion,
+    Covered,
     Evaluation,
     Findings,
     Objective,
@@ -74,7 +75,7 @@ class SeparabilityProblem(Problem):
         return len(front().models)
 
     def running(
-        self, memory: Tree, added: Batch, front: Callable[[], Batch]
+        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         return with_log10(self._m_of_archive(front()))
 
@@ -94,7 +95,9 @@ class SeparabilityProblem(Problem):
         heights = self.heights(outputs, split)
         return {"figures": self.strips[split].areas(heights)[None], "heights": heights[None]}
 
-    def conclude(self, front: Batch, members: Batch, found: dict[Split, Findings]) -> Conclusion:
+    def conclude(
+        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
+    ) -> Conclusion:
         order = np.argsort(members.models.losses, kind="stable")
         if not found:
             score = Estimate.exact(self._m_of_archive(front)) if len(front) else UNDEFINED

@@ -12,6 +12,7 @@ from skerry_engine.measures.hypervolume import hypervolume
 from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     Conclusion,
+    Covered,
     Evaluation,
     Findings,
     Objective,
@@ -99,7 +100,7 @@ class TradeoffProblem(Problem):
         return Estimate.exact(hypervolume(values * self.signs, self.reference * self.signs))
 
     def running(
-        self, memory: Tree, added: Batch, front: Callable[[], Batch]
+        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         volume = self.score(self.search_figures(front())).value or 0
         memory["best"] = max(memory.get("best", 0), volume)
@@ -114,7 +115,9 @@ class TradeoffProblem(Problem):
         outputs = self.learner.predict(genes, calibration, split).by_row()
         return {"figures": self.figures(self._case(genes, outputs, split))[None]}
 
-    def conclude(self, front: Batch, members: Batch, found: dict[Split, Findings]) -> Conclusion:
+    def conclude(
+        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
+    ) -> Conclusion:
         """Members are numbered from the simplest, or else from the best on the last objective."""
         errors = [i for i, kind in enumerate(self.kinds) if kind.task]
         complexities = [i for i, kind in enumerate(self.kinds) if not kind.task]

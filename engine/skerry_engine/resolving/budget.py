@@ -13,7 +13,7 @@ _PAPER_GENERATIONS = {"roc": 5_000, "separability": 5_000, "tradeoff": 50_000}
 _PAPER_COST_SAMPLES = 50
 _STANDARD_CANDIDATES = 120_000
 _SUBSETS_PER_FEATURE = 16
-_FRONT_MEMBERS = 300_000
+_FRONT_MEMBERS = 500_000
 # Members × objectives. With many classes the defaults shrink, to keep a front in memory.
 _STANDARD_CELLS, _FRONT_CELLS, _MOST_CELLS = 24_000_000, 30_000_000, 250_000_000
 _MOST_SERIALS = 2**32  # a candidate's number must fit in half of its key

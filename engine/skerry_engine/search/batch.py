@@ -28,7 +28,7 @@ class Batch:
 
     models: Models
     owners: np.ndarray  # rows of `models`
-    points: np.ndarray  # float32, all minimised: what dominance is judged on
+    points: np.ndarray  # float32 or small counts, all minimised: what dominance is judged on
     keys: np.ndarray  # of equal points, the one with the lowest key stays
     settings: np.ndarray  # what makes its model give this point, such as costs
 

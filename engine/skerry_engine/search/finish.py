@@ -1,5 +1,6 @@
 """After the last round: fit the front's models, score them on held-out rows, and sum up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from skerry_engine.families.base import State
 from skerry_engine.outcome import Outcome
-from skerry_engine.problems.base import Findings, Problem
+from skerry_engine.problems.base import Covered, Findings, Problem
 from skerry_engine.search.batch import Batch
 from skerry_engine.search.hub import Hub
 from skerry_schema.base import Split
@@ -27,10 +28,27 @@ class Assessment:
     search_outputs: np.ndarray | None
 
 
-def assess(problem: Problem, members: Batch, chosen: np.ndarray) -> list[Assessment]:
+@dataclass(frozen=True)
+class Share:
+    """What one worker has learned of its part of the front."""
+
+    assessments: list[Assessment]
+    covered: Covered
+    cpu_seconds: float = 0
+
+
+def assess(problem: Problem, members: Batch, chosen: np.ndarray) -> Share:
     """The slow part of finishing, for the chosen models, so that workers can share it."""
+    assessments = _assess_models(problem, members, chosen)
+    figures = {split: found["figures"] for split, found in _by_member(assessments).items()}
+    figures["search"] = members.points.compress(chosen[members.owners], axis=0)
+    return Share(assessments, {s: problem.covered(part, s) for s, part in figures.items()})
+
+
+def _assess_models(problem: Problem, members: Batch, chosen: np.ndarray) -> list[Assessment]:
     learner, models = problem.learner, members.models
-    shortlist, members_of = set(problem.shortlist(models)), members.by_model()
+    shortlist = set(problem.shortlist(models))
+    members_of = members.by_model() if problem.assessed_splits else []
     assessments = []
     for model in np.flatnonzero(chosen).tolist():
         genes, calibration = models.genes[model], models.calibrations[model]
@@ -46,8 +64,8 @@ def assess(problem: Problem, members: Batch, chosen: np.ndarray) -> list[Assessm
     return assessments
 
 
-def conclude(hub: Hub, assessments: list[Assessment], stopped_by: StoppedBy) -> Outcome:
-    """A cancelled job has no assessments: its front has search figures only."""
+def conclude(hub: Hub, shares: Sequence[Share], stopped_by: StoppedBy) -> Outcome:
+    """A cancelled job has no shares: its front has search figures only."""
     problem, tally, dataset = hub.problem, hub.tally, hub.problem.dataset
     front = hub.close()
     members = problem.members(front)
@@ -57,9 +75,13 @@ def conclude(hub: Hub, assessments: list[Assessment], stopped_by: StoppedBy) -> 
             "Every model diverged or gave figures that are not finite. Narrow `family.ranges`, "
             "or look for extreme values in the data.",
         )
-    assessments = sorted(assessments, key=lambda assessment: assessment.generation)
-    conclusion = problem.conclude(front, members, _by_member(members, assessments))
-    kept = set(members.models.generations[members.owners[conclusion.order]].tolist())
+    assessments = [assessment for share in shares for assessment in share.assessments]
+    assessments.sort(key=lambda assessment: assessment.generation)
+    found = _by_member(assessments)
+    assert not found or len(assessments) == len(members.models)
+    conclusion = problem.conclude(front, members, found, _covered_by_any(shares))
+    is_shown = np.bincount(members.owners[conclusion.order], minlength=len(members.models)) > 0
+    kept = set(members.models.generations[is_shown].tolist())
     assessments = [assessment for assessment in assessments if assessment.generation in kept]
     lost = problem.thinning_loss(hub.gauge, front, tally.value) if tally.thinned else None
     result = JobResult(
@@ -91,11 +113,19 @@ def conclude(hub: Hub, assessments: list[Assessment], stopped_by: StoppedBy) -> 
     )
 
 
-def _by_member(members: Batch, assessments: list[Assessment]) -> dict[Split, Findings]:
+def _covered_by_any(shares: Sequence[Share]) -> Covered:
+    covered: Covered = {}
+    for share in shares:
+        covered |= {
+            split: part | covered.get(split, False) for split, part in share.covered.items()
+        }
+    return covered
+
+
+def _by_member(assessments: list[Assessment]) -> dict[Split, Findings]:
     """Models are in order of generation, and so are their members."""
-    if not assessments or not assessments[0].findings:
+    if not assessments:
         return {}
-    assert len(assessments) == len(members.models)
     return {
         split: {
             name: np.concatenate([assessment.findings[split][name] for assessment in assessments])

@@ -1,8 +1,9 @@
 """The central archive of one job.
 
 Islands work one round ahead of the merge: round r is bred from the front after round r − 2. They
-have checked their candidates against that front, so the hub checks them only against each other
-and against what round r − 1 added.
+have checked their candidates against that front, which leaves the checks against each other and
+against what round r − 1 added. The hub makes those itself when they are cheap. Otherwise it admits
+the candidates, and the islands share the checks in round r + 2, when they have indexed them anyway.
 """
 
 from dataclasses import asdict, replace
@@ -10,13 +11,14 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from skerry_engine.archive import empty_archive
-from skerry_engine.archive.base import positions
+from skerry_engine.archive.base import Archive, positions
 from skerry_engine.packing import Tree
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.batch import Batch
 from skerry_engine.search.messages import Delta, Proposal, Sample, Tally
 
-_THIN_TO = 0.85  # of `max_front`, so that thinning is not needed again at once
+_THIN_TO = 0.8  # of `max_front`, so that thinning is not needed again at once
+_CHECKED_AT_ONCE = 1_000  # candidates of three objectives or more
 
 
 class Hub:
@@ -34,19 +36,20 @@ class Hub:
     def merge(self, proposals: list[Proposal]) -> Delta:
         """Take in one round. The result is the same however the islands were grouped."""
         fresh, last = Batch.joined([proposal.survivors for proposal in proposals]), self._last
-        recent = empty_archive(self.problem.width).after(
-            last.added.points, last.added.keys, last.ids, last.removed[:0]
-        )
-        survivors, beaten = recent.screen(fresh.points, fresh.keys)
-        removed = np.concatenate([beaten, *(proposal.beaten for proposal in proposals)])
+        beaten = [proposal.beaten for proposal in proposals]
+        if is_cheap := self.problem.width == 2 or len(fresh) <= _CHECKED_AT_ONCE:
+            verdict = self._archive_of(last).screen(fresh.points, fresh.keys)
+            fresh, beaten = fresh.take(verdict.survivors), [*beaten, verdict.beaten]
         self.sample = Sample.of([self.sample, *(proposal.sample for proposal in proposals)])
         self._advance(
             Delta(
-                fresh.take(survivors),
-                self._next_id + np.arange(len(survivors)),
-                np.setdiff1d(removed, last.removed),
+                fresh,
+                self._next_id + np.arange(len(fresh)),
+                np.setdiff1d(np.concatenate(beaten), last.removed),
                 np.concatenate([proposal.tried for proposal in proposals]),
                 self.sample.bar(),
+                first_id=self._next_id,
+                rivals_from=None if is_cheap else last.first_id,
             )
         )
         self._take_stock(proposals)
@@ -64,7 +67,12 @@ class Hub:
 
     def close(self) -> Batch:
         """The final front. No round is under way any more, so the last one is settled too."""
-        self._advance(Delta(Batch.empty(self.problem.width), sample_bar=self.sample.bar()))
+        nothing = Delta(
+            Batch.empty(self.problem.width), sample_bar=self.sample.bar(), first_id=self._next_id
+        )
+        losers = self._recheck_the_last_rounds()
+        self._advance(replace(nothing, removed=losers))
+        self._advance(nothing)
         return self._base().added
 
     def to_tree(self) -> Tree:
@@ -93,6 +101,23 @@ class Hub:
         self._history = []
         self.tally = replace(self.tally, plateau_at=None, seconds=0, island_cpu_seconds=0)
 
+    def _archive_of(self, delta: Delta) -> Archive:
+        return empty_archive(self.problem.width).after(
+            delta.added.points, delta.added.keys, delta.ids, delta.removed[:0]
+        )
+
+    def _recheck_the_last_rounds(self) -> np.ndarray:
+        """What the islands would have found in the next two rounds."""
+        starts = {self._settled[-1].rivals_from, self._last.rivals_from}
+        if (first := min((start for start in starts if start is not None), default=None)) is None:
+            return np.empty(0, np.int64)
+        recent = _squashed(
+            [_from_id(delta, first) for delta in (*self._settled, self._last)],
+            [*self._dead, self._last.removed],
+        )
+        verdict = empty_archive(self.problem.width).screen(recent.added.points, recent.added.keys)
+        return np.delete(recent.ids, verdict.survivors)
+
     def _base(self) -> Delta:
         self._settled, self._dead = [_squashed(self._settled, self._dead)], [self._dead[0][:0]]
         return self._settled[0]
@@ -116,8 +141,9 @@ class Hub:
         tally.models += sum(proposal.models for proposal in proposals)
         tally.island_cpu_seconds += sum(proposal.cpu_seconds for proposal in proposals)
         if self._size:
+            covered = np.any([proposal.covered for proposal in proposals], axis=0)
             tally.value, tally.log10 = self.problem.running(
-                self.gauge, self._last.added, self.front
+                self.gauge, covered, self._last.added, self.front
             )
         if plateau is None or tally.plateau_at is not None:
             return
@@ -157,18 +183,22 @@ def _for_islands(delta: Delta) -> Delta:
     return replace(delta, added=delta.added.without("settings"))
 
 
+def _from_id(delta: Delta, first: int) -> Delta:
+    chosen = np.flatnonzero(delta.ids >= first)
+    return replace(delta, added=delta.added.take(chosen), ids=delta.ids[chosen])
+
+
 def _squashed(deltas: list[Delta], dead: list[np.ndarray]) -> Delta:
     """One delta with the same effect on an empty front."""
     gone = np.sort(np.concatenate(dead))
-    batches, ids = [], []
+    batches, id_runs = [], []
     for delta in deltas:
         first, end = (
             np.searchsorted(gone, [delta.ids[0], delta.ids[-1] + 1]) if len(delta.ids) else (0, 0)
         )
         staying = np.delete(np.arange(len(delta.ids)), positions(delta.ids, gone[first:end]))
         batches.append(delta.added.take(staying) if end > first else delta.added)
-        ids.append(delta.ids[staying])
+        id_runs.append(delta.ids[staying])
     tried = np.concatenate([delta.tried for delta in deltas])
-    return Delta(
-        Batch.joined(batches), np.concatenate(ids), tried=tried, sample_bar=deltas[-1].sample_bar
-    )
+    added, ids = Batch.joined(batches), np.concatenate(id_runs)
+    return replace(deltas[-1], added=added, ids=ids, removed=gone[:0], tried=tried)

@@ -28,14 +28,23 @@ class IslandGroup:
     def run(self, this: Round, delta: Delta) -> Proposal:
         self.view = self.view.after(delta)
         visits = [_Visit(self.problem, this, island, delta.sample_bar) for island in self.islands]
-        candidates = Batch.joined([visit.explore(self.view) for visit in visits])
-        survivors, beaten = self.view.archive.screen(candidates.points, candidates.keys)
+        found, beaten = (
+            [],
+            [self.view.recheck(delta, self.islands, self.problem.spec.search.islands)],
+        )
+        for visit in visits:
+            candidates = visit.explore(self.view)
+            verdict = self.view.archive.screen(candidates.points, candidates.keys)
+            found.append(candidates.take(verdict.survivors))
+            beaten.append(verdict.beaten)
+        survivors = Batch.joined(found)
         self.generations_run += [visit.generations for visit in visits]
         return Proposal(
-            candidates.take(survivors),
-            beaten,
+            survivors,
+            np.concatenate(beaten),
             np.array([digest for visit in visits for digest in visit.tried], np.int64),
             Sample.of([sample for visit in visits for sample in visit.samples]),
+            self.problem.covered_so_far(survivors.points),
             sum(visit.candidates for visit in visits),
             sum(visit.models for visit in visits),
         )

@@ -23,7 +23,5 @@ def run_locally(spec: JobSpec, dataset: Dataset) -> Outcome:
     ).generations:
         deltas.append(hub.merge([islands.run(this, deltas.popleft())]))
     members = problem.members(hub.close())
-    assessments = assess(problem, members, np.ones(len(members.models), bool))
-    return conclude(
-        hub, assessments, "plateau" if tally.generations < problem.total else "generations"
-    )
+    share = assess(problem, members, np.ones(len(members.models), bool))
+    return conclude(hub, [share], "plateau" if tally.generations < problem.total else "generations")

@@ -58,6 +58,7 @@ class Proposal:
     beaten: np.ndarray
     tried: np.ndarray  # digests of the genes, where no model may be fitted twice
     sample: Sample
+    covered: np.ndarray  # which of the running measure's samples the survivors reach
     candidates: int
     models: int
     cpu_seconds: float = 0
@@ -72,6 +73,8 @@ class Delta:
     removed: np.ndarray = field(default_factory=_no_ids)
     tried: np.ndarray = field(default_factory=_no_ids)
     sample_bar: float = 1
+    first_id: int = 0  # of what the latest round added
+    rivals_from: int | None = None  # if set, those have yet to meet the members from this id on
 
     def to_tree(self) -> Tree:
         return vars(self) | {"added": self.added.to_tree()}

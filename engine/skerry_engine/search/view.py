@@ -6,6 +6,7 @@ import numpy as np
 
 from skerry_engine.archive import empty_archive
 from skerry_engine.archive.base import Archive, positions
+from skerry_engine.archive.indexed import IndexedArchive
 from skerry_engine.search.batch import Batch
 from skerry_engine.search.messages import Delta
 
@@ -34,6 +35,13 @@ class View:
             np.concatenate([ids, delta.ids]),
             self.tried.union(delta.tried.tolist()) if len(delta.tried) else self.tried,
         )
+
+    def recheck(self, delta: Delta, part: range, parts: int) -> np.ndarray:
+        """The ids that lose in a part of the checks that the hub has left to the islands."""
+        if delta.rivals_from is None:
+            return np.empty(0, np.int64)
+        assert isinstance(self.archive, IndexedArchive)
+        return self.archive.recheck(delta.rivals_from, delta.first_id, part, parts)
 
     def next_ids(self, count: int) -> np.ndarray:
         return np.arange(count) + (self.ids[-1] + 1 if len(self.ids) else 0)

@@ -13,13 +13,13 @@ CHUNK_BYTES = 4 * 2**20
 
 @dataclass(frozen=True)
 class Blob:
-    data: bytes
+    data: bytes | memoryview
     id: str = field(default_factory=lambda: secrets.token_hex(12))
 
 
 def put(connection: Connection, blob: Blob) -> None:
     for number, start in enumerate(range(0, len(blob.data), CHUNK_BYTES)):
-        data = blob.data[start : start + CHUNK_BYTES]
+        data = memoryview(blob.data)[start : start + CHUNK_BYTES]
         connection.execute(insert(chunks), {"blob": blob.id, "number": number, "data": data})
 
 

@@ -138,6 +138,7 @@ def _options(url: URL) -> dict[str, Any]:
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
     if connection.execute("PRAGMA page_count").fetchone() == (0,):
+        connection.execute("PRAGMA page_size = 65536")  # stores a front four times as fast
         connection.execute("PRAGMA auto_vacuum = FULL")
     connection.execute("PRAGMA journal_mode = WAL")
     connection.execute(f"PRAGMA journal_size_limit = {16 * 2**20}")
