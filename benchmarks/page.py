@@ -2,23 +2,22 @@
 
     python -m benchmarks.page [--members 250000] [--classes 6]
 
-Needs `chromium` on the PATH. Each view is timed from a new browser profile, and the first also
-from a server that has not loaded the front yet.
+Needs `chromium` on the PATH. A first visit is from a new browser profile, to a server that has not
+loaded the front yet.
 """
 
 import argparse
-import shutil
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from benchmarks.browsers import launch, seconds_until_painted
 from benchmarks.server_process import ServerProcess
 from skerry import Client
 
@@ -29,22 +28,6 @@ VIEW_SECONDS = 2
 ANSWER_SECONDS = 1
 COST_SAMPLES = 1_000
 ROWS = 6_000
-NO_OUTSIDE_TRAFFIC = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-
-
-@contextmanager
-def launch() -> Iterator["Browser"]:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        chromium = shutil.which("chromium")
-        yield playwright.chromium.launch(executable_path=chromium, args=NO_OUTSIDE_TRAFFIC)
 
 
 def large_job(client: Client, members: int, n_classes: int) -> str:
@@ -74,17 +57,13 @@ def answers(page: "Page", box: str, texts: list[str]) -> list[float]:
     return [until(page, lambda text=text: field.fill(text), answered) for text in texts]  # type: ignore[misc]
 
 
-def time_page(browser: "Browser", address: str) -> dict[str, tuple[list[float], float]]:
-    page = browser.new_page()
-    front = until(page, lambda: page.goto(f"{address}/front"), "[data-figure=pairs][data-drawn]")
-    page.close()
+def time_chooser(browser: "Browser", address: str) -> dict[str, tuple[list[float], float]]:
     page = browser.new_page()
     chooser = until(page, lambda: page.goto(f"{address}/choose"), "[data-state=ready]")
     limits = answers(page, "The limit on “0” taken for “1”", ["10", "5", "3", "2", "1"])
     costs = answers(page, "The cost of “2” taken for “1”", ["2", "5", "10", "20", "50"])
     demanding = answers(page, "The limit on “1” found", ["70", "80", "90", "95", "99"])
     return {
-        "the first chart is drawn": ([front], VIEW_SECONDS),
         "the chooser shows its first point": ([chooser], VIEW_SECONDS),
         "a limit is answered": (limits, ANSWER_SECONDS),
         "a cost with a limit is answered": (costs, ANSWER_SECONDS),
@@ -99,8 +78,14 @@ def main() -> int:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ServerProcess(Path(folder)) as server:
         job = large_job(Client(server.wait_until_ready().url), arguments.members, arguments.classes)
+        address, chart = f"{server.url}/#/jobs/{job}", "[data-figure=pairs][data-drawn]"
+        first, *later = seconds_until_painted(f"{address}/front", chart, visits=4)
+        timings = {
+            "the first chart is drawn, on a first visit": ([first], VIEW_SECONDS),
+            "the first chart is drawn, on later visits": (later, VIEW_SECONDS),
+        }
         with launch() as browser:
-            timings = time_page(browser, f"{server.url}/#/jobs/{job}")
+            timings |= time_chooser(browser, address)
     for claim, (seconds, most) in timings.items():
         verdict = "met   " if max(seconds) <= most else "MISSED"
         figures = f"median {statistics.median(seconds):.2f} s, worst {max(seconds):.2f} s"

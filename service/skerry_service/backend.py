@@ -29,3 +29,7 @@ class Backend:
             return parse(data), max(size, len(data))
 
         return self._cache.get(blob_id, load)
+
+    def remember(self, key: str, compute: Callable[[], Value]) -> Value:
+        """Something small that is slow to work out, and never changes."""
+        return self._cache.get(key, lambda: (compute(), 0))

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 
 from skerry_schema.errors import Refusal
 from skerry_service.app import create_app
@@ -42,6 +43,7 @@ def serve(settings: Settings) -> None:
         print(f"Skerry is at {url}", flush=True)
         logger.info("server.started", extra={"url": url, "role": settings.role})
         app.state.warm_up.join()
+        threadpool_limits(1)  # the cores are the islands', and BLAS threads spin while they wait
         gc.freeze()  # or a full collection walks all the libraries' objects, stalling requests
         stop.wait()
     logger.info("server.stopped")

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pytest
 
-from benchmarks.page import launch
+from benchmarks.browsers import launch
 from benchmarks.server_process import wait_until_final
 
 HOSTILE = ["<b>x</b>", "=1+1", "%{x} $a$ it's", "__proto__"]

@@ -25,9 +25,9 @@ router = APIRouter(prefix="/v1", tags=["figures"])
 
 
 @router.get("/jobs/{id}/figures")
-def get_job_figures(outcome: TheOutcome) -> list[Figure]:
+def get_job_figures(id: str, outcome: TheOutcome, backend: TheBackend) -> list[Figure]:
     """The front as plotly charts, most important first. A large front is thinned."""
-    return front_figures(outcome)
+    return backend.remember(f"{id}/figures", lambda: front_figures(outcome))
 
 
 @router.get("/jobs/{id}/report", response_class=HTMLResponse)

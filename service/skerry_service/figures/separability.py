@@ -45,7 +45,7 @@ def pairwise_curves(outcome: Outcome, classes: list[Label]) -> Figure:
         "guessing." + (which if len(shown) < len(searched) else ""),
         figure=style.plot(
             traces,
-            style.panels(axes, columns=3, row_height=270),
+            style.small_panels(axes),
             _note([list(searched[index].members.values()) for index in shown]),
         ),
     )

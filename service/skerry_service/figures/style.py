@@ -95,6 +95,13 @@ def panels(axes: list[tuple[Json, Json]], columns: int, row_height: int) -> Json
     return layout
 
 
+def small_panels(axes: list[tuple[Json, Json]]) -> Json:
+    """Many panels of shares. Their margins are fixed, since measuring them doubles the drawing."""
+    fixed = {"automargin": False}
+    layout = panels([(x | fixed, y | fixed) for x, y in axes], columns=3, row_height=270)
+    return layout | {"margin": {"l": 68}}
+
+
 def split_trace(split: Split, x: ArrayLike, y: ArrayLike, mode: str, **options: Any) -> Json:
     """A scatter trace in the colour, marker and dash of a split."""
     return {
@@ -129,7 +136,7 @@ def plot(traces: list[Json], layout: Json, note: str = "") -> Json:
         "hoverlabel": {"bgcolor": "#fff", "bordercolor": FAINT, "font": {"color": INK}},
         "height": 400,
     }
-    layout = base | layout
+    layout = base | layout | {"margin": base["margin"] | layout.get("margin", {})}
     if note:
         corner = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yshift": -50}
         anchor = {"xanchor": "right", "yanchor": "top", "showarrow": False}

@@ -4,7 +4,6 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from skerry_engine.measures.coverage import signed_distance
 from skerry_engine.outcome import Outcome
 from skerry_schema.base import Label, Split
 from skerry_schema.figures import Figure
@@ -12,13 +11,13 @@ from skerry_service.figures import style
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import evenly, lower_left, thin, thinning_note
 
-MOST_PAIRS = 12
+MOST_PAIRS = 9
 MOST_MISTAKES = 20
-MOST_EDGE_POINTS = 40
-MOST_CLOUD_POINTS = 80
+MOST_EDGE_POINTS = 30
+MOST_CLOUD_POINTS = 50
 MOST_LINES = 120
 BINS = 40
-CHUNK = 4096
+CHUNK = 2048
 
 
 class Surface:
@@ -39,15 +38,17 @@ class Surface:
     def rates(self, split: Split, members: slice | np.ndarray) -> np.ndarray:
         return self.outcome.problem.values(self.outcome.figures(split)[members], split)
 
+    def sums(self, split: Split, cells: np.ndarray) -> np.ndarray:
+        """For each row of `cells`, which marks some mistakes, every member's count of them."""
+        counts = self.outcome.figures(split)
+        return np.hstack([cells @ counts[i : i + CHUNK].T for i in range(0, len(counts), CHUNK)])
+
     def _totals(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
-        size, count = self.outcome.result.front_size, len(self.classes)
-        errors, distance = np.empty((count, size)), np.empty(size)
-        for start in range(0, size, CHUNK):
-            chunk = slice(start, start + CHUNK)
-            rates = self.rates(split, chunk)
-            errors[:, chunk] = np.einsum("mcp->cm", rates.reshape(-1, count, count - 1))
-            distance[chunk] = signed_distance(rates)
-        return errors, distance
+        count = len(self.classes)
+        of_class = np.eye(count, dtype=np.float32).repeat(count - 1, axis=1)
+        sizes = np.bincount(self.outcome.problem.targets(split), minlength=count)[:, None]
+        errors = self.sums(split, of_class) / np.where(sizes, sizes, np.nan).astype(np.float32)
+        return errors, errors.sum(axis=0, dtype=float) / (count - 1) - 1
 
 
 def surface_figures(outcome: Outcome, classes: list[Label]) -> list[Figure]:
@@ -79,7 +80,7 @@ def _pairs(surface: Surface) -> Figure:
         "are scored on held-out rows too: where those fall short of it, it is over-fitted. "
         + (which if len(shown) < len(pairs) else "")
         + "Grey dots are other points of the front.",
-        figure=style.plot(traces, style.panels(axes, columns=3, row_height=270), note),
+        figure=style.plot(traces, style.small_panels(axes), note),
     )
 
 
@@ -110,7 +111,7 @@ def _pair_traces(
 
 def _parallel(surface: Surface) -> Figure:
     shown = np.argsort(-surface.typical, kind="stable")[:MOST_MISTAKES]
-    extremes = np.take(surface.outcome.figures("search"), shown, axis=1).T
+    extremes = surface.sums("search", np.eye(len(surface.mistakes), dtype=np.float32)[shown])
     members = thin(surface.best_first, extremes, MOST_LINES)
     names = [
         " → ".join(style.text(surface.classes[k], 14) for k in surface.mistakes[mistake])

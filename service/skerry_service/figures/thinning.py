@@ -15,8 +15,8 @@ def thin(order: np.ndarray, columns: Iterable[np.ndarray], most: int) -> np.ndar
     kept = np.zeros(len(order), dtype=bool)
     kept[order[np.linspace(0, len(order) - 1, most).round().astype(int)]] = True
     for column in columns:
-        if not np.isnan(column).all():
-            kept[[np.nanargmin(column), np.nanargmax(column)]] = True
+        for end in (np.fmin.reduce(column), np.fmax.reduce(column)):
+            kept[np.argmax(column == end)] |= not np.isnan(end)
     return order[kept[order]]
 
 

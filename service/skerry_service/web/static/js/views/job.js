@@ -6,7 +6,7 @@ import { chooser } from "../chooser/chooser.js";
 import { h } from "../dom.js";
 import { isFinal } from "../events.js";
 import { field, numberInput } from "../fields.js";
-import { fetchFigures, figureCard } from "../figures.js";
+import { fetchFigures, figureCard, loadPlotly } from "../figures.js";
 import {
   count,
   counted,
@@ -157,6 +157,7 @@ function body(job, path, place) {
 
 export async function jobView(place) {
   const path = `jobs/${place.id}`;
+  if (place.tab === "front") loadPlotly().catch(() => {}); // the tab reports a failure
   const job = await get(path, place.signal);
   const { data, family, problem } = job.spec;
   const facts = [
