@@ -13,7 +13,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import scale, speed, surfaces, tradeoffs
+from benchmarks import parallel, scale, speed, surfaces, tradeoffs
 from benchmarks.harness import Bench
 from benchmarks.server_process import ServerProcess
 from skerry import Client, SkerryWarning
@@ -21,7 +21,8 @@ from skerry import Client, SkerryWarning
 PARTS = {
     part.__name__: part
     for part in (
-        *(speed.against_numpy, speed.against_peers, speed.islands, speed.archive, speed.start_up),
+        *(speed.against_numpy, speed.against_peers, speed.archive, speed.start_up),
+        *(parallel.islands, parallel.repeated_work),
         *(scale.growth, scale.large, surfaces.imbalance, surfaces.intervals),
         *(tradeoffs.sine, tradeoffs.subsets, tradeoffs.approaches),
     )

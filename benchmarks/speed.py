@@ -1,10 +1,9 @@
-"""The paper's search: against plain NumPy, against the peers, and on one island and two."""
+"""The paper's search against plain NumPy and the peers, the archive alone, and start-up."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -43,47 +42,6 @@ def against_peers(bench: Bench) -> Iterator[Line]:
             found = f"1/{PEER_SECONDS / ours.seconds:.0f}: G {g:.3f} in {ours.seconds:.2f} s"
             met = ours.score() >= g and ours.seconds <= PEER_SECONDS / factor
             yield Line(f"time to {peer}'s G on {name}", found, f"1/{factor}", met)
-
-
-def islands(bench: Bench) -> Iterator[Line]:
-    ceiling = _two_processes_gain(*bench.arrays("vehicle"))
-    yield Line("two independent processes against one", f"{ceiling:.2f}×")
-    least = min(1.6, 0.85 * ceiling)
-    jobs = [(name, "knn", "paper") for name in PAPER_SETS]
-    jobs += [("satimage", "mlr", "paper"), ("satimage", "svm", "standard")]
-    for name, family, preset in jobs:
-        data, job = bench.upload(name), f"{preset} {family} on {name}"
-        repeats = 3 if family == "knn" else 1
-        one = bench.paper(data, family, repeats=repeats, preset=preset, islands=1)
-        before = _cpu_seconds(bench)
-        two = bench.paper(data, family, repeats=repeats, preset=preset, islands=2)
-        used = {role: seconds - before[role] for role, seconds in _cpu_seconds(bench).items()}
-        gain, share = one.seconds / two.seconds, (used["archive"] + used["runner"]) / used["island"]
-        found = f"{gain:.2f}×: {one.seconds:.2f} s, then {two.seconds:.2f} s"
-        yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
-        parts = ", ".join(f"{role} {seconds / repeats:.2f} s" for role, seconds in used.items())
-        yield Line(f"serial share, {job}", f"{share:.0%}: {parts}", "10%", share <= 0.1)
-
-
-def _cpu_seconds(bench: Bench) -> dict[str, float]:
-    """The runner is charged with its whole process, the API included."""
-    server, *children = bench.processes()
-    roles = {
-        "island": [child for child in children if "ray::Island" in " ".join(child.cmdline())],
-        "archive": [child for child in children if "ray::Archive" in " ".join(child.cmdline())],
-        "runner": [server],
-    }
-    return {role: sum(sum(p.cpu_times()[:2]) for p in group) for role, group in roles.items()}
-
-
-def _two_processes_gain(x: np.ndarray, y: np.ndarray) -> float:
-    def seconds(copies: int) -> float:
-        started = time.perf_counter()
-        list(pool.map(baseline.search, [x] * copies, [y] * copies, [500] * copies))
-        return time.perf_counter() - started
-
-    with ProcessPoolExecutor(2) as pool:
-        return median(2 * seconds(1) / seconds(2) for _ in range(3))
 
 
 def archive(bench: Bench) -> Iterator[Line]:

@@ -1,0 +1,98 @@
+"""What more cores give: two islands against one, and the work that they do not share."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from statistics import median
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import baseline
+from benchmarks.harness import PAPER_SETS, Bench, Line
+from skerry_engine.data.table import Table
+from skerry_engine.problems import make_problem
+from skerry_engine.resolve import resolve
+from skerry_engine.search.hub import Hub
+from skerry_engine.search.islands import IslandGroup
+from skerry_schema.limits import Limits
+from skerry_schema.specs import JobSpec
+
+JOBS: dict[str, tuple[str, str, dict[str, Any]]] = {
+    **{f"paper knn on {name}": (name, "knn", {"repeats": 5}) for name in PAPER_SETS},
+    "paper knn on satimage, 50,000 generations": ("satimage", "knn", {"generations": 50_000}),
+    "paper mlr on satimage": ("satimage", "mlr", {}),
+    "default svm on satimage": ("satimage", "svm", {"preset": "standard"}),
+    "default random_forest on satimage": ("satimage", "random_forest", {"preset": "standard"}),
+}
+
+
+def islands(bench: Bench) -> Iterator[Line]:
+    ceiling = _two_processes_gain(*bench.arrays("vehicle"))
+    yield Line("two independent processes against one", f"{ceiling:.2f}×")
+    least = min(1.6, 0.85 * ceiling)
+    for job, (name, family, given) in JOBS.items():
+        data, options = bench.upload(name), {"repeats": 1} | given
+        one = bench.paper(data, family, islands=1, **options)
+        before = _cpu_seconds(bench)
+        two = bench.paper(data, family, islands=2, **options)
+        used = {role: seconds - before[role] for role, seconds in _cpu_seconds(bench).items()}
+        gain, share = one.seconds / two.seconds, (used["archive"] + used["runner"]) / used["island"]
+        found = f"{gain:.2f}×: {one.seconds:.2f} s, then {two.seconds:.2f} s"
+        yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
+        parts = ", ".join(f"{role} {cpu / options['repeats']:.2f} s" for role, cpu in used.items())
+        yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "10%", share <= 0.1)
+        gains = (f"{(1 + share) / (share + 1 / cores):.1f}×" for cores in (16, 64))
+        yield Line(f"projected to 16 and 64 cores, {job}", " and ".join(gains))
+
+
+def repeated_work(bench: Bench) -> Iterator[Line]:
+    """Every island actor indexes the whole front, and finds the neighbours, for itself."""
+    for name in PAPER_SETS:
+        spec = JobSpec.model_validate(
+            {
+                "data": {"dataset": name, "target": "class"},
+                "family": {"name": "knn"},
+                "search": {"preset": "paper"},
+            }
+        )
+        job = resolve(spec, {name: Table.from_frame(pd.read_csv(bench.path(name)))}, Limits())
+        one, four = (min(_islands_seconds(job, n) for _ in range(3)) for n in (1, 4))
+        measure = f"islands' work that each further actor repeats, paper knn on {name}"
+        yield Line(measure, f"{(four - one) / 3 / one:.0%} of {one:.1f} s")
+
+
+def _islands_seconds(job: Any, actors: int) -> float:
+    """With the four islands grouped as that many actors would hold them, all in this process."""
+    hub, each = Hub(make_problem(*job)), 4 // actors
+    groups = [IslandGroup(make_problem(*job), range(at, at + each)) for at in range(0, 4, each)]
+    deltas, seconds = deque(hub.opening()), 0.0
+    while (this := hub.problem.next_round(hub.tally.rounds, hub.tally.generations)).generations:
+        delta, started = deltas.popleft(), time.process_time()
+        proposals = [group.run(this, delta) for group in groups]
+        seconds += time.process_time() - started
+        deltas.append(hub.merge(proposals))
+    return seconds
+
+
+def _cpu_seconds(bench: Bench) -> dict[str, float]:
+    """The runner is charged with its whole process, the API included."""
+    server, *children = bench.processes()
+    roles = {
+        "island": [child for child in children if "ray::Island" in " ".join(child.cmdline())],
+        "archive": [child for child in children if "ray::Archive" in " ".join(child.cmdline())],
+        "runner": [server],
+    }
+    return {role: sum(sum(p.cpu_times()[:2]) for p in group) for role, group in roles.items()}
+
+
+def _two_processes_gain(x: np.ndarray, y: np.ndarray) -> float:
+    def seconds(copies: int) -> float:
+        started = time.perf_counter()
+        list(pool.map(baseline.search, [x] * copies, [y] * copies, [500] * copies))
+        return time.perf_counter() - started
+
+    with ProcessPoolExecutor(2) as pool:
+        return median(2 * seconds(1) / seconds(2) for _ in range(3))
