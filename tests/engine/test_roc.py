@@ -121,3 +121,11 @@ def test_twenty_six_classes_get_a_g_above_zero_with_an_interval():
     assert outcome.search["tally"]["log10"] == pytest.approx(
         outcome.result.scores["search"]["G"].log10, abs=0.5
     )
+
+
+@pytest.mark.parametrize(("rows", "is_flattered"), [(3, True), (100, False)])
+def test_a_test_g_that_small_classes_inflate_comes_with_a_warning(rows, is_flattered):
+    train, test = blobs([80] * 5, spread=1), blobs([rows] * 5, spread=1, seed=1)
+    outcome = run(train, test=test, generations=12, cost_samples=300)
+    assert score(outcome, "test") > 2 * score(outcome)
+    assert any(f"only {rows} test rows" in text for text in outcome.result.warnings) == is_flattered

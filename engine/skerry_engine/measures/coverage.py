@@ -18,6 +18,7 @@ from skerry_engine.archive.index import Index
 from skerry_schema.base import Estimate
 
 Z95 = 1.959964
+FEW_TEST_ROWS = 30  # of a class: fewer inflate G
 UNDEFINED = Estimate(value=None, low=None, high=None, covers="nothing")
 
 # Streams of samples. The one that G is reported on steers nothing.

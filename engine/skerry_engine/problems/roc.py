@@ -27,7 +27,7 @@ from skerry_engine.problems.base import (
 )
 from skerry_engine.search.batch import Batch, Models, narrowed
 from skerry_engine.search.view import View
-from skerry_schema.base import Split
+from skerry_schema.base import Estimate, Split
 from skerry_schema.specs import JobSpec
 
 _SHORTLIST = 12
@@ -35,6 +35,7 @@ _ROUND_CANDIDATES = 16_000
 _RUNNING_SAMPLES = 4_096
 _FEWEST_HITS = 20  # below this, the running G is too coarse to read from uniform samples
 _TOURNAMENT = 4
+_FLATTERED = 2  # test G over search G
 _LARGEST_SCALE = 1_000  # of a cost, so that half precision holds it
 
 
@@ -175,10 +176,21 @@ class RocProblem(Problem):
             or coverage.g_of(self.values(figures, split, np.float32))
             for split, figures in counts.items()
         }
-        conclusion = Conclusion(order, scores, held_out)
+        conclusion = Conclusion(order, scores, held_out, warnings=self._flattery(scores))
         if self.spec.search.approach != "pareto":
             conclusion.extras |= self._preference(self.values(members.points[order], "search"))
         return conclusion
+
+    def _flattery(self, scores: dict[Split, Estimate]) -> list[str]:
+        search, test = (scores[s].log10 if s in scores else None for s in ("search", "test"))
+        if search is None or test is None or test - search < math.log10(_FLATTERED):
+            return []
+        if (fewest := self.class_sizes("test").min()) >= coverage.FEW_TEST_ROWS:
+            return []
+        return [
+            f"G is much higher on the test rows than on the search rows. A class has only {fewest} "
+            "test rows, so some member is bound to be lucky: the search rows are the better guide."
+        ]
 
     def _order(self, members: Batch) -> np.ndarray:
         return np.arange(len(members))

@@ -153,7 +153,7 @@ def _parallel_traces(split: Split, rates: np.ndarray, names: list[str], panel: i
         rows,
         mode="lines+markers",
         line={"color": style.INK, "width": 2},
-        name="Best-balanced point",
+        name="The point farthest from guessing",
         legendgroup="best",
         showlegend=panel == 0,
         text=names,
