@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.decisions import as_matrix
 from skerry_engine.families.base import State
 from skerry_engine.fitted import Fitted
 from skerry_engine.measures.envelopes import PairCurves
@@ -101,11 +100,6 @@ class Outcome:
     def parameters(self, member: int) -> dict[str, Any]:
         return self.problem.learner.parameters(self.members.models.genes[self.model_of(member)])
 
-    def cost_matrix(self, member: int) -> np.ndarray | None:
-        if not isinstance(self.problem, RocProblem):
-            return None
-        return as_matrix(self.members.settings[member].astype(float), self.problem.n_classes)
-
     @cached_property
     def shortlist(self) -> list[int]:
         """The models whose outputs are stored, best first: for `roc`, by log loss."""
@@ -135,13 +129,16 @@ class Outcome:
         return self.problem.strips[split].curves(self.heights[split])
 
     def to_bytes(self) -> bytes:
+        held_out = self.held_out
+        if isinstance(self.problem, RocProblem):  # other figures are whole only by chance
+            held_out = {split: narrowed(counts) for split, counts in held_out.items()}
         tree = {
             "spec": self.spec.model_dump(mode="json"),
             "dataset": self.dataset.to_tree(),
             "result": self.result.model_dump(mode="json"),
             "search": self.search,
             "order": self.order.astype(np.int32),
-            "held_out": {split: narrowed(figures) for split, figures in self.held_out.items()},
+            "held_out": held_out,
             "heights": self.heights,
             "fits": list(self.fits.items()),
             "outputs": list(self.stored_outputs.items()),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from skerry_engine.outcome import Outcome
 from tests.engine.jobs import blobs, run, score
 
 ROWS, PROBLEM = blobs([50, 60, 40], spread=0.6), {"kind": "separability"}
@@ -29,3 +30,10 @@ def test_the_area_under_the_drawn_envelopes_is_m():
     outcome = run(ROWS, problem=PROBLEM, generations=12)
     areas = [np.trapezoid(pair.envelope[1], pair.envelope[0]) for pair in outcome.curves("test")]
     assert np.mean(areas) == pytest.approx(score(outcome, "test"), abs=1e-6)
+
+
+def test_perfect_areas_are_still_floats_once_stored():
+    outcome = run(blobs([40] * 3, spread=20), problem=PROBLEM, generations=10)
+    assert (outcome.values("test") == 1).all()
+    stored = Outcome.from_bytes(outcome.to_bytes())
+    assert stored.front_table("test").equals(outcome.front_table("test"))

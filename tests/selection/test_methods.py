@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from skerry_engine.decisions import off_diagonal
 from skerry_engine.selection import select_among
 from skerry_schema.selections import Selection
 from tests.engine.jobs import run
@@ -45,7 +46,8 @@ def test_farthest_is_the_default_and_has_the_least_distance(roc):
     assert choice.selection.method == "farthest"
     assert distances[choice.member] == pytest.approx(distances.min())
     assert objectives(choice) == pytest.approx(roc.values("search")[choice.member])
-    assert choice.cost_matrix == roc.cost_matrix(choice.member).tolist()
+    costs = off_diagonal(np.array(choice.cost_matrix))
+    assert np.array_equal(costs, roc.members.settings[choice.member])
 
 
 def test_unlike_objectives_are_scaled_by_their_range_in_their_direction(subsets):
