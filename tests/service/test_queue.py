@@ -9,7 +9,7 @@ from skerry_schema.errors import Refusal
 from skerry_service import lifecycle
 from skerry_service.backend import Backend
 from skerry_service.runner import leases, queue
-from skerry_service.runner.attempts import JobAttempt
+from skerry_service.runner.attempts import ComparisonAttempt, JobAttempt
 from skerry_service.storage.schema import comparisons, jobs
 from tests.service.helpers import batch_spec, id_of, job_spec
 
@@ -139,6 +139,19 @@ def test_tables_are_leased_once_the_last_job_has_ended(api, backend):
     assert claim_tables(LONG) is None
     recover(backend)
     assert claim_tables(LONG) == leases.Lease(comparisons, first.id, 2)
+
+
+def test_only_an_unexpected_failure_logs_a_traceback(api, backend, caplog):
+    api.submit()
+    JobAttempt(backend, claim(backend), threading.Event(), cluster=None).run()
+    submit_batch(api, 1)
+    end(backend, claim(backend))
+    with backend.database.write() as connection:
+        lease = queue.claim_comparison(connection, LONG)
+    ComparisonAttempt(backend, lease, threading.Event()).run()
+    fault, refused = (record for record in caplog.records if record.message == "work.failed")
+    assert fault.exc_info and not refused.exc_info
+    assert "No job has a front" in refused.reason
 
 
 def test_a_waiting_job_and_readyz_say_that_there_is_no_runner(api):

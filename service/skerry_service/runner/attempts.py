@@ -83,9 +83,11 @@ class Attempt(ABC):
             return lambda connection: leases.record_crash(
                 connection, lease, str(error), max_attempts
             )
-        logger.error("work.failed", extra=lease.log_fields, exc_info=error)
         detail = f"Skerry met a fault of its own. The server's log has it, under {lease.id}."
         refusal = error if isinstance(error, Refusal) else Refusal("internal_error", detail)
+        is_expected = error is refusal and error.__cause__ is None  # its detail says it all
+        fields = lease.log_fields | {"reason": refusal.detail}
+        logger.error("work.failed", extra=fields, exc_info=None if is_expected else error)
         return lambda connection: lifecycle.fail(connection, lease.table, lease.id, refusal)
 
 
