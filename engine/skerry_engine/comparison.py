@@ -8,7 +8,7 @@ from skerry_engine.comparing.standing import Standing
 from skerry_engine.comparing.surfaces import compare_surfaces
 from skerry_engine.comparing.verdict import verdict
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.measures.coverage import UNDEFINED
+from skerry_engine.measures.coverage import FEW_TEST_ROWS, UNDEFINED
 from skerry_engine.outcome import Outcome
 from skerry_engine.problems import make_problem
 from skerry_engine.problems.tradeoff import TradeoffProblem
@@ -16,8 +16,6 @@ from skerry_schema.base import Estimate, Split
 from skerry_schema.comparisons import ComparisonTable, Difference, Entry
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.specs import JobSpec
-
-_FEW_TEST_ROWS = 30
 
 
 def check_comparable(jobs: Mapping[str, tuple[JobSpec, Dataset]]) -> None:
@@ -118,10 +116,10 @@ def _warnings(split: Split, labels: list[str], runs: list[list[Outcome]]) -> lis
     if split == "test" and (classes := first.dataset.classes):
         sizes = np.bincount(first.problem.targets(split), minlength=len(classes))
         if small := [
-            text for text, n in zip(classes.texts, sizes, strict=True) if n < _FEW_TEST_ROWS
+            text for text, n in zip(classes.texts, sizes, strict=True) if n < FEW_TEST_ROWS
         ]:
             warnings.append(
-                f"Fewer than {_FEW_TEST_ROWS} test rows in class {quoted(small)}. Small classes "
+                f"Fewer than {FEW_TEST_ROWS} test rows in class {quoted(small)}. Small classes "
                 f"inflate {first.result.measure} and make the ranking unsure."
             )
     spent = [group[0].result.candidates for group in runs]

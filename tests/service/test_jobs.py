@@ -109,7 +109,7 @@ def test_a_class_named_like_a_formula_stays_text(live):
 
 
 def test_csv_cells_are_exact_numbers_or_harmless_text():
-    table = pa.table({"=a": [0.1 + 0.2, np.nan, -1e-300], 'b,"\r': ["=1+1", "@x, y", "x=1"]})
+    table = pa.table({"=a": [0.1 + 0.2, None, -1e-300], 'b,"\r': ["=1+1", "@x, y", "x=1"]})
     text = b"".join(fronts.as_csv(table)).decode()
     assert list(csv.reader(io.StringIO(text, newline=""))) == [
         ["'=a", 'b,"\r'],

@@ -16,6 +16,7 @@ import numpy as np
 from numba import njit, types
 
 from skerry_engine.families.base import Family, State
+from skerry_engine.simd import given
 
 _BLOCK_ROWS = 1024
 
@@ -92,19 +93,15 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
-def _given(dtype: types.Type, dimensions: int) -> types.Array:
-    return types.Array(dtype, dimensions, "C", readonly=True)
-
-
 @njit(
     types.void(
-        _given(types.float32, 2),
-        _given(types.int32, 1),
-        _given(types.int32, 1),
-        _given(types.int32, 1),
-        _given(types.float32, 1),
-        _given(types.int32, 2),
-        _given(types.float32, 2),
+        given(types.float32, 2),
+        given(types.int32, 1),
+        given(types.int32, 1),
+        given(types.int32, 1),
+        given(types.float32, 1),
+        given(types.int32, 2),
+        given(types.float32, 2),
         types.float64[:, ::1],
     ),
     cache=True,

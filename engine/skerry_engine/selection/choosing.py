@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from skerry_engine.families.registry import BUILT_IN, family_class
 from skerry_engine.outcome import Outcome
 from skerry_engine.predictor import Predictor
 from skerry_engine.selection.arguments import with_method
@@ -34,7 +35,5 @@ def select_among(
 
 def warm_up() -> None:
     """Loads what the first selection would otherwise wait for."""
-    from skerry_engine.families.registry import BUILT_IN, family_class
-
     for name in BUILT_IN:
         family_class(name)

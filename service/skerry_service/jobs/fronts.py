@@ -20,7 +20,7 @@ _FORMULA = r"^([=+\-@\t\r])"
 
 
 def as_page(outcome: Outcome, split: Split, offset: int, limit: int) -> FrontPage:
-    table = _nan_as_null(outcome.front_table(split, slice(offset, offset + limit)))
+    table = outcome.front_table(split, slice(offset, offset + limit))
     columns = [column.to_pylist() for column in table.columns]
     return FrontPage(
         split=split,
@@ -38,7 +38,7 @@ def as_csv(table: pa.Table) -> Iterator[bytes]:
     csv.writer(header).writerow(_as_text(pa.array(table.column_names)).to_pylist())
     yield header.getvalue().removesuffix("\r\n").encode() + b"\n"
     for start in range(0, table.num_rows, CSV_BATCH_ROWS):
-        batch = _nan_as_null(table.slice(start, CSV_BATCH_ROWS))
+        batch = table.slice(start, CSV_BATCH_ROWS)
         columns = [_as_text(each) if each.type == pa.string() else each for each in batch.columns]
         buffer = io.BytesIO()
         options = pyarrow.csv.WriteOptions(include_header=False)
@@ -54,11 +54,3 @@ def as_parquet(table: pa.Table) -> bytes:
 
 def _as_text(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return pc.replace_substring_regex(cells, _FORMULA, r"'\1")
-
-
-def _nan_as_null(table: pa.Table) -> pa.Table:
-    columns = [
-        pc.if_else(pc.is_nan(column), None, column) if pa.types.is_floating(column.type) else column
-        for column in table.columns
-    ]
-    return pa.table(columns, names=table.column_names)
