@@ -126,6 +126,15 @@ def test_thinning_bounds_the_front_and_reports_its_cost():
     assert full.result.thinning is None
 
 
+def test_members_that_await_their_checks_do_not_count_against_max_front():
+    options = {**PAPER, "generations": 100, "cost_samples": 400}
+    rows = blobs([60] * 3, spread=1)
+    result = run(
+        rows, **options, max_front=round(1.1 * run(rows, **options).result.front_size)
+    ).result
+    assert result.thinning is None
+
+
 def test_a_plateau_stops_the_search():
     outcome = run(TWO, preset="paper", plateau={"generations": 100})
     assert outcome.result.stopped_by == "plateau"

@@ -53,8 +53,10 @@ class Hub:
             )
         )
         self._take_stock(proposals)
-        if self._size > (self.problem.spec.search.max_front or np.inf):
-            self._thin()
+        if (most := self.problem.spec.search.max_front) and self._size > most:
+            self._make_pending_checks()
+            if self._size > most:
+                self._thin(most)
         self.tally.front_size = self.problem.front_size(self._size, self.front)
         return _for_islands(self._last)
 
@@ -67,12 +69,9 @@ class Hub:
 
     def close(self) -> Batch:
         """The final front. No round is under way any more, so the last one is settled too."""
-        nothing = Delta(
-            Batch.empty(self.problem.width), sample_bar=self.sample.bar(), first_id=self._next_id
-        )
-        losers = self._recheck_the_last_rounds()
-        self._advance(replace(nothing, removed=losers))
-        self._advance(nothing)
+        self._make_pending_checks()
+        nothing = Batch.empty(self.problem.width)
+        self._advance(Delta(nothing, sample_bar=self.sample.bar(), first_id=self._next_id))
         return self._base().added
 
     def to_tree(self) -> Tree:
@@ -106,17 +105,29 @@ class Hub:
             delta.added.points, delta.added.keys, delta.ids, delta.removed[:0]
         )
 
-    def _recheck_the_last_rounds(self) -> np.ndarray:
-        """What the islands would have found in the next two rounds."""
-        starts = {self._settled[-1].rivals_from, self._last.rivals_from}
-        if (first := min((start for start in starts if start is not None), default=None)) is None:
-            return np.empty(0, np.int64)
-        recent = _squashed(
-            [_from_id(delta, first) for delta in (*self._settled, self._last)],
-            [*self._dead, self._last.removed],
-        )
+    def _make_pending_checks(self) -> None:
+        """Drop now what the islands would find beaten in the next two rounds."""
+        last = self._last
+        starts = [d.rivals_from for d in (self._settled[-1], last) if d.rivals_from is not None]
+        if not starts:
+            return
+        deltas = [_from_id(delta, min(starts)) for delta in (*self._settled, last)]
+        recent = _squashed(deltas, [*self._dead, last.removed])
         verdict = empty_archive(self.problem.width).screen(recent.added.points, recent.added.keys)
-        return np.delete(recent.ids, verdict.survivors)
+        self._drop(np.delete(recent.ids, verdict.survivors))
+        self._last = replace(self._last, rivals_from=None)
+
+    def _drop(self, ids: np.ndarray) -> None:
+        """Take members out, as a part of the last round."""
+        last = self._last
+        staying = np.flatnonzero(~np.isin(last.ids, ids))
+        self._last = replace(
+            last,
+            added=last.added.take(staying),
+            ids=last.ids[staying],
+            removed=np.union1d(last.removed, ids[ids < last.first_id]),
+        )
+        self._size -= len(ids)
 
     def _base(self) -> Delta:
         self._settled, self._dead = [_squashed(self._settled, self._dead)], [self._dead[0][:0]]
@@ -154,23 +165,15 @@ class Hub:
         if earlier and _gain(earlier[-1], tally.log10) <= np.log10(1 + plateau.min_gain):
             tally.plateau_at = tally.generations
 
-    def _thin(self) -> None:
+    def _thin(self, max_front: int) -> None:
         base, last = self._base(), self._last
         ids = np.concatenate([base.ids, last.ids])
         worth = np.concatenate([self.problem.worth(delta.added) for delta in (base, last)])
-        worth[positions(ids, last.removed)] = -np.inf
-        keep = int(_THIN_TO * (self.problem.spec.search.max_front or 0))
-        kept = np.zeros(len(ids), bool)
-        kept[np.argsort(-worth, kind="stable")[:keep]] = True
-        newcomers = np.flatnonzero(kept[len(base.ids) :])
-        self._last = replace(
-            last,
-            added=last.added.take(newcomers),
-            ids=last.ids[newcomers],
-            removed=base.ids[~kept[: len(base.ids)]],
-        )
-        self.tally.thinned += self._size - keep
-        self._size = keep
+        living = np.delete(np.arange(len(ids)), positions(ids, last.removed))
+        best_first = living[np.argsort(-worth[living], kind="stable")]
+        dropped = ids[best_first[int(_THIN_TO * max_front) :]]
+        self._drop(dropped)
+        self.tally.thinned += len(dropped)
 
 
 def _gain(before: float | None, after: float | None) -> float:
