@@ -22,7 +22,7 @@ class LocalServer:
     """Listens on a free loopback port until it is stopped, or until this process ends."""
 
     def __init__(self, data_dir: str | Path | None, runner: bool) -> None:
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - lives as long as the server
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the server
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("_tether.py"))],
             env=_environment(data_dir, runner),
@@ -52,13 +52,20 @@ class LocalServer:
         return found[1]
 
     def _output(self) -> str:
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")
+        return _read_all(self._log).decode(errors="replace")
 
     def _failure(self, what: str) -> ServerError:
         lines = self._output().strip().splitlines() or ["nothing"]
         detail = f"The local server {what}. The last it said: {lines[-1]}"
         return ServerError("unavailable", detail, context={"log": lines[-100:]})
+
+
+def _read_all(log: IO[bytes]) -> bytes:
+    """The server shares the file's position, so a seek would make it write over its own lines."""
+    if sys.platform == "win32":  # which has no pread
+        log.seek(0)
+        return log.read()
+    return os.pread(log.fileno(), os.fstat(log.fileno()).st_size, 0)
 
 
 def _environment(data_dir: str | Path | None, runner: bool) -> dict[str, str]:

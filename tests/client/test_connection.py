@@ -3,6 +3,7 @@ import socket
 import socketserver
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 import skerry
 from benchmarks.server_process import ServerProcess, wait_for
 from skerry import Client
+from skerry._local import _read_all
 
 
 @contextmanager
@@ -109,6 +111,15 @@ def test_importing_the_sdk_or_asking_for_help_loads_nothing_heavy():
 
     assert not loaded_by("skerry") & {"ray", "numba", "numpy", "pandas", "polars", "skerry_engine"}
     assert not loaded_by("skerry_cli.main") & {"skerry", "pydantic", "httpx", "numpy"}
+
+
+def test_reading_a_local_servers_log_loses_no_line():
+    command = [sys.executable, "-u", "-c", "for line in range(20_000): print(line)"]
+    with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(command, stdout=log) as writer:
+            while writer.poll() is None:
+                _read_all(log)
+        assert list(map(int, _read_all(log).split())) == list(range(20_000))
 
 
 def test_a_local_server_dies_with_a_killed_parent_and_leaves_nothing(tmp_path):
