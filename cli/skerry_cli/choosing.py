@@ -42,7 +42,7 @@ class Wishes:
     ] = 0.95
     prior: Annotated[Repeated, Option(metavar="CLASS=N", help="A class's share in use.")] = None
     method: Annotated[
-        str | None, Option(metavar="NAME", help="Default: as the other options imply, or farthest.")
+        str | None, Option(metavar="NAME", help="Default: as the options and the front imply.")
     ] = None
     weight: Annotated[
         Repeated, Option(metavar="OBJECTIVE=N", help="For weighted_sum and weighted_product.")

@@ -8,6 +8,8 @@ from typing import Any
 import typer
 
 OBJECTIVES_OF_A_CLASS = ("precision", "recall", "predicted_share")
+OBJECTIVES_OF_ALL_CLASSES = ("error_rate", "balanced_error")
+NUMBER_ARGUMENTS = {"error_quantile": "quantile", "outside_tolerance": "tolerance"}
 
 
 def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
@@ -24,6 +26,20 @@ def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
             if not isinstance(node, dict):
                 raise _bad("--set", setting, f"a path to a field, and {parent!r} has no fields")
         node[field] = _json_or_text(text)
+
+
+def objective(text: str) -> str | dict[str, Any]:
+    """`NAME`, or `NAME:ARGUMENT` as results name it: `recall:fraud`, `error_quantile:0.9`."""
+    name, colon, argument = text.partition(":")
+    if colon and name in OBJECTIVES_OF_A_CLASS:
+        return {"name": name, "class": argument}
+    if colon and name in NUMBER_ARGUMENTS:
+        try:
+            _, value = _named_number("--objective", f"{name}={argument}")
+        except typer.BadParameter:
+            raise _bad("--objective", text, f"{name}:NUMBER") from None
+        return {"name": name, NUMBER_ARGUMENTS[name]: value}
+    return text
 
 
 def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]:
@@ -61,6 +77,8 @@ def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
 def _limited(name: str, classes: Sequence[str], objectives: Sequence[str]) -> dict[str, Any]:
     head, colon, label = name.partition(":")
     if name in objectives or not classes:
+        return {"objective": name}
+    if name in OBJECTIVES_OF_ALL_CLASSES and name not in classes:
         return {"objective": name}
     if colon and head in OBJECTIVES_OF_A_CLASS and head not in classes:
         return {"objective": head, "class": label}

@@ -5,6 +5,8 @@ import sys
 from typing import Any
 
 FAILED, MISTAKE, LIMITS_UNMET, NO_ACCESS = 1, 2, 3, 4
+# The server words its cure for HTTP. This says the same for the command line.
+HINTS = {"unauthorized": "The command line takes the key from SKERRY_API_KEY."}
 
 
 def print_result(result: Any, as_json: bool) -> None:
@@ -28,6 +30,8 @@ def print_error(error: Exception, as_json: bool) -> None:
         detail = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
         error = Refusal("invalid_value", detail)
     print_note(f"Error: {error}")
+    if hint := HINTS.get(getattr(error, "code", "")):
+        print_note(hint)
     if as_json:
         fields = ("code", "detail", "field", "context")
         print(_json({"error": {name: getattr(error, name, None) for name in fields}}))

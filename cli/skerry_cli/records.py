@@ -25,7 +25,9 @@ def find(client: "Client", id: str, kinds: tuple[str, ...]) -> Any:
     for kind in kinds:
         with suppress(NotFound):
             return getattr(client, kind)(id)
-    detail = f"No {' or '.join(kinds)} has the id {id!r}. `skerry jobs` lists the jobs."
+    *others, last = (kind.replace("dataset", "data set") for kind in kinds)
+    wanted = f"{', '.join(others)} or {last}" if others else last
+    detail = f"No {wanted} has the id {id!r}. `skerry jobs` lists the jobs."
     raise NotFound("not_found", detail)
 
 

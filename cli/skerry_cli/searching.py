@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from skerry_cli.notation import apply_settings
+from skerry_cli import notation
 from skerry_cli.options import AsJson, JobId, Reading, Server, TableFile, output_option
 from skerry_cli.output import FAILED, print_note, print_result
+from skerry_cli.records import find
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
@@ -39,7 +40,11 @@ class Search:
     ] = None
     objective: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Trade these off, in place of the ROC surface. Repeatable."),
+        Option(
+            metavar="NAME",
+            help="Trade these off, in place of the ROC surface, as mse or recall:CLASS. "
+            "Repeatable.",
+        ),
     ] = None
     preset: Annotated[Literal["standard", "paper"], Option(help="How to search.")] = "standard"
     generations: Annotated[int | None, Option(help="Models to try. Default: the family's.")] = None
@@ -52,9 +57,10 @@ class Search:
     def spec(self, **sections: dict[str, Any]) -> dict[str, Any]:
         if self.target is None:
             raise typer.BadParameter("Name the column to predict.", param_hint="--target")
+        objectives = [notation.objective(text) for text in self.objective or ()]
         spec: dict[str, dict[str, Any]] = {
             "data": {"target": self.target, "ignore": self.ignore or [], "group": self.group},
-            "problem": {"kind": "tradeoff", "objectives": self.objective} if self.objective else {},
+            "problem": {"kind": "tradeoff", "objectives": objectives} if objectives else {},
             "search": {
                 "preset": self.preset,
                 "generations": self.generations,
@@ -63,7 +69,7 @@ class Search:
         }
         for name, fields in sections.items():
             spec[name] = spec.get(name, {}) | fields
-        apply_settings(spec, self.settings or ())
+        notation.apply_settings(spec, self.settings or ())
         return spec
 
     def tables(self, client: "Client", file: Path, reading: Reading) -> dict[str, Any]:
@@ -163,7 +169,7 @@ def extend(
     """Carry a finished or cancelled job on, as a new job."""
     ending.check(server)
     with server.for_records(runner=True) as client:
-        ending.follow(client.job(job).extend(generations))
+        ending.follow(find(client, job, ("job",)).extend(generations))
 
 
 def demo(

@@ -21,21 +21,24 @@ class Comparison(comparisons.Comparison, Run):
         self,
         method: Method | None = None,
         *,
-        dataset: Dataset | None = None,
+        dataset: Dataset | str | None = None,
         **options: Unpack[SelectionOptions],
     ) -> Model:
-        """As `Job.select`, from whichever family does best. Name one `dataset` of several."""
-        return self._select(method, options, dataset=dataset and dataset.id)
+        """As `Job.select`, from whichever family does best.
+
+        Of several data sets, name one `dataset`, as an object or by id.
+        """
+        return self._select(method, options, dataset=_id_of(dataset))
 
     def preview(
         self,
         method: Method | None = None,
         *,
-        dataset: Dataset | None = None,
+        dataset: Dataset | str | None = None,
         **options: Unpack[SelectionOptions],
     ) -> Preview:
         """Tries a choice without storing it or looking at the test rows."""
-        return self._preview(method, options, dataset=dataset and dataset.id)
+        return self._preview(method, options, dataset=_id_of(dataset))
 
     def _progress(self) -> tuple[float, str]:
         if self.jobs_done == len(self.jobs):
@@ -55,3 +58,7 @@ class Comparison(comparisons.Comparison, Run):
 
     def __str__(self) -> str:
         return comparison_summary(self)
+
+
+def _id_of(dataset: Dataset | str | None) -> str | None:
+    return dataset.id if isinstance(dataset, Dataset) else dataset

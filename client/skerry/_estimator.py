@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skerry._errors import error_for
+from skerry._errors import InvalidInput, error_for
 from skerry._tables import TableLike, to_arrow
 from skerry_schema.errors import Refusal
 
@@ -54,6 +54,12 @@ class Estimator:
     def _table(self, data: TableLike) -> "Table":
         from skerry_engine.data.table import Table
 
+        if isinstance(data, str | Path):
+            raise InvalidInput(
+                "invalid_value",
+                "A loaded model takes tables in memory. Read the file into a data frame, "
+                "or run `skerry predict MODEL FILE`.",
+            )
         return Table.from_frame(to_arrow(data, self._predictor.features))
 
     def __repr__(self) -> str:

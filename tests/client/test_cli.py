@@ -12,7 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from skerry_cli import notation
+from skerry import AccessDenied
+from skerry_cli import notation, output
 from skerry_cli.main import main
 
 SMALL = ["--generations", "2", "--set", "search.cost_samples=50"]
@@ -101,6 +102,27 @@ def test_an_interrupt_cancels_the_job_that_a_terminal_shows(client, server_url, 
     assert job.result.front_size > 0
 
 
+@pytest.mark.parametrize("name", ["error_rate", "balanced_error"])
+def test_an_overall_error_can_be_limited_on_a_roc_front(skerry, job, name):
+    preview = json.loads(
+        skerry("select", job.id, "--max", f"{name}=40%", "--preview", "--json").out
+    )
+    assert preview["limits"][0]["limit"]["objective"] == name
+
+
+@pytest.mark.parametrize(
+    ("target", "objectives"),
+    [
+        ("pet", ["recall:cat", "precision:cat"]),
+        ("size", ["error_quantile:0.9", "outside_tolerance:0.5"]),
+    ],
+)
+def test_objectives_take_arguments_as_results_name_them(skerry, pets_file, target, objectives):
+    options = [f"--objective={name}" for name in objectives]
+    out = skerry("run", pets_file, "--target", target, *options, "--generations", 2, "--json").out
+    assert json.loads(out)["result"]["objectives"] == objectives
+
+
 def test_users_text_stays_text(skerry, pets, tmp_path):
     pets.replace({"pet": ODD_NAMES}).to_csv(tmp_path / "odd.csv", index=False)
     job = json.loads(skerry("run", "odd.csv", "--target", "pet", *SMALL, "--json").out)
@@ -124,6 +146,8 @@ def test_users_text_stays_text(skerry, pets, tmp_path):
         ("run {file} --target pet --set data.ignor=size", 2, "ignor"),
         ("run {file} --target pet --set islands=2", 2, "SECTION.FIELD=VALUE"),
         ("run {file} --target pet --report nowhere/r.html", 2, "no folder 'nowhere'"),
+        ("run {file} --target size --objective error_quantile:high", 2, "error_quantile:NUMBER"),
+        ("extend nothing --generations 1", 2, "`skerry jobs` lists"),
         ("compare --target pet", 2, "FILE"),
         ("select {job} --cost cat=3", 2, "TRUE:PREDICTED=COST"),
         ("select {job} --max cat=few", 2, "NAME=NUMBER"),
@@ -131,7 +155,7 @@ def test_users_text_stays_text(skerry, pets, tmp_path):
         ("front {job} -o front.txt", 2, ".csv or .parquet"),
         ("predict gone.skerry {file}", 2, "gone.skerry: No such file"),
         ("predict {file} {file}", 2, "model"),
-        ("show ..", 2, "has the id '..'"),
+        ("show ..", 2, "No job, comparison, model or data set has the id '..'"),
         ("jobs --url localhost", 2, "http://127.0.0.1:8000"),
         ("serve --port 70000", 2, "port: Input should be less than"),
     ],
@@ -148,6 +172,11 @@ def test_an_error_is_json_when_json_is_asked_for(skerry):
         url = f"http://127.0.0.1:{unlistening.getsockname()[1]}"
         out = skerry("jobs", "--url", url, "--json", code=4).out
     assert json.loads(out)["error"]["code"] == "unreachable"
+
+
+def test_a_refused_key_names_the_variable_that_holds_it(capsys):
+    output.print_error(AccessDenied("unauthorized", "This server needs a key."), as_json=False)
+    assert "SKERRY_API_KEY" in capsys.readouterr().err
 
 
 def test_with_no_server_a_command_reads_the_data_folder(skerry, server, job, monkeypatch, tmp_path):

@@ -71,6 +71,8 @@ def test_a_batch_has_tables_for_each_data_set(client, stored_pets, pets):
 
     model = batch.select(costs={"ox": {"cat": 9}}, dataset=stored_pets)
     assert client.job(model.job).spec.data.dataset == stored_pets.id
+    other_id = batch.tables[2].dataset
+    assert client.job(batch.preview(dataset=other_id).job).spec.data.dataset == other_id
 
 
 def test_figures_and_the_report_come_from_the_server(job, tmp_path):

@@ -66,6 +66,12 @@ def test_an_array_whose_columns_must_be_guessed_is_a_warning(client, job):
         model.predict(np.ones((1, 3)) / 2)
 
 
+def test_a_loaded_model_says_what_to_do_with_a_path(job, pets_file, tmp_path):
+    estimator = skerry.load(job.select().download(tmp_path / "m.skerry"))
+    with pytest.raises(skerry.InvalidInput, match="skerry predict"):
+        estimator.predict(pets_file)
+
+
 def test_a_file_that_is_no_model_is_refused(pets_file):
     with pytest.raises(skerry.InvalidInput) as refusal:
         skerry.load(pets_file)
