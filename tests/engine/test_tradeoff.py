@@ -127,3 +127,8 @@ def test_an_approach_names_its_winner(steering, wanted):
     problem = tradeoff("mse", "n_features")
     outcome = run(linear_rows(8, [1, 4, 6]), "linear", problem=problem, generations=40, **steering)
     assert outcome.values("search")[outcome.result.preferred, 1] == wanted
+
+
+def test_an_objective_spelt_as_in_results_is_refused_with_its_form():
+    with pytest.raises(Refusal, match='"name": "recall", "class": …'):
+        run(blobs([30, 30]), "mlr", problem=tradeoff("recall:1", "weight_norm"))

@@ -187,4 +187,4 @@ class Chooser:
             clauses.append(f"meets the limits {how}")
             if point.costs is not None and not point.blend:
                 clauses[-1] += ", with costs adjusted as far as they require"
-        return f" It {' and '.join(clauses)}." if clauses else ""
+        return f" It {', and '.join(clauses)}." if clauses else ""

@@ -26,7 +26,7 @@ def refusal(limits: Limits, nearest: Points) -> Refusal:
     cure = (
         "Loosen the limits."
         if limits.risk is None
-        else ("Loosen the limits, add rows, or lower `confidence` (null for plain estimates).")
+        else "Loosen the limits, add rows, or lower `confidence`."
     )
     sentences = [f"{opening} {'; '.join(broken[:_MOST_NAMED])}{more}."]
     sentences += [*dict.fromkeys(map(_lack, scarce[:2])), cure]
