@@ -8,6 +8,7 @@ from sklearn import metrics
 from skerry_engine.families.linear import Linear
 from skerry_engine.learning.learner import Learner
 from skerry_engine.problems.objectives import KINDS, Case
+from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, run, score, tradeoff
 
 
