@@ -51,8 +51,8 @@ def _checked(objective: ObjectiveSpec) -> str:
     if (kind := KINDS.get(objective.name)) is None:
         detail = f"There is no objective {objective.name!r}. {suggestion(objective.name, KINDS)}"
         name = objective.name.partition(":")[0]  # results call one with an argument `recall:fraud`
-        if name in KINDS and (argument := KINDS[name].argument):
-            example = f'{{"name": "{name}", "{_ARGUMENT_FIELDS[argument]}": …}}'
+        if name in KINDS and (needed := KINDS[name].argument):
+            example = f'{{"name": "{name}", "{_ARGUMENT_FIELDS[needed]}": …}}'
             detail = f"Write {objective.name!r} as {example}."
         raise Refusal("unknown_objective", detail, "problem.objectives")
     for argument, field in _ARGUMENT_FIELDS.items():
