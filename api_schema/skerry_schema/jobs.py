@@ -9,6 +9,8 @@ from skerry_schema.base import Answer, Estimate, Label, Measure, Parameters, Spl
 from skerry_schema.errors import ProblemDetails
 from skerry_schema.specs import JobSpec
 
+StoppedBy = Literal["generations", "max_seconds", "plateau", "cancel"]
+
 
 class Progress(Answer):
     generations: int = 0
@@ -55,7 +57,7 @@ class JobResult(Answer):
     generations: int
     candidates: int
     models_evaluated: int
-    stopped_by: Literal["generations", "max_seconds", "plateau", "cancel"]
+    stopped_by: StoppedBy
     models: list[ModelSummary] | None = Field(None, description="For two classes, best first.")
     reference: dict[str, float] | None = Field(None, description="Bounds the hypervolume.")
     switch_back: int | None = Field(

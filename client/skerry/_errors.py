@@ -26,7 +26,7 @@ class SkerryError(Exception):
         return printable(self.detail)
 
     @classmethod
-    def from_problem(cls, problem: ProblemDetails) -> Self:
+    def _from_problem(cls, problem: ProblemDetails) -> Self:
         return cls(problem.code, problem.detail, problem.field, problem.context)
 
 
@@ -76,7 +76,7 @@ def error_for(problem: ProblemDetails) -> SkerryError:
         kind = AccessDenied
     elif problem.status == 429 or problem.status >= 500:
         kind = ServerError
-    return kind.from_problem(problem)
+    return kind._from_problem(problem)
 
 
 def warn(messages: Iterable[str], known: Container[str] = ()) -> None:

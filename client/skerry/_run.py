@@ -60,7 +60,7 @@ class Run(Resource):
             line.clear()
         warn(self._warnings(), known)
         if self.status == "failed" and self.error:
-            raise JobFailed.from_problem(self.error)
+            raise JobFailed._from_problem(self.error)
         return self
 
     def events(self, after: int = 0) -> Iterator[Event]:

@@ -8,7 +8,7 @@ import pytest
 
 import skerry
 from tests.compatibility.recorded import RELEASES, serving
-from tests.compatibility.snapshot_openapi import SNAPSHOT, current_document
+from tests.compatibility.snapshot import NAMES, OPENAPI, current_document, current_names
 
 
 def assert_holds(now, then, where):
@@ -39,9 +39,10 @@ def api(release, tmp_path_factory):
         yield api
 
 
-def test_the_api_is_as_recorded():
-    assert current_document() == json.loads(SNAPSHOT.read_text()), (
-        "If this only adds to the API, run: python -m tests.compatibility.snapshot_openapi"
+@pytest.mark.parametrize(("path", "current"), [(OPENAPI, current_document), (NAMES, current_names)])
+def test_the_public_surface_is_as_recorded(path, current):
+    assert current() == json.loads(path.read_text()), (
+        "If this only adds to it, run: python -m tests.compatibility.snapshot"
     )
 
 
@@ -63,6 +64,17 @@ def test_old_jobs_can_be_streamed_and_chosen_from(api):
         path = f"/v1/jobs/{job['id']}"
         assert list(api.events(path))[-1]["status"] == "succeeded"
         assert api.post(f"{path}/selections", {"member": 0})["member"] == 0
+
+
+def test_old_jobs_can_be_extended(api, expected):
+    jobs = {path: old for path, old in expected["answers"].items() if path.startswith("/v1/jobs/")}
+    results = {path: job["result"] for path, job in jobs.items() if "/front" not in path}
+    assert results
+    for path, before in results.items():
+        extension = api.post(f"{path}/extend", {"generations": 1})
+        after = api.wait(f"/v1/jobs/{extension['id']}")["result"]
+        assert after["generations"] == before["generations"] + 1
+        assert after["candidates"] >= before["candidates"]
 
 
 def test_an_old_model_file_predicts_as_it_did(release, expected):

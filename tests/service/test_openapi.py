@@ -14,7 +14,7 @@ from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.selections import PredictionRequest, Selection
 from skerry_schema.specs import Extension, JobSpec
 from tests.compatibility.recorded import RELEASES, serving
-from tests.compatibility.snapshot_openapi import current_document
+from tests.compatibility.snapshot import current_document
 
 DOCUMENT = current_document()
 OPERATIONS = sorted(

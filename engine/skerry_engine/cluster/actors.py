@@ -14,11 +14,11 @@ from skerry_engine.outcome import Outcome
 from skerry_engine.packing import pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.search.batch import Batch
-from skerry_engine.search.finish import Share, StoppedBy, assess, conclude
+from skerry_engine.search.finish import Share, assess, conclude
 from skerry_engine.search.hub import Hub
 from skerry_engine.search.islands import IslandGroup
 from skerry_engine.search.messages import Delta, Proposal, Round, Tally
-from skerry_schema.jobs import JobResult, Usage
+from skerry_schema.jobs import JobResult, StoppedBy, Usage
 from skerry_schema.specs import JobSpec
 
 CHECKPOINT_FORMAT, CHECKPOINT_VERSION = "Skerry checkpoint", 1

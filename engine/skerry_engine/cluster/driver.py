@@ -13,9 +13,9 @@ from skerry_engine.cluster.pace import Pace
 from skerry_engine.cluster.pool import Crew
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.problems import make_problem
-from skerry_engine.search.finish import StoppedBy
 from skerry_engine.search.messages import Round, Tally
 from skerry_schema.errors import Refusal
+from skerry_schema.jobs import StoppedBy
 from skerry_schema.specs import JobSpec
 
 _POLL_SECONDS = 0.05

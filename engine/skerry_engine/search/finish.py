@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -13,9 +12,7 @@ from skerry_engine.search.batch import Batch
 from skerry_engine.search.hub import Hub
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
-from skerry_schema.jobs import JobResult, Thinning
-
-StoppedBy = Literal["generations", "max_seconds", "plateau", "cancel"]
+from skerry_schema.jobs import JobResult, StoppedBy, Thinning
 
 
 @dataclass(frozen=True)
