@@ -1,10 +1,10 @@
 """What more cores give: two islands against one, and the work that they do not share."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from statistics import median
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,13 @@ from skerry_engine.search.islands import IslandGroup
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
 
-JOBS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    **{f"paper knn on {name}": (name, "knn", {"repeats": 5}) for name in PAPER_SETS},
-    "paper knn on satimage, 50,000 generations": ("satimage", "knn", {"generations": 50_000}),
-    "paper mlr on satimage": ("satimage", "mlr", {}),
-    "default svm on satimage": ("satimage", "svm", {"preset": "standard"}),
-    "default random_forest on satimage": ("satimage", "random_forest", {"preset": "standard"}),
+# The data set, the family, the search, and how many pairs of runs to time.
+JOBS: dict[str, tuple[str, str, dict[str, Any], int]] = {
+    **{f"paper knn on {name}": (name, "knn", {}, 7) for name in PAPER_SETS},
+    "paper knn on satimage, 50,000 generations": ("satimage", "knn", {"generations": 50_000}, 1),
+    "paper mlr on satimage": ("satimage", "mlr", {}, 3),
+    "default svm on satimage": ("satimage", "svm", {"preset": "standard"}, 1),
+    "default random_forest on satimage": ("satimage", "random_forest", {"preset": "standard"}, 1),
 }
 
 
@@ -33,16 +34,19 @@ def islands(bench: Bench) -> Iterator[Line]:
     ceiling = _two_processes_gain(*bench.arrays("vehicle"))
     yield Line("two independent processes against one", f"{ceiling:.2f}×")
     least = min(1.6, 0.85 * ceiling)
-    for job, (name, family, given) in JOBS.items():
-        data, options = bench.upload(name), {"repeats": 1} | given
-        one = bench.paper(data, family, islands=1, **options)
-        before = _cpu_seconds(bench)
-        two = bench.paper(data, family, islands=2, **options)
-        used = {role: seconds - before[role] for role, seconds in _cpu_seconds(bench).items()}
-        gain, share = one.seconds / two.seconds, (used["archive"] + used["runner"]) / used["island"]
-        found = f"{gain:.2f}×: {one.seconds:.2f} s, then {two.seconds:.2f} s"
+    for job, (name, family, search, pairs) in JOBS.items():
+        timed = partial(bench.paper, bench.upload(name), family, repeats=1, **search)
+        runs, used = [], Counter()
+        for _ in range(pairs):  # in turn, so that a slow spell of the machine falls on both
+            alone = timed(islands=1).seconds
+            used.subtract(_cpu_seconds(bench))
+            runs.append((alone, timed(islands=2).seconds))
+            used.update(_cpu_seconds(bench))
+        one, two = np.median(runs, axis=0)
+        gain, share = one / two, (used["archive"] + used["runner"]) / used["island"]
+        found = f"{gain:.2f}×: {one:.2f} s, then {two:.2f} s"
         yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
-        parts = ", ".join(f"{role} {cpu / options['repeats']:.2f} s" for role, cpu in used.items())
+        parts = ", ".join(f"{role} {cpu / pairs:.2f} s" for role, cpu in used.items())
         yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "10%", share <= 0.1)
         gains = (f"{(1 + share) / (share + 1 / cores):.1f}×" for cores in (16, 64))
         yield Line(f"projected to 16 and 64 cores, {job}", " and ".join(gains))
@@ -95,4 +99,5 @@ def _two_processes_gain(x: np.ndarray, y: np.ndarray) -> float:
         return time.perf_counter() - started
 
     with ProcessPoolExecutor(2) as pool:
-        return median(2 * seconds(1) / seconds(2) for _ in range(3))
+        one, two = np.median([(seconds(1), seconds(2)) for _ in range(9)], axis=0)
+    return 2 * one / two
