@@ -79,20 +79,27 @@ def test_a_write_that_fails_leaves_no_chunks(backend):
 
 
 def test_deleting_shrinks_the_files_of_sqlite(tmp_path):
+    def bytes_on_disk():
+        database.free_space()
+        return sum(file.stat().st_size for file in tmp_path.iterdir())
+
     database = Database(locate(None, tmp_path))
     database.migrate()
+    empty = bytes_on_disk()
     blob_id = store(database, LARGE)
+    assert bytes_on_disk() > empty + 0.9 * len(LARGE)
     with database.write() as connection:
         blobs.drop(connection, blob_id)
-    database.free_space()
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) < len(LARGE) / 10
+    assert bytes_on_disk() == empty
 
 
 def test_a_full_disk_is_a_clear_error_and_harms_nothing(tmp_path):
+    def leave_too_little_room(raw, _):
+        (page_bytes,) = raw.execute("PRAGMA page_size").fetchone()
+        raw.execute(f"PRAGMA max_page_count = {len(LARGE) // page_bytes}")
+
     database = Database(locate(None, tmp_path))
-    event.listen(
-        database.engine, "connect", lambda raw, _: raw.execute("PRAGMA max_page_count=500")
-    )
+    event.listen(database.engine, "connect", leave_too_little_room)
     database.migrate()
     before = store(database, b"before")
     with pytest.raises(Refusal, match="disk is full") as caught:
