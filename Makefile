@@ -8,7 +8,7 @@ demo: .venv/has-skerry
 	$(BIN)/skerry demo
 
 test: .venv/has-dev-tools
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/has-dev-tools
 	$(BIN)/ruff check .

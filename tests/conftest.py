@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks.server_process import ServerProcess
 
+WITH_SERVERS = ("client", "compatibility", "service", "web")
+
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
@@ -16,6 +18,12 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def server_url(server):
     return server.url
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Tests with servers go first, so that quick ones are left to even out the two processes."""
+    items.sort(key=lambda item: item.path.parent.name not in WITH_SERVERS)
 
 
 def _forbid_skip(report):

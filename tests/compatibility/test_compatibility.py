@@ -70,8 +70,8 @@ def test_old_jobs_can_be_extended(api, expected):
     jobs = {path: old for path, old in expected["answers"].items() if path.startswith("/v1/jobs/")}
     results = {path: job["result"] for path, job in jobs.items() if "/front" not in path}
     assert results
-    for path, before in results.items():
-        extension = api.post(f"{path}/extend", {"generations": 1})
+    extensions = [api.post(f"{path}/extend", {"generations": 1}) for path in results]
+    for before, extension in zip(results.values(), extensions, strict=True):
         after = api.wait(f"/v1/jobs/{extension['id']}")["result"]
         assert after["generations"] == before["generations"] + 1
         assert after["candidates"] >= before["candidates"]

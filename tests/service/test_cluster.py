@@ -1,5 +1,6 @@
 """A server that joins a cluster of several nodes, through that cluster's bad days and good."""
 
+import os
 import secrets
 import socket
 import tempfile
@@ -12,6 +13,10 @@ from tests.service.helpers import Api, job_spec
 from tests.service.ray_nodes import LOOPBACK_ONLY, ray_nodes
 
 QUICK_TO_NOTICE = {"health_check_period_ms": 500}
+
+pytestmark = pytest.mark.skipif(
+    not os.getenv("SKERRY_TEST_CLUSTER"), reason="takes over a minute: set SKERRY_TEST_CLUSTER=1"
+)
 
 
 @pytest.fixture
