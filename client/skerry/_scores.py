@@ -27,13 +27,15 @@ def bind_scores(y_score: TableLike, classes: Any) -> tuple["pa.Table", dict[str,
     if len(names) != len(labels):
         detail = f"The scores have {len(names)} columns for {len(labels)} classes."
         raise InvalidInput("invalid_value", detail, "classes")
-    return table, dict(zip(labels, _in_order_of(classes, names), strict=True))
+    return table, dict(zip(labels, _in_order_of(classes, labels, names), strict=True))
 
 
-def _in_order_of(classes: Any, names: Sequence[str]) -> Sequence[str]:
+def _in_order_of(classes: Any, labels: list[str], names: Sequence[str]) -> Sequence[str]:
     """Columns that are named after the classes go by their names, whatever their order."""
-    texts = [str(label) for label in classes]
-    return texts if set(texts) == set(names) else names
+    for texts in ([str(label) for label in classes], labels):  # True in pandas, true in JSON
+        if set(texts) == set(names):
+            return texts
+    return names
 
 
 def _key(label: Any) -> str:

@@ -93,10 +93,18 @@ def test_scores_are_bound_to_classes_by_label(client, classes, tmp_path):
         assert list(map(str, predictions)) == list(map(str, y))
 
 
-def test_columns_named_after_classes_go_by_name(client):
-    y = np.array(["cat", "dog"] * 40)
-    frame = pd.DataFrame({"dog": y == "dog", "cat": y == "cat"}).astype(float)
-    assert client.scores(y, frame, ["cat", "dog"]).result.models[0].auc["search"] == 1
+@pytest.mark.parametrize(
+    ("classes", "names"),
+    [
+        (["cat", "dog"], ["cat", "dog"]),
+        ([False, True], [False, True]),
+        ([False, True], ["false", "true"]),
+    ],
+)
+def test_columns_named_after_classes_go_by_name(client, classes, names):
+    y = np.array(classes * 40)
+    frame = pd.DataFrame({names[k]: y == classes[k] for k in (1, 0)}).astype(float)
+    assert client.scores(y, frame, classes).result.models[0].auc["search"] == 1
 
 
 def test_two_models_scores_can_be_compared(client):
