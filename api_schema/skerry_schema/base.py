@@ -18,6 +18,11 @@ FINAL_STATUSES: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 Item = TypeVar("Item")
 
 
+def label_text(label: Label) -> str:
+    """A class as JSON spells it, which is how objectives' names and the page do."""
+    return str(label).lower() if isinstance(label, bool) else str(label)
+
+
 class Request(BaseModel):
     """Input: a misspelt field or a NaN is an error, not something to ignore."""
 

@@ -17,6 +17,7 @@ from skerry_cli.records import RUNS, find_finished
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
+    from skerry_schema.base import Label
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
@@ -104,10 +105,11 @@ def _names_in(
 ) -> tuple[list[str], list[str]]:
     """The classes and the objectives that a limit can name."""
     from skerry import Job
+    from skerry_schema.base import label_text
 
     for job in [run] if isinstance(run, Job) else map(client.job, run.jobs):
         if job.result and dataset in (None, job.spec.data.dataset):
-            return [str(label) for label in job.result.classes or ()], job.result.objectives
+            return list(map(label_text, job.result.classes or ())), job.result.objectives
     return [], []
 
 
@@ -160,19 +162,22 @@ def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool
 
 
 def _csv_rows(answer: "Predictions", on_terminal: bool) -> list[list[object]]:
+    from skerry_schema.base import label_text
+
     header: list[object] = ["prediction"]
-    rows = [[_cell(label, on_terminal)] for label in answer.predictions]
+    rows: list[list[object]] = [[_cell(label, on_terminal)] for label in answer.predictions]
     if answer.probabilities is not None:
-        header += [_cell(f"p({label})", on_terminal) for label in answer.classes or ()]
+        header += [_cell(f"p({label_text(each)})", on_terminal) for each in answer.classes or ()]
         rows = [[*row, *shares] for row, shares in zip(rows, answer.probabilities, strict=True)]
     return [header, *rows]
 
 
-def _cell(value: object, on_terminal: bool) -> object:
+def _cell(value: "Label", on_terminal: bool) -> str:
     from skerry._text import printable
+    from skerry_schema.base import label_text
 
     if not isinstance(value, str):
-        return value
+        return label_text(value)
     # A spreadsheet runs a cell that starts like a formula.
     text = f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
     return printable(text) if on_terminal else text

@@ -66,6 +66,18 @@ def test_from_a_file_to_predictions(skerry, pets, pets_file, tmp_path):
     assert "mlr" in (tmp_path / "report.html").read_text()
 
 
+def test_boolean_classes_have_one_spelling(skerry, pets, tmp_path):
+    pets.assign(pet=pets["pet"] == "ox").to_csv(tmp_path / "ox.csv", index=False)
+    job = json.loads(skerry("run", "ox.csv", "--target", "pet", *SMALL, "--json").out)
+    limits = ["--max", "true:false=0.3", "--max", "false=0.3", "--min", "precision:true=0.5"]
+    chosen = skerry("select", job["id"], *limits, "-o", "m.skerry").out
+    predicted = skerry("predict", "m.skerry", "ox.csv", "--probabilities").out
+    assert "true called false ≤ 0.3" in chosen
+    assert predicted.startswith("prediction,p(false),p(true)\n")
+    assert {line.split(",")[0] for line in predicted.splitlines()[1:]} == {"true", "false"}
+    assert not re.search("True|False", chosen)
+
+
 def test_a_detached_job_can_be_cancelled_extended_exported_and_deleted(skerry, client, pets_file):
     endless = ["--preset", "paper", "--generations", 10**6]
     id = skerry("run", pets_file, "--target", "pet", *endless, "--detach").out.strip()

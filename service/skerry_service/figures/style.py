@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skerry_schema.base import Label, Split
+from skerry_schema.base import Label, Split, label_text
 
 Json = dict[str, Any]
 
@@ -23,11 +23,6 @@ BLUES = [[0, "#f4f8fb"], [1, "#62aedb"]]
 FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-serif"
 
 _SPECIAL = str.maketrans({sign: f"&#{ord(sign)};" for sign in "&<>%$"})
-
-
-def label_text(label: Label) -> str:
-    """A class as JSON spells it, which is how the page shows it too."""
-    return str(label).lower() if isinstance(label, bool) else str(label)
 
 
 def text(value: Label, most: int = 60) -> str:
