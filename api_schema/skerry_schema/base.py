@@ -1,5 +1,6 @@
 """What every request and every answer is built on."""
 
+import json
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
@@ -18,9 +19,11 @@ FINAL_STATUSES: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 Item = TypeVar("Item")
 
 
-def label_text(label: Label) -> str:
-    """A class as JSON spells it, which is how objectives' names and the page do."""
-    return str(label).lower() if isinstance(label, bool) else str(label)
+def text_of(value: object) -> str:
+    """A value as JSON writes it, without quotes."""
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, default=str)
+    return str(value)
 
 
 class Request(BaseModel):

@@ -17,7 +17,6 @@ from skerry_cli.records import RUNS, find_finished
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
-    from skerry_schema.base import Label
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
@@ -105,11 +104,11 @@ def _names_in(
 ) -> tuple[list[str], list[str]]:
     """The classes and the objectives that a limit can name."""
     from skerry import Job
-    from skerry_schema.base import label_text
+    from skerry_schema.base import text_of
 
     for job in [run] if isinstance(run, Job) else map(client.job, run.jobs):
         if job.result and dataset in (None, job.spec.data.dataset):
-            return list(map(label_text, job.result.classes or ())), job.result.objectives
+            return list(map(text_of, job.result.classes or ())), job.result.objectives
     return [], []
 
 
@@ -162,22 +161,19 @@ def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool
 
 
 def _csv_rows(answer: "Predictions", on_terminal: bool) -> list[list[object]]:
-    from skerry_schema.base import label_text
+    from skerry._text import printable
+    from skerry_schema.base import text_of
+
+    def cell(value: object) -> object:
+        if not isinstance(value, str):
+            return text_of(value)
+        # A spreadsheet runs a cell that starts like a formula.
+        text = f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return printable(text) if on_terminal else text
 
     header: list[object] = ["prediction"]
-    rows: list[list[object]] = [[_cell(label, on_terminal)] for label in answer.predictions]
+    rows = [[cell(label)] for label in answer.predictions]
     if answer.probabilities is not None:
-        header += [_cell(f"p({label_text(each)})", on_terminal) for each in answer.classes or ()]
+        header += [cell(f"p({text_of(label)})") for label in answer.classes or ()]
         rows = [[*row, *shares] for row, shares in zip(rows, answer.probabilities, strict=True)]
     return [header, *rows]
-
-
-def _cell(value: "Label", on_terminal: bool) -> str:
-    from skerry._text import printable
-    from skerry_schema.base import label_text
-
-    if not isinstance(value, str):
-        return label_text(value)
-    # A spreadsheet runs a cell that starts like a formula.
-    text = f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-    return printable(text) if on_terminal else text

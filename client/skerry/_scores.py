@@ -1,12 +1,12 @@
 """The outputs of a user's own model as a table, each column bound to its class by label."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from skerry._api import plain
 from skerry._errors import InvalidInput
 from skerry._tables import TableLike, to_arrow
+from skerry_schema.base import text_of
 from skerry_schema.errors import quoted
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def bind_scores(y_score: TableLike, classes: Any) -> tuple["pa.Table", dict[str,
     names = table.column_names
     if classes is None:
         raise InvalidInput("invalid_value", "Give `classes`, as `model.classes_`.", "classes")
-    labels = [_key(label) for label in plain(list(classes))]
+    labels = [text_of(label) for label in plain(list(classes))]
     if len(set(labels)) != len(labels):
         raise InvalidInput("invalid_value", f"`classes` repeats a label: {quoted(labels)}.")
     if len(names) == 1 and len(labels) == 2:
@@ -36,7 +36,3 @@ def _in_order_of(classes: Any, labels: list[str], names: Sequence[str]) -> Seque
         if set(texts) == set(names):
             return texts
     return names
-
-
-def _key(label: Any) -> str:
-    return label if isinstance(label, str) else json.dumps(label, default=str)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from skerry._progress import in_full
 from skerry._text import number, paragraphs, point, printable, table, with_interval
-from skerry_schema.base import Estimate, Label, Split, label_text
+from skerry_schema.base import Estimate, Label, Split, text_of
 from skerry_schema.comparisons import Comparison, ComparisonTable
 from skerry_schema.jobs import Job, JobResult
 from skerry_schema.selections import Choice, Limit, LimitReport, SplitReport
@@ -111,14 +111,12 @@ def _limits(reports: list[LimitReport]) -> str | None:
 
 
 def _limit(limit: Limit) -> str:
-    label, true, predicted = (
-        None if each is None else label_text(each)
-        for each in (limit.label, limit.true, limit.predicted)
-    )
     if limit.objective is not None:
-        name = limit.objective if label is None else f"{limit.objective} of {label}"
+        name = limit.objective + ("" if limit.label is None else f" of {text_of(limit.label)}")
+    elif limit.predicted is None:
+        name = f"{text_of(limit.true)} missed"
     else:
-        name = f"{true} missed" if predicted is None else f"{true} called {predicted}"
+        name = f"{text_of(limit.true)} called {text_of(limit.predicted)}"
     low = "" if limit.min is None else f"{limit.min:g} ≤ "
     return low + name + ("" if limit.max is None else f" ≤ {limit.max:g}")
 
@@ -148,7 +146,7 @@ def _named_figures(report: SplitReport) -> dict[str, Estimate]:
 def _confusion(classes: Sequence[Label], split: Split, report: SplitReport) -> str | None:
     if report.confusion is None:
         return None
-    names = [label_text(label) for label in classes]
+    names = [text_of(label) for label in classes]
     rows = (
         [name, *(f"{count} ({count / sum(counts):.1%})" if count else 0 for count in counts)]
         for name, counts in zip(names, report.confusion, strict=True)

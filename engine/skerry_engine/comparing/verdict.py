@@ -1,7 +1,7 @@
 """A comparison's result in plain words."""
 
 from skerry_engine.comparing.standing import Standing
-from skerry_schema.base import Estimate, Measure, Split, label_text
+from skerry_schema.base import Estimate, Measure, Split, text_of
 from skerry_schema.comparisons import Difference
 
 _ROWS = {
@@ -31,7 +31,7 @@ def verdict(labels: list[str], standing: Standing, measure: Measure, split: Spli
 
 def _strength(difference: Difference) -> str:
     mistake = difference.other_is_better_at[0]
-    true, predicted = label_text(mistake.true), label_text(mistake.predicted)
+    true, predicted = text_of(mistake.true), text_of(mistake.predicted)
     return f"{difference.other} is better where taking {true!r} for {predicted!r} must be rare."
 
 

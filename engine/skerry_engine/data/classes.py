@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from skerry_engine.data.values import NUMBER, key_of, text_of
-from skerry_schema.base import Label
+from skerry_engine.data.values import NUMBER, key_of
+from skerry_schema.base import Label, text_of
 from skerry_schema.errors import Refusal, suggestion
 
 

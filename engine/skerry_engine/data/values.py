@@ -1,6 +1,5 @@
 """Values in the four types that a table stores: bool, int64, float64 and text."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -9,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from skerry_schema.base import text_of
 
 # Missing among numbers, dates or booleans. Among words, "NA" may well be North America.
 MISSING_MARKS = frozenset(
@@ -19,13 +20,6 @@ _INTEGER = r"^[+-]?[0-9]+$"
 _TRUTHS = {"false": "0", "true": "1"}
 _SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
-
-
-def text_of(value: object) -> str:
-    """A value as JSON writes it, without quotes."""
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, default=str)
-    return str(value)
 
 
 def key_of(value: object) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from skerry_engine.selection.bounds import rows_needed
 from skerry_engine.selection.front import Points
 from skerry_engine.selection.limits import Limits, Side
-from skerry_schema.base import label_text
+from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import LimitReport
 
@@ -72,7 +72,7 @@ def _too_few_rows(limits: Limits, side: Side) -> dict[str, Any] | None:
 def _lack(lack: dict[str, Any]) -> str:
     if lack["needed"] is None:
         return "No number of rows can show that a share is exactly 0 or 1."
-    subject = "The job" if lack["class"] is None else f"The class {label_text(lack['class'])!r}"
+    subject = "The job" if lack["class"] is None else f"The class {text_of(lack['class'])!r}"
     return (
         f"{subject} has too few rows for that confidence: {lack['rows']:,} search rows, where its "
         f"limit needs {lack['needed']:,} even if none of them goes against it."

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skerry_schema.base import Label, Split, label_text
+from skerry_schema.base import Label, Split, text_of
 
 Json = dict[str, Any]
 
@@ -27,7 +27,7 @@ _SPECIAL = str.maketrans({sign: f"&#{ord(sign)};" for sign in "&<>%$"})
 
 def text(value: Label, most: int = 60) -> str:
     """Users' text for plotly, which would read tags, `%{templates}` and `$TeX$` in it."""
-    plain = " ".join(label_text(value).split())
+    plain = " ".join(text_of(value).split())
     if len(plain) > most:
         # Names that share a long start usually differ at the end.
         tail = most // 3

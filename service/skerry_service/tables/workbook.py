@@ -11,7 +11,7 @@ from typing import IO
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from skerry_engine.data.values import text_of
+from skerry_schema.base import text_of
 from skerry_schema.errors import quoted, suggestion
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
 from skerry_service.tables.numbers import typed
