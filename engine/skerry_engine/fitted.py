@@ -8,7 +8,7 @@ from skerry_engine.calibration import softmax
 from skerry_engine.decisions import as_probabilities
 from skerry_engine.families.base import Family, State
 from skerry_engine.families.registry import family_class
-from skerry_engine.packing import Tree
+from skerry_engine.formats.container import Document
 
 
 def finished(family: Family, outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
@@ -33,10 +33,10 @@ class Fitted:
         outputs = self.family.outputs(self.state, only(self.columns, x))
         return finished(self.family, outputs, self.calibration)
 
-    def to_tree(self) -> Tree:
+    def to_tree(self) -> Document:
         return vars(self) | {"family": self.family.name, "n_classes": self.family.n_classes}
 
     @classmethod
-    def from_tree(cls, tree: Tree) -> "Fitted":
+    def from_tree(cls, tree: Document) -> "Fitted":
         family = family_class(tree["family"])(tree["n_classes"])
         return cls(family, tree["state"], tree["calibration"], tree["columns"])

@@ -10,8 +10,9 @@ import pyarrow as pa
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import State
 from skerry_engine.fitted import Fitted
+from skerry_engine.formats.container import Document, pack, unpack
+from skerry_engine.formats.dataset import read_dataset, write_dataset
 from skerry_engine.measures.envelopes import PairCurves
-from skerry_engine.packing import Tree, pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.problems.base import Problem
 from skerry_engine.problems.roc import RocProblem
@@ -31,7 +32,7 @@ class Outcome:
 
     problem: Problem
     result: JobResult
-    search: Tree  # the hub, closed
+    search: Document  # the hub, closed
     order: np.ndarray  # which of the archive's members are shown, and as which number
     held_out: dict[Split, np.ndarray]
     heights: dict[Split, np.ndarray]  # for `separability`: each member's curves, as strips
@@ -134,7 +135,7 @@ class Outcome:
             held_out = {split: narrowed(counts) for split, counts in held_out.items()}
         tree = {
             "spec": self.spec.model_dump(mode="json"),
-            "dataset": self.dataset.to_tree(),
+            "dataset": write_dataset(self.dataset),
             "result": self.result.model_dump(mode="json"),
             "search": self.search,
             "order": self.order.astype(np.int32),
@@ -148,7 +149,7 @@ class Outcome:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Outcome":
         tree = unpack(FORMAT, VERSION, data)
-        spec, dataset = JobSpec.model_validate(tree["spec"]), Dataset.from_tree(tree["dataset"])
+        spec, dataset = JobSpec.model_validate(tree["spec"]), read_dataset(tree["dataset"])
         return cls(
             make_problem(spec, dataset),
             JobResult.model_validate(tree["result"]),

@@ -10,7 +10,8 @@ from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.table import Table
 from skerry_engine.decisions import as_matrix, as_probabilities, decide
 from skerry_engine.fitted import Fitted
-from skerry_engine.packing import Tree, UnreadableError, pack, unpack
+from skerry_engine.formats.container import Document, UnreadableError, pack, unpack
+from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
 
@@ -87,7 +88,7 @@ class Predictor:
 
     def to_bytes(self) -> bytes:
         tree = {
-            "encoder": self.encoder.to_tree(),
+            "encoder": write_encoder(self.encoder),
             "models": [model.to_tree() for model in self.models],
             "classes": self.classes and self.classes.labels,
             "costs": self.costs,
@@ -108,9 +109,9 @@ class Predictor:
             raise Refusal("unreadable_model", detail) from error
 
     @classmethod
-    def _from_tree(cls, tree: Tree) -> "Predictor":
+    def _from_tree(cls, tree: Document) -> "Predictor":
         return cls(
-            Encoder.from_tree(tree["encoder"]),
+            read_encoder(tree["encoder"]),
             [Fitted.from_tree(model) for model in tree["models"]],
             tree["classes"] and Classes(tree["classes"]),
             tree["costs"],

@@ -5,6 +5,7 @@ import pytest
 
 from skerry_engine.data.prepare import prepare
 from skerry_engine.data.table import Table
+from skerry_engine.formats.table import read_table, write_table
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
@@ -17,7 +18,7 @@ def as_table(columns):
 def prepared(
     columns, *, test=None, family=None, task="classification", max_rows=None, limits=None, **data
 ):
-    tables = {"main": Table.from_bytes(as_table(columns).to_bytes())}
+    tables = {"main": read_table(write_table(as_table(columns)))}
     if test is not None:
         tables["held"], data["test_dataset"] = as_table(test), "held"
     spec = JobSpec(

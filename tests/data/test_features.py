@@ -9,10 +9,10 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.examples import EXAMPLES, example_table
 from skerry_engine.data.table import Table
-from skerry_engine.packing import pack, unpack
+from skerry_engine.formats.container import pack, unpack
+from skerry_engine.formats.dataset import read_dataset, write_dataset
 from skerry_schema.limits import Limits
 from tests.data.making import labelled, mentions, prepared, refusal
 
@@ -188,7 +188,7 @@ def test_too_many_encoded_cells_are_refused():
 
 def test_a_dataset_survives_storage_and_pickling():
     dataset = prepared(MIXED, test_fraction=0.25, group="size")
-    stored = Dataset.from_tree(unpack("dataset", 1, pack("dataset", 1, dataset.to_tree())))
+    stored = read_dataset(unpack("dataset", 1, pack("dataset", 1, write_dataset(dataset))))
     copy = pickle.loads(pickle.dumps(stored))
     assert (copy.classes, copy.encoder) == (dataset.classes, dataset.encoder)
     assert (copy.fingerprints, copy.validation) == (dataset.fingerprints, None)

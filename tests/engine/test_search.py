@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from skerry_engine.families.linear import Mlr
+from skerry_engine.formats.container import UnreadableError, pack, unpack
 from skerry_engine.measures.coverage import g_of
 from skerry_engine.outcome import Outcome
-from skerry_engine.packing import UnreadableError, pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.search import islands
 from skerry_engine.search.batch import Batch

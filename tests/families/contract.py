@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from skerry_engine.packing import pack, unpack
+from skerry_engine.formats.container import pack, unpack
 from tests.families.samples import frozen, quick_params, sample
 
 

@@ -9,7 +9,7 @@ from hatchling.build import build_wheel
 
 from skerry_engine.families import registry
 from skerry_engine.families.registry import BUILT_IN, describe_families, family_class
-from skerry_engine.packing import pack
+from skerry_engine.formats.container import pack
 from skerry_schema.errors import Refusal
 from tests.families.contract import Contract
 from tests.families.samples import fitted, sample
@@ -87,7 +87,7 @@ def test_a_plugin_cannot_replace_a_built_in_family(tmp_path):
 PREDICT = """
 import pathlib, sys, numpy
 from skerry_engine.families.registry import family_class
-from skerry_engine.packing import unpack
+from skerry_engine.formats.container import unpack
 for name, state in unpack("states", 1, pathlib.Path(sys.argv[1]).read_bytes()).items():
     family_class(name)(3).outputs(state, numpy.zeros((1, 4), numpy.float32))
 print(sorted({"sklearn", "scipy.optimize", "ray"} & set(sys.modules)))

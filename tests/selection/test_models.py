@@ -12,8 +12,8 @@ from skerry_engine import predictor as model_file
 from skerry_engine.calibration import softmax
 from skerry_engine.data.table import Table
 from skerry_engine.families.registry import describe_families
+from skerry_engine.formats.container import pack, unpack
 from skerry_engine.outcome import Outcome
-from skerry_engine.packing import pack, unpack
 from skerry_engine.predictor import Predictor
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, run, table, tradeoff

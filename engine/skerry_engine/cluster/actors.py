@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.registry import describe_families
+from skerry_engine.formats.container import pack, unpack
 from skerry_engine.outcome import Outcome
-from skerry_engine.packing import pack, unpack
 from skerry_engine.problems import make_problem
 from skerry_engine.search.batch import Batch
 from skerry_engine.search.finish import Share, assess, conclude

@@ -6,7 +6,6 @@ import numpy as np
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder
-from skerry_engine.packing import Tree
 from skerry_schema.base import Split
 
 
@@ -39,23 +38,3 @@ class Dataset:
 
     def split(self, name: Split) -> Rows | None:
         return {"search": self.search, "validation": self.validation, "test": self.test}[name]
-
-    def to_tree(self) -> Tree:
-        splits = {"search": self.search, "validation": self.validation, "test": self.test}
-        return {
-            "splits": {name: None if rows is None else vars(rows) for name, rows in splits.items()},
-            "classes": None if self.classes is None else self.classes.labels,
-            "encoder": self.encoder.to_tree(),
-            "warnings": self.warnings,
-            "fingerprints": self.fingerprints,
-        }
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> "Dataset":
-        return cls(
-            **{name: rows and Rows(**rows) for name, rows in tree["splits"].items()},
-            classes=tree["classes"] and Classes(tree["classes"]),
-            encoder=Encoder.from_tree(tree["encoder"]),
-            warnings=tree["warnings"],
-            fingerprints=tree["fingerprints"],
-        )

@@ -1,7 +1,7 @@
 """Turns a table's columns into a model's inputs, the same way in training and in use."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,10 @@ from skerry_engine.data.cells import Cells
 from skerry_engine.data.features import Category, Quantity
 from skerry_engine.data.scores import Probabilities, Probability, Score
 from skerry_engine.data.table import Table
-from skerry_engine.packing import Tree
 from skerry_schema.errors import Refusal, quoted
 
 Part = Quantity | Category
 Scores = Probabilities | Probability | Score
-
-_BY_TAG = {kind.tag: kind for kind in (Quantity, Category, Probabilities, Probability, Score)}
 
 
 @dataclass(frozen=True)
@@ -64,19 +61,3 @@ class Encoder:
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
         """For a single score column: the score above which its class is the cheaper prediction."""
         return None if self.scores is None else self.scores.threshold(np.asarray(cost_matrix))
-
-    def to_tree(self) -> Tree:
-        return {
-            "features": self.features,
-            "parts": [[part.tag, asdict(part)] for part in self.parts],
-            "scores": None if self.scores is None else [self.scores.tag, asdict(self.scores)],
-        }
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> "Encoder":
-        scores = tree["scores"] and _revived(*tree["scores"])
-        return cls(tree["features"], [_revived(*part) for part in tree["parts"]], scores)
-
-
-def _revived(tag: str, fields: Tree) -> Any:
-    return _BY_TAG[tag](**fields)

@@ -28,7 +28,6 @@ def quantities_in(cells: Cells, layout: str | None) -> np.ndarray:
 class Quantity:
     """A number or a date: one encoded column."""
 
-    tag: ClassVar[str] = "quantity"
     width: ClassVar[int] = 1
 
     layout: str | None
@@ -77,8 +76,6 @@ class Quantity:
 @dataclass(frozen=True)
 class Category:
     """One encoded column a level. A rare or unseen level sets none of them."""
-
-    tag: ClassVar[str] = "category"
 
     levels: list[str]
     shares: list[float]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -31,8 +30,6 @@ def scores_in(cells: Cells, low: float = -np.inf, high: float = np.inf) -> np.nd
 class Probabilities:
     """A column for each class."""
 
-    tag: ClassVar[str] = "probabilities"
-
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
         x = np.column_stack([scores_in(cells, low=0) for cells in columns])
         with np.errstate(over="ignore"):
@@ -56,8 +53,6 @@ class Probabilities:
 class Probability:
     """One column, with the probability of one of two classes."""
 
-    tag: ClassVar[str] = "probability"
-
     positive: int
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
@@ -72,8 +67,6 @@ class Probability:
 @dataclass(frozen=True)
 class Score:
     """One column of any real numbers, higher for one of two classes."""
-
-    tag: ClassVar[str] = "score"
 
     positive: int
     centre: float

@@ -1,7 +1,6 @@
 """A table that has been read: named columns of stored types, and what each holds."""
 
 import hashlib
-import io
 import json
 import unicodedata
 from collections import Counter
@@ -11,17 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.kinds import describe
 from skerry_engine.data.values import stored, to_arrow
-from skerry_engine.packing import UnreadableError
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal, quoted, suggestion
-
-_VERSION = 1
-_METADATA_KEY = b"skerry.table"
 
 
 class Table:
@@ -65,24 +59,11 @@ class Table:
         return cls.from_columns(zip(arrow.column_names, arrow.columns, strict=True))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Table":
-        arrow = pq.ParquetFile(pa.BufferReader(data)).read()
-        document = json.loads(arrow.schema.metadata[_METADATA_KEY])
-        if document["version"] > _VERSION:
-            raise UnreadableError("A later version of Skerry stored this table. Upgrade Skerry.")
+    def described(cls, arrow: pa.Table, columns: list[Column], warnings: list[str]) -> "Table":
+        """A table whose columns were examined before it was stored."""
         table = cls(arrow)
-        table._description = [Column(**one) for one in document["columns"]], document["warnings"]
+        table._description = columns, warnings
         return table
-
-    def to_bytes(self) -> bytes:
-        columns = [column.model_dump() for column in self.columns]
-        document = {"version": _VERSION, "columns": columns, "warnings": self.warnings}
-        arrow = self.arrow.replace_schema_metadata({_METADATA_KEY: json.dumps(document)})
-        # Floats seldom repeat, and looking for repeats doubles the time.
-        repeating = [field.name for field in arrow.schema if field.type != pa.float64()]
-        sink = io.BytesIO()
-        pq.write_table(arrow, sink, compression="zstd", use_dictionary=repeating)
-        return sink.getvalue()
 
     @property
     def columns(self) -> list[Column]:

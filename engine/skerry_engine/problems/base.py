@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.formats.container import Document
 from skerry_engine.learning.learner import Learner
-from skerry_engine.packing import Tree
 from skerry_engine.preferences import Step, lexicographic_winner
 from skerry_engine.search.batch import Batch, Models
 from skerry_engine.search.messages import Round
@@ -144,11 +144,11 @@ class Problem(ABC):
 
     @abstractmethod
     def running(
-        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
+        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         """The measure after a round, and its log10. `memory` is kept from round to round."""
 
-    def thinning_loss(self, memory: Tree, front: Batch, running: float | None) -> float | None:
+    def thinning_loss(self, memory: Document, front: Batch, running: float | None) -> float | None:
         return None
 
     # Finishing

@@ -9,8 +9,8 @@ import numpy as np
 from skerry_engine.calibration import log_loss
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.decisions import count_errors
+from skerry_engine.formats.container import Document
 from skerry_engine.measures import coverage
-from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     NO_NOTES,
     NO_SAMPLES,
@@ -112,7 +112,7 @@ class RocProblem(Problem):
         return coverage.reached(self.minimised(points), self._running_samples)
 
     def running(
-        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
+        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         covered = memory["covered"] = covered | memory.get("covered", False)
         if covered.sum() >= _FEWEST_HITS:
@@ -120,7 +120,7 @@ class RocProblem(Problem):
         return self._running_while_rare(memory, self.minimised(added.points), front)
 
     def _running_while_rare(
-        self, memory: Tree, rates: np.ndarray, front: Callable[[], Batch]
+        self, memory: Document, rates: np.ndarray, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         """Measure G each time the members have doubled; in between, follow their summed corners."""
         corners = coverage.log_sum(coverage.log_corner_shares(rates))
@@ -136,7 +136,7 @@ class RocProblem(Problem):
         log10 = min(0, memory["corners"] / math.log(10) + memory["overlap"])
         return 10**log10, log10
 
-    def thinning_loss(self, memory: Tree, front: Batch, running: float | None) -> float | None:
+    def thinning_loss(self, memory: Document, front: Batch, running: float | None) -> float | None:
         """The running samples remember every member that there ever was."""
         if memory["covered"].sum() < _FEWEST_HITS:
             kept = coverage.g_of(self.minimised(front.points), stream=coverage.RUNNING).value

@@ -12,9 +12,9 @@ import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Outputs
+from skerry_engine.formats.container import Document
 from skerry_engine.measures.coverage import UNDEFINED
 from skerry_engine.measures.envelopes import Strips, needed
-from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     Conclusion,
     Covered,
@@ -75,7 +75,7 @@ class SeparabilityProblem(Problem):
         return len(front().models)
 
     def running(
-        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
+        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         return with_log10(self._m_of_archive(front()))
 

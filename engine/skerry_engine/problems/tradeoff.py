@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.formats.container import Document
 from skerry_engine.measures.coverage import UNDEFINED
 from skerry_engine.measures.hypervolume import hypervolume
-from skerry_engine.packing import Tree
 from skerry_engine.problems.base import (
     Conclusion,
     Covered,
@@ -100,13 +100,13 @@ class TradeoffProblem(Problem):
         return Estimate.exact(hypervolume(values * self.signs, self.reference * self.signs))
 
     def running(
-        self, memory: Tree, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
+        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
     ) -> tuple[float | None, float | None]:
         volume = self.score(self.search_figures(front())).value or 0
         memory["best"] = max(memory.get("best", 0), volume)
         return with_log10(volume)
 
-    def thinning_loss(self, memory: Tree, front: Batch, running: float | None) -> float | None:
+    def thinning_loss(self, memory: Document, front: Batch, running: float | None) -> float | None:
         return memory["best"] - (self.score(self.search_figures(front)).value or 0)
 
     def assess(

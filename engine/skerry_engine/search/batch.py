@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skerry_engine.packing import Tree
+from skerry_engine.formats.container import Document
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Batch:
 
     def without(self, *columns: str) -> "Batch":
         """Lighter to copy and to send, for a reader that does not need those columns."""
-        blanks: Tree = dict.fromkeys(columns, np.empty((len(self), 0), np.float32))
+        blanks: Document = dict.fromkeys(columns, np.empty((len(self), 0), np.float32))
         return replace(self, **blanks)
 
     def by_model(self) -> list[np.ndarray]:
@@ -78,12 +78,12 @@ class Batch:
         ends = np.bincount(self.owners, minlength=len(self.models)).cumsum()
         return np.split(np.argsort(self.owners, kind="stable"), ends)[:-1]
 
-    def to_tree(self) -> Tree:
+    def to_tree(self) -> Document:
         narrow = {"owners": narrowed(self.owners), "points": narrowed(self.points)}
         return vars(self) | narrow | {"models": vars(self.models)}
 
     @classmethod
-    def from_tree(cls, tree: Tree) -> "Batch":
+    def from_tree(cls, tree: Document) -> "Batch":
         models, points = Models(**tree["models"]), tree["points"].astype(np.float32, copy=False)
         return cls(models, tree["owners"].astype(np.int64), points, tree["keys"], tree["settings"])
 

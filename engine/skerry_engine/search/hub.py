@@ -12,7 +12,7 @@ import numpy as np
 
 from skerry_engine.archive import empty_archive
 from skerry_engine.archive.base import Archive, positions
-from skerry_engine.packing import Tree
+from skerry_engine.formats.container import Document
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.batch import Batch
 from skerry_engine.search.messages import Delta, Proposal, Sample, Tally
@@ -25,7 +25,7 @@ class Hub:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.tally = problem, Tally()
         self.sample = Sample(np.empty((0, problem.width), np.float32), np.empty(0))
-        self.gauge: Tree = {}  # the problem's memory for its running measure
+        self.gauge: Document = {}  # the problem's memory for its running measure
         self._history: list[tuple[int, float | None]] = []  # generations, log10 of the measure
         self._next_id = 0
         self._settled: list[Delta] = [Delta(Batch.empty(problem.width))]  # up to round r − 2
@@ -74,7 +74,7 @@ class Hub:
         self._advance(Delta(nothing, sample_bar=self.sample.bar(), first_id=self._next_id))
         return self._base().added
 
-    def to_tree(self) -> Tree:
+    def to_tree(self) -> Document:
         """All that is needed to go on."""
         return {
             "tally": asdict(self.tally),
@@ -87,7 +87,7 @@ class Hub:
         }
 
     @classmethod
-    def from_tree(cls, problem: Problem, tree: Tree) -> "Hub":
+    def from_tree(cls, problem: Problem, tree: Document) -> "Hub":
         hub = cls(problem)
         hub.tally, hub.sample = Tally(**tree["tally"]), Sample(**tree["sample"])
         hub.gauge, hub._history, hub._next_id = tree["gauge"], tree["history"], tree["next_id"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from skerry_engine.packing import Tree
+from skerry_engine.formats.container import Document
 from skerry_engine.search.batch import Batch
 
 
@@ -76,11 +76,11 @@ class Delta:
     first_id: int = 0  # of what the latest round added
     rivals_from: int | None = None  # if set, those have yet to meet the members from this id on
 
-    def to_tree(self) -> Tree:
+    def to_tree(self) -> Document:
         return vars(self) | {"added": self.added.to_tree()}
 
     @classmethod
-    def from_tree(cls, tree: Tree) -> "Delta":
+    def from_tree(cls, tree: Document) -> "Delta":
         return replace(cls(**tree), added=Batch.from_tree(tree["added"]))
 
 

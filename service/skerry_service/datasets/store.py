@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, Row, insert, select
 
 from skerry_engine.data.table import Table
+from skerry_engine.formats.table import read_table, write_table
 from skerry_schema.base import Page
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.specs import DataSpec
@@ -14,7 +15,7 @@ from skerry_service.storage.schema import datasets, inputs
 
 
 def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft:
-    blob = blobs.Blob(table.to_bytes())
+    blob = blobs.Blob(write_table(table))
     row = owned.new_row("data", caller) | {
         "name": name,
         "rows": table.n_rows,
@@ -51,7 +52,7 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
 def load_table(backend: Backend, caller: Caller, id: str, field: str) -> Table:
     with backend.database.read() as connection:
         row = owned.find(connection, datasets, caller, id, field)
-    return backend.load(row.blob, Table.from_bytes, size=8 * row.rows * len(row.columns))
+    return backend.load(row.blob, read_table, size=8 * row.rows * len(row.columns))
 
 
 def named_in(data: DataSpec) -> dict[str, str]:

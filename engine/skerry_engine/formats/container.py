@@ -3,12 +3,13 @@
 import io
 import json
 import zipfile
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 # JSON values, with NumPy arrays allowed as leaves.
-Tree = dict[str, Any]
+Document = dict[str, Any]
+T = TypeVar("T")
 
 _ARRAY_MARK = "\0array"
 
@@ -17,7 +18,24 @@ class UnreadableError(ValueError):
     """The bytes are not of the format, or are of a later version of it."""
 
 
-def pack(kind: str, version: int, tree: Tree, *, compress: bool = False) -> bytes:
+class Record(Generic[T]):
+    """How a class with plain fields is stored: each keyword is a stored key, and names its field.
+
+    A key that an earlier version did not write leaves its field at the default.
+    """
+
+    def __init__(self, cls: type[T], /, **fields: str) -> None:
+        self.cls, self._fields = cls, fields
+
+    def write(self, value: T) -> Document:
+        return {key: getattr(value, field) for key, field in self._fields.items()}
+
+    def read(self, document: Document) -> T:
+        present = {field: document[key] for key, field in self._fields.items() if key in document}
+        return self.cls(**present)
+
+
+def pack(kind: str, version: int, content: Document, *, compress: bool = False) -> bytes:
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}
 
@@ -30,14 +48,16 @@ def pack(kind: str, version: int, tree: Tree, *, compress: bool = False) -> byte
         arrays[name] = value
         return {_ARRAY_MARK: name}
 
-    document = json.dumps({"format": kind, "version": version, "content": tree}, default=set_aside)
+    document = json.dumps(
+        {"format": kind, "version": version, "content": content}, default=set_aside
+    )
     buffer = io.BytesIO()
     save = np.savez_compressed if compress else np.savez
     save(buffer, allow_pickle=False, document=np.frombuffer(document.encode(), np.uint8), **arrays)
     return buffer.getvalue()
 
 
-def unpack(kind: str, newest_version: int, data: bytes) -> Tree:
+def unpack(kind: str, newest_version: int, data: bytes) -> Document:
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
             document = json.loads(

@@ -1,0 +1,34 @@
+"""A job's prepared rows, as a part of its front."""
+
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.formats.container import Document, Record
+from skerry_engine.formats.encoder import read_encoder, write_encoder
+
+_ROWS = Record(Rows, x="x", y="y", groups="groups")
+
+
+def write_dataset(dataset: Dataset) -> Document:
+    splits = {"search": dataset.search, "validation": dataset.validation, "test": dataset.test}
+    return {
+        "splits": {
+            name: None if rows is None else _ROWS.write(rows) for name, rows in splits.items()
+        },
+        "classes": None if dataset.classes is None else dataset.classes.labels,
+        "encoder": write_encoder(dataset.encoder),
+        "warnings": dataset.warnings,
+        "fingerprints": dataset.fingerprints,
+    }
+
+
+def read_dataset(document: Document) -> Dataset:
+    splits = {name: rows and _ROWS.read(rows) for name, rows in document["splits"].items()}
+    return Dataset(
+        search=splits["search"],
+        validation=splits["validation"],
+        test=splits["test"],
+        classes=document["classes"] and Classes(document["classes"]),
+        encoder=read_encoder(document["encoder"]),
+        warnings=document["warnings"],
+        fingerprints=document["fingerprints"],
+    )

@@ -1,0 +1,56 @@
+"""An encoder, as a part of a front or of a model file."""
+
+from typing import Any
+
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.features import Category, Quantity
+from skerry_engine.data.scores import Probabilities, Probability, Score
+from skerry_engine.formats.container import Document, Record
+
+_BY_TAG = {
+    "quantity": Record(
+        Quantity,
+        layout="layout",
+        strays="strays",
+        unit="unit",
+        low="low",
+        median="median",
+        high="high",
+        mean="mean",
+        sd="sd",
+    ),
+    "category": Record(Category, levels="levels", shares="shares"),
+    "probabilities": Record(Probabilities),
+    "probability": Record(Probability, positive="positive"),
+    "score": Record(
+        Score,
+        positive="positive",
+        centre="centre",
+        spread="spread",
+        slope="slope",
+        intercept="intercept",
+    ),
+}
+
+
+def write_encoder(encoder: Encoder) -> Document:
+    return {
+        "features": encoder.features,
+        "parts": [_write_tagged(part) for part in encoder.parts],
+        "scores": None if encoder.scores is None else _write_tagged(encoder.scores),
+    }
+
+
+def read_encoder(document: Document) -> Encoder:
+    parts = [_read_tagged(*part) for part in document["parts"]]
+    scores = document["scores"] and _read_tagged(*document["scores"])
+    return Encoder(document["features"], parts, scores)
+
+
+def _write_tagged(part: object) -> tuple[str, Document]:
+    tag = next(tag for tag, record in _BY_TAG.items() if record.cls is type(part))
+    return tag, _BY_TAG[tag].write(part)
+
+
+def _read_tagged(tag: str, document: Document) -> Any:
+    return _BY_TAG[tag].read(document)

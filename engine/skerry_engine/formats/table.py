@@ -1,0 +1,34 @@
+"""An uploaded table: Parquet, with what was found about its columns in the schema's metadata."""
+
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from skerry_engine.data.table import Table
+from skerry_engine.formats.container import UnreadableError
+from skerry_schema.datasets import Column
+
+VERSION = 1
+_METADATA_KEY = b"skerry.table"
+
+
+def write_table(table: Table) -> bytes:
+    columns = [column.model_dump() for column in table.columns]
+    document = {"version": VERSION, "columns": columns, "warnings": table.warnings}
+    arrow = table.arrow.replace_schema_metadata({_METADATA_KEY: json.dumps(document)})
+    # Floats seldom repeat, and looking for repeats doubles the time.
+    repeating = [field.name for field in arrow.schema if field.type != pa.float64()]
+    sink = io.BytesIO()
+    pq.write_table(arrow, sink, compression="zstd", use_dictionary=repeating)
+    return sink.getvalue()
+
+
+def read_table(data: bytes) -> Table:
+    arrow = pq.ParquetFile(pa.BufferReader(data)).read()
+    document = json.loads(arrow.schema.metadata[_METADATA_KEY])
+    if document["version"] > VERSION:
+        raise UnreadableError("A later version of Skerry stored this table. Upgrade Skerry.")
+    columns = [Column(**column) for column in document["columns"]]
+    return Table.described(arrow, columns, document["warnings"])
