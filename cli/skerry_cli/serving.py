@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 if TYPE_CHECKING:
-    from skerry_service.settings import Settings
+    from skerry_service.config.settings import Settings
 
 
 def serve(
@@ -35,7 +35,7 @@ def _settings(given: dict[str, Any]) -> "Settings":
     from pydantic import ValidationError
 
     from skerry_schema.errors import Refusal
-    from skerry_service.settings import Settings
+    from skerry_service.config.settings import Settings
 
     try:
         return Settings(**given)

@@ -5,8 +5,8 @@ import sys
 from pydantic import ValidationError
 
 from skerry_schema.errors import Refusal
+from skerry_service.config.settings import Settings
 from skerry_service.server import serve
-from skerry_service.settings import Settings
 
 if __name__ == "__main__":
     try:

@@ -13,9 +13,9 @@ import typer
 
 import skerry
 from skerry_cli.main import app
-from skerry_service.app import create_app
-from skerry_service.backend import Backend
-from skerry_service.settings import Settings
+from skerry_service.config.settings import Settings
+from skerry_service.server.app import create_app
+from skerry_service.storage.backend import Backend
 
 OPENAPI = Path(__file__).with_name("openapi.json")
 NAMES = Path(__file__).with_name("names.json")

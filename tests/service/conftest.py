@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from benchmarks.server_process import ServerProcess, scratch_postgres
-from skerry_service.backend import Backend
-from skerry_service.settings import Settings
+from skerry_service.config.settings import Settings
+from skerry_service.storage.backend import Backend
 from tests.service.helpers import Api, api_in_process
 
 

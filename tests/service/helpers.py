@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 import httpx
 
 from benchmarks.server_process import wait_for, wait_until_final
-from skerry_service.app import create_app
-from skerry_service.backend import Backend
-from skerry_service.server import answering, listen
+from skerry_service.server.app import create_app
+from skerry_service.server.process import listen, serve_in_thread
+from skerry_service.storage.backend import Backend
 
 ENDLESS = 1_000_000
 TABLE = "x,y,class\n" + "".join(
@@ -97,7 +97,7 @@ def api_in_process(settings):
     backend.database.migrate()
     with (
         closing(backend.database),
-        answering(create_app(backend), listen(settings)) as url,
+        serve_in_thread(create_app(backend), listen(settings)) as url,
         httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
     ):
         yield Api(http)

@@ -4,7 +4,7 @@ import re
 import pytest
 from pydantic import ValidationError
 
-from skerry_service.settings import Settings
+from skerry_service.config.settings import Settings
 from tests.service.helpers import batch_spec, id_of, job_spec, refusal
 
 SECRETS = {name: f"{name}-secret-0123456789" for name in ("ann", "bob", "root")}

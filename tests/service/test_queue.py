@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skerry_schema.errors import Refusal
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
-from skerry_service.runner import leases, queue
+from skerry_service.queue import fair_share, leases, lifecycle
 from skerry_service.runner.attempts import ComparisonAttempt, JobAttempt
+from skerry_service.storage.backend import Backend
 from skerry_service.storage.schema import comparisons, jobs
 from tests.service.helpers import batch_spec, id_of, job_spec
 
@@ -18,7 +17,7 @@ LONG, EXPIRED = 600, -1
 
 def claim(backend, free_slots=1, seconds=LONG):
     with backend.database.write() as connection:
-        return queue.claim_job(connection, free_slots, seconds)
+        return fair_share.claim_job(connection, free_slots, seconds)
 
 
 def end(backend, lease):
@@ -128,7 +127,7 @@ def test_a_job_that_gets_further_between_crashes_never_fails(api, backend):
 def test_tables_are_leased_once_the_last_job_has_ended(api, backend):
     def claim_tables(seconds):
         with backend.database.write() as connection:
-            return queue.claim_comparison(connection, seconds)
+            return fair_share.claim_comparison(connection, seconds)
 
     submit_batch(api, 2)
     end(backend, claim(backend))
@@ -147,7 +146,7 @@ def test_only_an_unexpected_failure_logs_a_traceback(api, backend, caplog):
     submit_batch(api, 1)
     end(backend, claim(backend))
     with backend.database.write() as connection:
-        lease = queue.claim_comparison(connection, LONG)
+        lease = fair_share.claim_comparison(connection, LONG)
     ComparisonAttempt(backend, lease, threading.Event()).run()
     fault, refused = (record for record in caplog.records if record.message == "work.failed")
     assert fault.exc_info and not refused.exc_info

@@ -9,15 +9,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from skerry_schema.errors import Refusal
 from skerry_service.api.errors import respond
-from skerry_service.settings import Settings, is_loopback
-from skerry_service.storage.owned import OPERATOR, Caller
+from skerry_service.config.settings import Settings, is_loopback
+from skerry_service.storage.ownership import OPERATOR, Caller
 
 # The health checks, and the files of the pages, which hold no data and ask for a key themselves.
 _NEEDS_NO_KEY = re.compile(r"/(healthz|readyz|docs|static/.*)?")
 _HOST = re.compile(r"(?:\[(?P<ipv6>.*)\]|(?P<name>[^:]*))(?::\d+)?")
 
 
-class Guard:
+class AccessMiddleware:
     """Refuses before any of the body is read. Routes find the caller in `request.state`."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:

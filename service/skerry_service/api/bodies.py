@@ -11,14 +11,14 @@ from starlette.types import Message
 
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
-from skerry_service.limits import past_limit
+from skerry_service.config.enforcement import limit_error
 
 
 def limited(request: Request, name: str) -> Callable[[], Awaitable[Message]]:
     """The request's `receive`, which refuses a body larger than the limit of that name."""
     limits = request.app.state.backend.settings
     limit, received = getattr(limits, name), 0
-    too_large = past_limit(
+    too_large = limit_error(
         limits, name, "The request has too many bytes", "Send less.", "too_large"
     )
     if int(request.headers.get("content-length", 0)) > limit:
@@ -89,4 +89,4 @@ def _depth(document: Any) -> int:
 
 
 def _too_deep(limits: Limits) -> Refusal:
-    return past_limit(limits, "max_json_depth", "The JSON is nested too deeply", "Flatten it.")
+    return limit_error(limits, "max_json_depth", "The JSON is nested too deeply", "Flatten it.")

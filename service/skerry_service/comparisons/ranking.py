@@ -9,13 +9,13 @@ from skerry_engine.comparison import compare
 from skerry_engine.outcome import Outcome
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
-from skerry_service.backend import Backend
 from skerry_service.comparisons.store import members_of
 from skerry_service.jobs.store import why_no_front
+from skerry_service.storage.backend import Backend
 
 
 def rank(backend: Backend, id: str) -> tuple[list[ComparisonTable], list[str]]:
-    """The tables, and a warning for each job that did not succeed."""
+    """Rank the comparison's fronts. Also returns a warning for each job that did not succeed."""
     members = _members(backend, id)
     warnings = [_warning(member) for member in members if member.status != "succeeded"]
     tables = [

@@ -13,13 +13,13 @@ from skerry_service.api.bodies import JsonRoute
 from skerry_service.api.dependencies import (
     LastEventId,
     TheBackend,
+    TheBroadcaster,
     TheCaller,
-    TheComparison,
     TheCreation,
-    TheHub,
-    TheWindow,
+    ThePaging,
 )
 from skerry_service.comparisons import store, submission
+from skerry_service.comparisons.dependencies import TheComparison
 
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"], route_class=JsonRoute)
 
@@ -35,8 +35,8 @@ def submit_comparison(
 
 
 @router.get("")
-def list_comparisons(backend: TheBackend, caller: TheCaller, window: TheWindow) -> Page[Comparison]:
-    return store.page(backend, caller, window)
+def list_comparisons(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Page[Comparison]:
+    return store.page(backend, caller, paging)
 
 
 @router.get("/{id}")
@@ -52,10 +52,10 @@ def delete_comparison(id: str, backend: TheBackend, caller: TheCaller) -> None:
 
 @router.get("/{id}/events", response_class=EventSourceResponse)
 async def stream_comparison(
-    comparison: TheComparison, hub: TheHub, after: LastEventId = 0
+    comparison: TheComparison, broadcaster: TheBroadcaster, after: LastEventId = 0
 ) -> AsyncIterator[ServerSentEvent]:
     """The events of all its jobs, and its own, in which `job` is null, up to its final status."""
-    async for event in hub.stream(comparison.id, after, comparison.jobs):
+    async for event in broadcaster.stream(comparison.id, after, comparison.jobs):
         yield event
 
 

@@ -8,35 +8,37 @@ from sqlalchemy import Connection, Row, select, update
 from skerry_schema.base import FINAL_STATUSES, Page
 from skerry_schema.comparisons import Comparison
 from skerry_schema.errors import Refusal
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
-from skerry_service.storage import owned
-from skerry_service.storage.owned import Caller, Window
+from skerry_service.queue import lifecycle
+from skerry_service.storage import ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller, Paging
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
 
 
 def get(backend: Backend, caller: Caller, id: str) -> Comparison:
     with backend.database.read() as connection:
-        return _describe(connection, owned.find(connection, comparisons, caller, id))
+        return _describe(connection, ownership.find(connection, comparisons, caller, id))
 
 
-def page(backend: Backend, caller: Caller, window: Window) -> Page[Comparison]:
+def page(backend: Backend, caller: Caller, paging: Paging) -> Page[Comparison]:
     with backend.database.read() as connection:
-        return owned.page(connection, comparisons, caller, window, partial(_describe, connection))
+        return ownership.page(
+            connection, comparisons, caller, paging, partial(_describe, connection)
+        )
 
 
 def cancel(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        lifecycle.cancel_comparison(connection, owned.find(connection, comparisons, caller, id))
+        lifecycle.cancel_comparison(connection, ownership.find(connection, comparisons, caller, id))
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        row = owned.find(connection, comparisons, caller, id)
+        row = ownership.find(connection, comparisons, caller, id)
         if row.status in UNFINISHED:
             raise Refusal("in_use", f"Comparison {id!r} is {row.status}. Cancel it first.")
         connection.execute(update(jobs).filter_by(batch=id).values(batch=""))
-        owned.remove(connection, comparisons, id)
+        ownership.remove(connection, comparisons, id)
     backend.database.free_space()
 
 

@@ -8,13 +8,13 @@ from skerry_engine.comparison import check_comparable
 from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, FamilySpec, JobSpec
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
-from skerry_service.jobs.submission import NewJob, check, require_room
-from skerry_service.limits import past_limit
-from skerry_service.storage import owned
-from skerry_service.storage.creation import Draft
-from skerry_service.storage.owned import Caller
+from skerry_service.config.enforcement import limit_error
+from skerry_service.jobs.submission import NewJob, check, require_queue_room
+from skerry_service.queue import lifecycle
+from skerry_service.storage import ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.idempotency import Draft
+from skerry_service.storage.ownership import Caller
 from skerry_service.storage.schema import comparisons, jobs, members
 
 
@@ -30,14 +30,14 @@ class Member:
 def draft(backend: Backend, caller: Caller, spec: ComparisonSpec) -> Draft:
     planned = (_plan_jobs if spec.jobs else _plan_batch)(backend, caller, spec)
     new_jobs = [member.job for member in planned if isinstance(member.job, NewJob)]
-    row = owned.new_row("cmp", caller) | {
+    row = ownership.new_row("cmp", caller) | {
         "status": "queued",
         "spec": spec.model_dump(mode="json"),
         "warnings": list(dict.fromkeys(each for job in new_jobs for each in job.warnings)),
     }
 
     def store(connection: Connection) -> str:
-        require_room(connection, caller, len(new_jobs), backend.settings)
+        require_queue_room(connection, caller, len(new_jobs), backend.settings)
         stored = connection.execute(insert(comparisons).values(row).returning(comparisons)).one()
         lifecycle.announce(connection, comparisons, stored)
         for position, member in enumerate(planned):
@@ -65,13 +65,13 @@ def unique_labels(families: list[FamilySpec]) -> list[str]:
 def _job_id(connection: Connection, caller: Caller, job: NewJob | str, batch: str) -> str:
     if isinstance(job, NewJob):
         return job.insert(connection, caller, batch)
-    return owned.find(connection, jobs, caller, job, "jobs").id  # not deleted since
+    return ownership.find(connection, jobs, caller, job, "jobs").id  # not deleted since
 
 
 def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[Member]:
     _require_size(len(spec.jobs), backend.settings)
     with backend.database.read() as connection:
-        rows = [owned.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
+        rows = [ownership.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
     specs = {row.id: JobSpec.model_validate(row.spec) for row in rows}
     _check_alike(backend, caller, specs)
     families, dataset = [specs[id].family for id in spec.jobs], specs[spec.jobs[0]].data.dataset
@@ -86,7 +86,7 @@ def _plan_batch(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[
     size = len(spec.data) * len(spec.families) * len(seeds)
     _require_size(size, backend.settings)
     with backend.database.read() as connection:
-        require_room(connection, caller, size, backend.settings)
+        require_queue_room(connection, caller, size, backend.settings)
     return [
         Member(_with_seed(job, seed), section, data.dataset, label, job.spec.family.name)
         for section, data in enumerate(spec.data)
@@ -108,7 +108,7 @@ def _entries(
 
 
 def _check_alike(backend: Backend, caller: Caller, specs: dict[str, JobSpec]) -> dict[str, NewJob]:
-    """Each is held against the first, so that few prepared data sets are in memory at a time."""
+    """Resolve the specs and check that they are comparable, two data sets in memory at a time."""
     checked, first = {}, None
     for name, wanted in specs.items():
         spec, dataset = check(backend, caller, wanted)
@@ -126,4 +126,4 @@ def _with_seed(job: NewJob, seed: int) -> NewJob:
 def _require_size(size: int, limits: Limits) -> None:
     if size > limits.max_batch_jobs:
         what = f"This comparison has {size:,} jobs"
-        raise past_limit(limits, "max_batch_jobs", what, "Split it up.")
+        raise limit_error(limits, "max_batch_jobs", what, "Split it up.")

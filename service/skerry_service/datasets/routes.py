@@ -9,10 +9,10 @@ from pydantic import Field
 from skerry_engine.data.examples import EXAMPLES, example_table
 from skerry_schema.base import Name, Page
 from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
-from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, TheWindow
-from skerry_service.datasets import store, uploads
-from skerry_service.limits import require_shape
-from skerry_service.storage.creation import Draft
+from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
+from skerry_service.config.enforcement import require_shape
+from skerry_service.datasets import spooling, store
+from skerry_service.storage.idempotency import Draft
 from skerry_service.tables import read_table
 
 router = APIRouter(prefix="/v1", tags=["data sets"])
@@ -42,22 +42,22 @@ async def upload_dataset(
 ) -> DatasetInfo:
     """Store a table, sent as the body or as a form's file. The answer shows how it was read."""
 
-    def draft(upload: uploads.Upload) -> Draft:
+    def draft(upload: spooling.SpooledFile) -> Draft:
         table, warnings = read_table(upload.path, options, backend.settings)
         name = options.name or upload.filename or "table"
         return store.draft(creation.caller, name, table, warnings)
 
-    def create(upload: uploads.Upload) -> DatasetInfo:
+    def create(upload: spooling.SpooledFile) -> DatasetInfo:
         id = creation.once(upload.digest(), lambda: draft(upload))
         return store.get(backend, creation.caller, id)
 
-    async with uploads.received(request) as upload:
+    async with spooling.spool(request) as upload:
         return await to_thread.run_sync(create, upload, limiter=request.app.state.table_readers)
 
 
 @router.get("/datasets")
-def list_datasets(backend: TheBackend, caller: TheCaller, window: TheWindow) -> Page[DatasetInfo]:
-    return store.page(backend, caller, window)
+def list_datasets(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Page[DatasetInfo]:
+    return store.page(backend, caller, paging)
 
 
 @router.get("/datasets/{id}")

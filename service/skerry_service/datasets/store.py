@@ -7,16 +7,16 @@ from skerry_engine.formats.table import read_table, write_table
 from skerry_schema.base import Page
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.specs import DataSpec
-from skerry_service.backend import Backend
-from skerry_service.storage import blobs, owned
-from skerry_service.storage.creation import Draft
-from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage import blobs, ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.idempotency import Draft
+from skerry_service.storage.ownership import Caller, Paging
 from skerry_service.storage.schema import datasets, inputs
 
 
 def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft:
     blob = blobs.Blob(write_table(table))
-    row = owned.new_row("data", caller) | {
+    row = ownership.new_row("data", caller) | {
         "name": name,
         "rows": table.n_rows,
         "columns": [column.model_dump(mode="json") for column in table.columns],
@@ -32,26 +32,26 @@ def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft
 
 def get(backend: Backend, caller: Caller, id: str) -> DatasetInfo:
     with backend.database.read() as connection:
-        return _describe(owned.find(connection, datasets, caller, id))
+        return _describe(ownership.find(connection, datasets, caller, id))
 
 
-def page(backend: Backend, caller: Caller, window: Window) -> Page[DatasetInfo]:
+def page(backend: Backend, caller: Caller, paging: Paging) -> Page[DatasetInfo]:
     with backend.database.read() as connection:
-        return owned.page(connection, datasets, caller, window, _describe)
+        return ownership.page(connection, datasets, caller, paging, _describe)
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        row = owned.find(connection, datasets, caller, id)
-        owned.refuse_if_used(connection, id, "jobs", select(inputs.c.job).filter_by(dataset=id))
-        owned.remove(connection, datasets, id)
+        row = ownership.find(connection, datasets, caller, id)
+        ownership.refuse_if_used(connection, id, "jobs", select(inputs.c.job).filter_by(dataset=id))
+        ownership.remove(connection, datasets, id)
         blobs.drop(connection, row.blob)
     backend.database.free_space()
 
 
 def load_table(backend: Backend, caller: Caller, id: str, field: str) -> Table:
     with backend.database.read() as connection:
-        row = owned.find(connection, datasets, caller, id, field)
+        row = ownership.find(connection, datasets, caller, id, field)
     return backend.load(row.blob, read_table, size=8 * row.rows * len(row.columns))
 
 

@@ -6,20 +6,16 @@ from fastapi.responses import HTMLResponse
 from skerry_schema.comparisons import Comparison
 from skerry_schema.errors import Refusal
 from skerry_schema.figures import Figure
-from skerry_service.api.dependencies import (
-    TheBackend,
-    TheCaller,
-    TheComparison,
-    TheJob,
-    TheOutcome,
-)
-from skerry_service.backend import Backend
+from skerry_service.api.dependencies import TheBackend, TheCaller
+from skerry_service.comparisons.dependencies import TheComparison
 from skerry_service.datasets import store as datasets
 from skerry_service.figures import report
 from skerry_service.figures.comparison import by_dataset, comparison_figures
 from skerry_service.figures.fronts import front_figures
 from skerry_service.jobs import store as jobs
-from skerry_service.storage.owned import Caller
+from skerry_service.jobs.dependencies import TheJob, TheOutcome
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller
 
 router = APIRouter(prefix="/v1", tags=["figures"])
 

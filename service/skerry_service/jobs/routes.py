@@ -17,15 +17,14 @@ from skerry_service.api.dependencies import (
     LastEventId,
     Offset,
     TheBackend,
+    TheBroadcaster,
     TheCaller,
     TheCreation,
-    TheHub,
-    TheJob,
-    TheOutcome,
-    TheWindow,
+    ThePaging,
 )
 from skerry_service.api.downloads import attachment, file_answer
-from skerry_service.jobs import fronts, store, submission
+from skerry_service.jobs import export, store, submission
+from skerry_service.jobs.dependencies import TheJob, TheOutcome
 
 router = APIRouter(prefix="/v1", tags=["jobs"], route_class=JsonRoute)
 
@@ -49,9 +48,9 @@ def submit_job(
 
 @router.get("/jobs")
 def list_jobs(
-    backend: TheBackend, caller: TheCaller, window: TheWindow, status: Status | None = None
+    backend: TheBackend, caller: TheCaller, paging: ThePaging, status: Status | None = None
 ) -> Page[Job]:
-    return store.page(backend, caller, window, status)
+    return store.page(backend, caller, paging, status)
 
 
 @router.get("/jobs/{id}")
@@ -67,10 +66,10 @@ def delete_job(id: str, backend: TheBackend, caller: TheCaller) -> None:
 
 @router.get("/jobs/{id}/events", response_class=EventSourceResponse)
 async def stream_job(
-    job: TheJob, hub: TheHub, after: LastEventId = 0
+    job: TheJob, broadcaster: TheBroadcaster, after: LastEventId = 0
 ) -> AsyncIterator[ServerSentEvent]:
     """Every event of the job, from its first or from `Last-Event-ID`, up to its final status."""
-    async for event in hub.stream(job.id, after):
+    async for event in broadcaster.stream(job.id, after):
         yield event
 
 
@@ -105,8 +104,8 @@ def get_front(
 ) -> FrontPage | Response:
     """The front's members, scored on one split. JSON is paged; CSV and Parquet are whole."""
     if format == "json":
-        return fronts.as_page(outcome, split, offset, limit)
+        return export.as_page(outcome, split, offset, limit)
     table, headers = outcome.front_table(split), attachment(f"{id}-{split}.{format}")
     if format == "csv":
-        return StreamingResponse(fronts.as_csv(table), media_type=CSV, headers=headers)
-    return Response(fronts.as_parquet(table), media_type=PARQUET, headers=headers)
+        return StreamingResponse(export.as_csv(table), media_type=CSV, headers=headers)
+    return Response(export.as_parquet(table), media_type=PARQUET, headers=headers)

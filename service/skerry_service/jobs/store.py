@@ -8,28 +8,29 @@ from skerry_engine.outcome import Outcome
 from skerry_schema.base import Page, Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Job
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
-from skerry_service.runner import presence
-from skerry_service.storage import blobs, owned
-from skerry_service.storage.owned import Caller, Window
+from skerry_service.queue import heartbeats, lifecycle
+from skerry_service.storage import blobs, ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller, Paging
 from skerry_service.storage.schema import UNFINISHED, jobs, members, models
 
 
 def get(backend: Backend, caller: Caller, id: str) -> Job:
     with backend.database.read() as connection:
-        return _describe(connection, owned.find(connection, jobs, caller, id))
+        return _describe(connection, ownership.find(connection, jobs, caller, id))
 
 
-def page(backend: Backend, caller: Caller, window: Window, status: Status | None) -> Page[Job]:
+def page(backend: Backend, caller: Caller, paging: Paging, status: Status | None) -> Page[Job]:
     wanted = [jobs.c.status == status] if status else []
     with backend.database.read() as connection:
-        return owned.page(connection, jobs, caller, window, partial(_describe, connection), *wanted)
+        return ownership.page(
+            connection, jobs, caller, paging, partial(_describe, connection), *wanted
+        )
 
 
 def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:
     with backend.database.read() as connection:
-        row = owned.find(connection, jobs, caller, id)
+        row = ownership.find(connection, jobs, caller, id)
     if row.outcome is None:
         raise Refusal("not_ready", f"Job {id!r} has no front: {why_no_front(row)}")
     return backend.load(row.outcome, Outcome.from_bytes)
@@ -45,17 +46,17 @@ def why_no_front(job: Row) -> str:
 
 def cancel(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        lifecycle.cancel_job(connection, owned.find(connection, jobs, caller, id))
+        lifecycle.cancel_job(connection, ownership.find(connection, jobs, caller, id))
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        row = owned.find(connection, jobs, caller, id)
+        row = ownership.find(connection, jobs, caller, id)
         if row.status in UNFINISHED:
             raise Refusal("in_use", f"Job {id!r} is {row.status}. Cancel it first.")
         for kind, users in _users(row).items():
-            owned.refuse_if_used(connection, id, kind, users)
-        owned.remove(connection, jobs, id)
+            ownership.refuse_if_used(connection, id, kind, users)
+        ownership.remove(connection, jobs, id)
         blobs.drop(connection, row.outcome)
     backend.database.free_space()
 
@@ -73,6 +74,6 @@ def _users(job: Row) -> dict[str, Select[str]]:
 def _describe(connection: Connection, row: Row) -> Job:
     waiting_for = None
     if row.status == "queued":
-        waiting_for = presence.trouble(connection) or "Its turn in the queue."
+        waiting_for = heartbeats.unready_reason(connection) or "Its turn in the queue."
     extras = {"waiting_for": waiting_for, "comparison": row.batch or None}
     return Job.model_validate(row._asdict() | extras)

@@ -11,14 +11,14 @@ from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
+from skerry_service.config.enforcement import limit_error
 from skerry_service.datasets.store import load_tables, named_in
 from skerry_service.jobs.store import why_no_front
-from skerry_service.limits import past_limit
-from skerry_service.storage import owned
-from skerry_service.storage.creation import Draft
-from skerry_service.storage.owned import Caller
+from skerry_service.queue import lifecycle
+from skerry_service.storage import ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.idempotency import Draft
+from skerry_service.storage.ownership import Caller
 from skerry_service.storage.schema import datasets, inputs, jobs
 
 
@@ -31,10 +31,12 @@ class NewJob:
     generations_done: int = 0
 
     def insert(self, connection: Connection, caller: Caller, batch: str = "") -> str:
-        statement = insert(jobs).values(owned.new_row("job", caller) | self._columns(batch))
+        statement = insert(jobs).values(ownership.new_row("job", caller) | self._columns(batch))
         row = connection.execute(statement.returning(jobs)).one()
         for dataset, field in named_in(self.spec.data).items():
-            owned.find(connection, datasets, owned.OPERATOR, dataset, field)  # not deleted since
+            ownership.find(
+                connection, datasets, ownership.OPERATOR, dataset, field
+            )  # not deleted since
             connection.execute(insert(inputs), {"job": row.id, "dataset": dataset})
         lifecycle.announce(connection, jobs, row)
         return row.id
@@ -59,11 +61,11 @@ def check(backend: Backend, caller: Caller, spec: JobSpec) -> tuple[JobSpec, Dat
 
 def draft(backend: Backend, caller: Caller, spec: JobSpec) -> Draft:
     with backend.database.read() as connection:
-        require_room(connection, caller, 1, backend.settings)
+        require_queue_room(connection, caller, 1, backend.settings)
     spec, dataset = check(backend, caller, spec)
 
     def store(connection: Connection) -> str:
-        require_room(connection, caller, 1, backend.settings)
+        require_queue_room(connection, caller, 1, backend.settings)
         return NewJob(spec, dataset.warnings).insert(connection, caller)
 
     return Draft(store)
@@ -71,10 +73,10 @@ def draft(backend: Backend, caller: Caller, spec: JobSpec) -> Draft:
 
 def draft_extension(backend: Backend, caller: Caller, id: str, generations: int) -> Draft:
     def store(connection: Connection) -> str:
-        job = owned.find(connection, jobs, caller, id)
+        job = ownership.find(connection, jobs, caller, id)
         if job.status not in ("succeeded", "cancelled"):
             raise Refusal("not_ready", f"Job {id!r} can't be extended: {why_no_front(job)}")
-        require_room(connection, caller, 1, backend.settings)
+        require_queue_room(connection, caller, 1, backend.settings)
         base = job.outcome or job.base  # an extension that never started still has its base
         done = _generations_in(connection, base)
         spec = extended(JobSpec.model_validate(job.spec), done, generations, backend.settings)
@@ -90,9 +92,11 @@ def _generations_in(connection: Connection, outcome: str | None) -> int:
     return result["generations"]
 
 
-def require_room(connection: Connection, caller: Caller, new_jobs: int, limits: Limits) -> None:
+def require_queue_room(
+    connection: Connection, caller: Caller, new_jobs: int, limits: Limits
+) -> None:
     query = select(func.count()).select_from(jobs).filter_by(status="queued", owner=caller.name)
     waiting = connection.execute(query).scalar_one()
     if waiting + new_jobs > limits.max_queued_jobs:
         what = f"You would have {waiting + new_jobs:,} jobs waiting"
-        raise past_limit(limits, "max_queued_jobs", what, "Wait, or cancel some.", "queue_full")
+        raise limit_error(limits, "max_queued_jobs", what, "Wait, or cancel some.", "queue_full")

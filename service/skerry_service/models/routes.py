@@ -14,20 +14,15 @@ from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
-from skerry_service.api.dependencies import (
-    TheBackend,
-    TheCaller,
-    TheComparison,
-    TheCreation,
-    TheOutcome,
-    TheWindow,
-)
+from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
 from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.comparisons.dependencies import TheComparison
 from skerry_service.comparisons.ranking import outcomes_to_choose_from
+from skerry_service.config.enforcement import require_shape
 from skerry_service.datasets.store import load_table
-from skerry_service.limits import require_shape
+from skerry_service.jobs.dependencies import TheOutcome
 from skerry_service.models import store
-from skerry_service.storage.creation import Draft
+from skerry_service.storage.idempotency import Draft
 from skerry_service.storage.schema import UNFINISHED
 
 router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
@@ -38,8 +33,8 @@ _PREVIEW: dict[int | str, dict[str, Any]] = {200: {"model": ModelInfo, "descript
 
 
 @dataclass
-class Selecting:
-    """Answers a selection: with a stored model, or with a preview."""
+class SelectionHandler:
+    """Answers a selection request with a stored model, or with a preview."""
 
     backend: TheBackend
     creation: TheCreation
@@ -68,34 +63,34 @@ def select_from_job(
     id: str,
     selection: Annotated[Selection, examples.SELECTION],
     outcome: TheOutcome,
-    selecting: Annotated[Selecting, Depends()],
+    handler: Annotated[SelectionHandler, Depends()],
 ) -> ModelInfo:
     """Choose an operating point, and store it as a model."""
-    preview = selecting.preview
-    return selecting.answer(selection, lambda: (id, *select(outcome, selection, preview=preview)))
+    preview = handler.preview
+    return handler.answer(selection, lambda: (id, *select(outcome, selection, preview=preview)))
 
 
 @router.post("/comparisons/{id}/selections", status_code=201, responses=_PREVIEW)
 def select_from_comparison(
     selection: Annotated[Selection, examples.SELECTION],
     comparison: TheComparison,
-    selecting: Annotated[Selecting, Depends()],
+    handler: Annotated[SelectionHandler, Depends()],
     dataset: Annotated[Id | None, Query(description="Needed if there are several.")] = None,
 ) -> ModelInfo:
     """Choose the best operating point that any of the compared families has."""
     if comparison.status in UNFINISHED:
         detail = f"Comparison {comparison.id!r} is {comparison.status}. Wait for it."
         raise Refusal("not_ready", detail)
-    outcomes = outcomes_to_choose_from(selecting.backend, comparison.id, dataset)
-    preview = selecting.preview
-    return selecting.answer(selection, lambda: select_among(outcomes, selection, preview=preview))
+    outcomes = outcomes_to_choose_from(handler.backend, comparison.id, dataset)
+    preview = handler.preview
+    return handler.answer(selection, lambda: select_among(outcomes, selection, preview=preview))
 
 
 @router.get("/models")
 def list_models(
-    backend: TheBackend, caller: TheCaller, window: TheWindow, job: Id | None = None
+    backend: TheBackend, caller: TheCaller, paging: ThePaging, job: Id | None = None
 ) -> Page[ModelInfo]:
-    return store.page(backend, caller, window, job)
+    return store.page(backend, caller, paging, job)
 
 
 @router.get("/models/{id}")

@@ -5,20 +5,20 @@ from sqlalchemy import Connection, Row, insert
 from skerry_engine.predictor import Predictor
 from skerry_schema.base import Page
 from skerry_schema.selections import Choice, ModelInfo
-from skerry_service.backend import Backend
-from skerry_service.storage import blobs, owned
-from skerry_service.storage.creation import Draft
-from skerry_service.storage.owned import Caller, Window
+from skerry_service.storage import blobs, ownership
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.idempotency import Draft
+from skerry_service.storage.ownership import Caller, Paging
 from skerry_service.storage.schema import jobs, models
 
 
 def draft(caller: Caller, job: str, choice: Choice, predictor: Predictor) -> Draft:
     blob = blobs.Blob(predictor.to_bytes())
     columns = {"job": job, "choice": choice.model_dump(mode="json"), "blob": blob.id}
-    row = owned.new_row("model", caller) | columns
+    row = ownership.new_row("model", caller) | columns
 
     def store(connection: Connection) -> str:
-        owned.find(connection, jobs, caller, job)  # not deleted since
+        ownership.find(connection, jobs, caller, job)  # not deleted since
         return connection.execute(insert(models).values(row).returning(models.c.id)).scalar_one()
 
     return Draft(store, blob)
@@ -28,16 +28,16 @@ def get(backend: Backend, caller: Caller, id: str) -> ModelInfo:
     return _describe(_find(backend, caller, id))
 
 
-def page(backend: Backend, caller: Caller, window: Window, job: str | None) -> Page[ModelInfo]:
+def page(backend: Backend, caller: Caller, paging: Paging, job: str | None) -> Page[ModelInfo]:
     wanted = [models.c.job == job] if job else []
     with backend.database.read() as connection:
-        return owned.page(connection, models, caller, window, _describe, *wanted)
+        return ownership.page(connection, models, caller, paging, _describe, *wanted)
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
-        blobs.drop(connection, owned.find(connection, models, caller, id).blob)
-        owned.remove(connection, models, id)
+        blobs.drop(connection, ownership.find(connection, models, caller, id).blob)
+        ownership.remove(connection, models, id)
     backend.database.free_space()
 
 
@@ -51,7 +51,7 @@ def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
 
 def _find(backend: Backend, caller: Caller, id: str) -> Row:
     with backend.database.read() as connection:
-        return owned.find(connection, models, caller, id)
+        return ownership.find(connection, models, caller, id)
 
 
 def _describe(row: Row) -> ModelInfo:

@@ -13,42 +13,47 @@ from sqlalchemy import func, select
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from skerry_schema.base import Status
-from skerry_service.events.hub import Hub
-from skerry_service.runner import presence
+from skerry_service.events.broadcaster import Broadcaster
+from skerry_service.queue import heartbeats
 from skerry_service.storage.database import Database
 from skerry_service.storage.schema import jobs
 
 logger = logging.getLogger(__name__)
 
 
-class State(Collector):
-    """Read when asked for. All but the streams are the same in every process of a database."""
+class StateCollector(Collector):
+    """Gauges of jobs and runners, read from the database at each scrape, and of open streams."""
 
-    def __init__(self, database: Database, hub: Hub) -> None:
-        self._database, self._hub = database, hub
+    def __init__(self, database: Database, broadcaster: Broadcaster) -> None:
+        self._database, self._broadcaster = database, broadcaster
 
     def collect(self) -> Iterator[Metric]:
         with self._database.read() as connection:
             query = select(jobs.c.status, func.count()).group_by(jobs.c.status)
             counts = dict(connection.execute(query).all())
-            is_ready, workers = presence.trouble(connection) is None, presence.workers(connection)
+            is_ready, workers = (
+                heartbeats.unready_reason(connection) is None,
+                heartbeats.workers(connection),
+            )
         by_status = GaugeMetricFamily("skerry_jobs", "Stored jobs.", labels=["status"])
         for status in get_args(Status):
             by_status.add_metric([status], counts.get(status, 0))
         yield by_status
         yield GaugeMetricFamily("skerry_ready", "Whether some runner can start jobs.", is_ready)
         yield GaugeMetricFamily("skerry_workers", "Island actors of all runners.", workers)
-        yield GaugeMetricFamily("skerry_streams", "Open event streams.", self._hub.open_streams)
+        yield GaugeMetricFamily(
+            "skerry_streams", "Open event streams.", self._broadcaster.open_streams
+        )
 
 
-def new_registry(database: Database, hub: Hub) -> CollectorRegistry:
+def new_registry(database: Database, broadcaster: Broadcaster) -> CollectorRegistry:
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
-    registry.register(State(database, hub))
+    registry.register(StateCollector(database, broadcaster))
     return registry
 
 
-class Observer:
+class MetricsMiddleware:
     """Counts and times requests up to their first byte, since a stream may last for hours."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:

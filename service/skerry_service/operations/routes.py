@@ -8,7 +8,7 @@ from skerry_schema import __version__
 from skerry_schema.base import Answer
 from skerry_schema.errors import Refusal
 from skerry_service.api.dependencies import TheBackend
-from skerry_service.runner import presence
+from skerry_service.queue import heartbeats
 
 router = APIRouter(tags=["operations"])
 
@@ -29,7 +29,11 @@ def check_readiness(request: Request, backend: TheBackend) -> Health:
     """200 once jobs can start without warm-up; otherwise 503, with the reason."""
     state = request.app.state
     with backend.database.read() as connection:
-        trouble = state.runner_trouble() if state.runner_trouble else presence.trouble(connection)
+        trouble = (
+            state.unready_reason()
+            if state.unready_reason
+            else heartbeats.unready_reason(connection)
+        )
     if trouble is None and state.warm_up.is_alive():
         trouble = "The server is warming up."
     if trouble is not None:

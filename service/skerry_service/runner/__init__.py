@@ -1,1 +1,1 @@
-"""Takes work from the database under a lease and does it."""
+"""Claims jobs and comparisons from the queue, and runs them."""

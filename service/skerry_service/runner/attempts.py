@@ -14,14 +14,13 @@ from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
 from skerry_schema.specs import JobSpec
-from skerry_service import lifecycle
-from skerry_service.backend import Backend
 from skerry_service.comparisons.ranking import rank
 from skerry_service.datasets.store import load_tables
-from skerry_service.events import log
-from skerry_service.runner import leases
+from skerry_service.events import store as event_store
+from skerry_service.queue import leases, lifecycle
 from skerry_service.storage import blobs
-from skerry_service.storage.owned import OPERATOR
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import OPERATOR
 from skerry_service.storage.schema import comparisons, jobs
 
 logger = logging.getLogger(__name__)
@@ -40,9 +39,9 @@ class Attempt(ABC):
     def work(self, row: Row) -> None: ...
 
     def run(self) -> None:
-        """Whatever goes wrong in here, the lease runs out and the work is taken up again."""
+        """Do the work and record its end. If even that fails, the lease expires and it reruns."""
         try:
-            self._work_and_settle()
+            self._work_or_record_failure()
         except leases.LeaseLost:
             logger.warning("work.lease_lost", extra=self.lease.log_fields)
         except Refusal as refusal:
@@ -53,8 +52,8 @@ class Attempt(ABC):
             self.lease.check(connection)
             action(connection)
 
-    def write_patiently(self, action: Write, blob: blobs.Blob | None = None) -> None:
-        """Finished work is worth waiting for the database, however long it is away."""
+    def write_retrying(self, action: Write, blob: blobs.Blob | None = None) -> None:
+        """Write, retrying for as long as the database is unavailable."""
         while True:
             try:
                 return self.write(action, blob)
@@ -62,7 +61,7 @@ class Attempt(ABC):
                 if refusal.code != "unavailable" or self.stopping.wait(1):
                     raise
 
-    def _work_and_settle(self) -> None:
+    def _work_or_record_failure(self) -> None:
         try:
             with self.backend.database.read() as connection:
                 row = self.lease.check(connection)
@@ -71,9 +70,9 @@ class Attempt(ABC):
         except leases.LeaseLost:
             raise
         except Exception as error:
-            self.write_patiently(self._settlement(error))
+            self.write_retrying(self._record_failure(error))
 
-    def _settlement(self, error: Exception) -> Write:
+    def _record_failure(self, error: Exception) -> Write:
         lease, max_attempts = self.lease, self.backend.settings.max_attempts
         is_outage = isinstance(error, Refusal) and error.code == "unavailable"
         if isinstance(error, Suspended) or is_outage or self.stopping.is_set():
@@ -98,7 +97,7 @@ class ComparisonAttempt(Attempt):
             "result": [table.model_dump(mode="json") for table in tables],
             "warnings": row.warnings + warnings,
         }
-        self.write_patiently(
+        self.write_retrying(
             lambda connection: lifecycle.finish(
                 connection, comparisons, row.id, "succeeded", **values
             )
@@ -139,7 +138,7 @@ class JobAttempt(Attempt):
         def store(connection: Connection) -> None:
             job = self.lease.id
             lifecycle.change(connection, jobs, job, progress=document)
-            log.append(
+            event_store.append(
                 connection, job, type="progress", job=job, status="running", progress=document
             )
 
@@ -164,7 +163,7 @@ class JobAttempt(Attempt):
         return "suspend" if self.stopping.is_set() else "continue"
 
     def _write_if_possible(self, action: Write, blob: blobs.Blob | None = None) -> None:
-        """The search can go on without this write."""
+        """Write, or log why not: the search can go on without it."""
         try:
             self.write(action, blob)
         except Refusal as refusal:
@@ -179,7 +178,7 @@ class JobAttempt(Attempt):
             "outcome": outcome.id,
             "base": None,
         }
-        self.write_patiently(
+        self.write_retrying(
             lambda connection: lifecycle.finish(connection, jobs, self.lease.id, status, **values),
             outcome,
         )

@@ -12,9 +12,9 @@ from sqlalchemy import Connection, or_, select
 
 from skerry_engine.cluster import Cluster
 from skerry_schema.errors import Refusal
-from skerry_service.backend import Backend
-from skerry_service.runner import leases, presence, queue
+from skerry_service.queue import fair_share, heartbeats, leases
 from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
+from skerry_service.storage.backend import Backend
 from skerry_service.storage.schema import jobs
 
 logger = logging.getLogger(__name__)
@@ -30,24 +30,24 @@ class Runner:
         self._database, self._settings = backend.database, backend.settings
         self._id = secrets.token_hex(8)
         self._attempts: dict[leases.Lease, Attempt] = {}
-        self._news, self._stopping = threading.Event(), threading.Event()
+        self._written, self._stopping = threading.Event(), threading.Event()
         self._reported: dict[str, Any] = {}
         self._next_heartbeat = 0.0
         self._deadline = float("inf")
         self._thread = threading.Thread(target=self._loop, name="runner", daemon=True)
 
     def start(self) -> None:
-        self._database.after_write.append(self._news.set)
+        self._database.after_write.append(self._written.set)
         self._thread.start()
 
     def stop(self) -> None:
         """Checkpoint the running jobs and hand them back to the queue."""
         self._deadline = time.monotonic() + SUSPEND_SECONDS
         self._stopping.set()
-        self._news.set()
+        self._written.set()
         self._thread.join()
 
-    def trouble(self) -> str | None:
+    def unready_reason(self) -> str | None:
         """Why this runner can't start jobs."""
         if self._stopping.is_set():
             return "The runner is shutting down."
@@ -56,32 +56,37 @@ class Runner:
 
     def _loop(self) -> None:
         while not self._stopping.is_set() or (self._attempts and time.monotonic() < self._deadline):
-            self._news.clear()
+            self._written.clear()
             _logging_faults(self._heartbeat)
-            _logging_faults(self._look_around)
-            self._news.wait(POLL_SECONDS)
-        _logging_faults(self._leave)
+            _logging_faults(self._poll)
+            self._written.wait(POLL_SECONDS)
+        _logging_faults(self._deregister)
 
     def _heartbeat(self) -> None:
         seconds = self._settings.lease_seconds
-        state: dict[str, Any] = {"trouble": self.trouble(), "actors": self._cluster.actor_pids()}
+        state: dict[str, Any] = {
+            "trouble": self.unready_reason(),
+            "actors": self._cluster.actor_pids(),
+        }
         if state == self._reported and time.monotonic() < self._next_heartbeat:
             return
         with self._database.write() as connection:
             leases.renew(connection, list(self._attempts), seconds)
             workers = self._cluster.health().workers
-            presence.report(connection, self._id, workers, state["trouble"], seconds)
+            heartbeats.report(connection, self._id, workers, state["trouble"], seconds)
         if state != self._reported:
             logger.info("runner.state", extra=state)
         self._reported, self._next_heartbeat = state, time.monotonic() + seconds / 5
 
-    def _look_around(self) -> None:
-        """Read first, so that an idle runner takes no turn from writers."""
+    def _poll(self) -> None:
+        """Recover expired leases and start waiting work. An idle runner only reads."""
         with self._database.read() as connection:
-            self._pass_on_orders(connection)
+            self._update_attempts(connection)
             must_recover = bool(self._abandoned(connection))
-            has_job = self.trouble() is None and queue.next_job(connection, self._free_slots())
-            has_comparison = self._can_compare() and queue.next_comparison(connection)
+            has_job = self.unready_reason() is None and fair_share.next_job(
+                connection, self._free_slots()
+            )
+            has_comparison = self._can_compare() and fair_share.next_comparison(connection)
         if must_recover:
             self._recover()
         if has_job:
@@ -89,7 +94,7 @@ class Runner:
         if has_comparison:
             self._start_comparison()
 
-    def _pass_on_orders(self, connection: Connection) -> None:
+    def _update_attempts(self, connection: Connection) -> None:
         held = [attempt for attempt in list(self._attempts.values()) if attempt.lease.table is jobs]
         if not held:
             return
@@ -118,13 +123,15 @@ class Runner:
 
     def _start_job(self) -> None:
         with self._database.write() as connection:
-            lease = queue.claim_job(connection, self._free_slots(), self._settings.lease_seconds)
+            lease = fair_share.claim_job(
+                connection, self._free_slots(), self._settings.lease_seconds
+            )
         if lease:
             self._launch(JobAttempt(self._backend, lease, self._stopping, self._cluster))
 
     def _start_comparison(self) -> None:
         with self._database.write() as connection:
-            lease = queue.claim_comparison(connection, self._settings.lease_seconds)
+            lease = fair_share.claim_comparison(connection, self._settings.lease_seconds)
         if lease:
             self._launch(ComparisonAttempt(self._backend, lease, self._stopping))
 
@@ -132,21 +139,21 @@ class Runner:
         def run() -> None:
             _logging_faults(attempt.run)
             del self._attempts[attempt.lease]
-            self._news.set()
+            self._written.set()
 
         self._attempts[attempt.lease] = attempt
         threading.Thread(target=run, name=attempt.lease.id, daemon=True).start()
 
-    def _leave(self) -> None:
+    def _deregister(self) -> None:
         with self._database.write() as connection:
-            presence.withdraw(connection, self._id)
+            heartbeats.withdraw(connection, self._id)
             for lease in list(self._attempts):  # too slow to stop: it resumes from its checkpoint
                 with suppress(leases.LeaseLost):
                     leases.release(connection, lease)
 
 
 def _logging_faults(step: Callable[[], None]) -> None:
-    """No fault may end the runner, since every job depends on it, nor flood the log."""
+    """Run `step`. On an error, log it and pause, so the runner neither ends nor floods the log."""
     try:
         step()
         return

@@ -1,1 +1,1 @@
-"""The database: the only queue and the only truth."""
+"""The database, which holds all of the service's state, and a cache of what it stores."""

@@ -1,4 +1,4 @@
-"""Loaded blobs, kept while there is room. A blob never changes, so nothing goes stale."""
+"""A least-recently-used cache, bounded in bytes. A blob never changes, so none goes stale."""
 
 import threading
 from collections import OrderedDict

@@ -26,7 +26,7 @@ from skerry_service.storage import blobs
 
 _WRITERS_LOCK = int.from_bytes(b"skerry")
 _POSTGRES_DISK_FULL = "53100"
-_PATIENCE_SECONDS = 10
+_RECONNECT_SECONDS = 10
 
 
 class Database:
@@ -34,7 +34,9 @@ class Database:
         self.engine = create_engine(url, **_options(url))
         self.after_write: list[Callable[[], None]] = []
         self._is_sqlite = url.get_backend_name() == "sqlite"
-        self._turn = threading.Lock()  # SQLite's own wait for a writer sleeps, and is not fair
+        self._writer_lock = (
+            threading.Lock()
+        )  # SQLite's own wait for a writer sleeps, and is not fair
         event.listen(
             self.engine, "connect", _set_up_sqlite if self._is_sqlite else _set_up_postgres
         )
@@ -73,7 +75,7 @@ class Database:
     def free_space(self) -> None:
         """Hand the pages of deleted rows back to the file system. PostgreSQL has autovacuum."""
         if self._is_sqlite:
-            with self._turn, self.read() as connection:
+            with self._writer_lock, self.read() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
@@ -81,7 +83,7 @@ class Database:
 
     @contextmanager
     def _write_sqlite(self, blob: blobs.Blob | None) -> Iterator[Connection]:
-        with self._turn, self.read() as connection:
+        with self._writer_lock, self.read() as connection:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             if blob:
                 blobs.put(connection, blob)
@@ -97,7 +99,7 @@ class Database:
 
     def _connect(self) -> Connection:
         """Wait for a database that is briefly away, as during its restart."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _RECONNECT_SECONDS
         while True:
             try:
                 return self.engine.connect()

@@ -14,10 +14,10 @@ from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
 from skerry_schema.errors import Refusal
-from skerry_service.app import create_app
-from skerry_service.backend import Backend
+from skerry_service.config.settings import Settings
 from skerry_service.operations import logs
-from skerry_service.settings import Settings
+from skerry_service.server.app import create_app
+from skerry_service.storage.backend import Backend
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def serve(settings: Settings) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):  # after Ray, which sets its own
             signal.signal(number, lambda *_: stop.set())
         app = create_app(backend, trouble)
-        url = stack.enter_context(answering(app, listener))
+        url = stack.enter_context(serve_in_thread(app, listener))
         print(f"Skerry is at {url}", flush=True)
         logger.info("server.started", extra={"url": url, "role": settings.role})
         app.state.warm_up.join()
@@ -62,7 +62,7 @@ def listen(settings: Settings) -> socket.socket:
 
 
 @contextmanager
-def answering(app: FastAPI, listener: socket.socket) -> Iterator[str]:
+def serve_in_thread(app: FastAPI, listener: socket.socket) -> Iterator[str]:
     """Answer requests from a thread, and give the URL."""
     server = _Server(app)
     host, port = listener.getsockname()[:2]
@@ -89,10 +89,10 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=REQUEST_GRACE_SECONDS,
         )
         super().__init__(config)
-        self._hub = app.state.hub
+        self._broadcaster = app.state.broadcaster
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._hub.close()
+        self._broadcaster.close()
         await super().shutdown(sockets)
 
 
@@ -109,6 +109,6 @@ def _running_jobs(backend: Backend) -> Iterator[Callable[[], str | None]]:
         runner = Runner(backend, cluster)
         runner.start()
         try:
-            yield runner.trouble
+            yield runner.unready_reason
         finally:
             runner.stop()

@@ -10,25 +10,25 @@ from fastapi import FastAPI
 from skerry_engine import selection
 from skerry_schema import __version__
 from skerry_service import web
-from skerry_service.api.access import Guard
-from skerry_service.api.document import complete_document
+from skerry_service.api.access import AccessMiddleware
 from skerry_service.api.errors import handle_errors
-from skerry_service.backend import Backend
+from skerry_service.api.openapi import complete_document
 from skerry_service.comparisons.routes import router as comparisons
 from skerry_service.datasets.routes import router as datasets
-from skerry_service.events.hub import Hub
+from skerry_service.events.broadcaster import Broadcaster
 from skerry_service.figures.routes import router as figures
 from skerry_service.jobs.routes import router as jobs
 from skerry_service.models.routes import router as models
-from skerry_service.operations.metrics import Observer, new_registry
+from skerry_service.operations.metrics import MetricsMiddleware, new_registry
 from skerry_service.operations.routes import router as operations
+from skerry_service.storage.backend import Backend
 
 # Reading a table takes several times its size in memory, so further uploads wait.
 TABLES_READ_AT_ONCE = 2
 
 
-def create_app(backend: Backend, runner_trouble: Callable[[], str | None] | None = None) -> FastAPI:
-    """`runner_trouble` is that of the runner in this process, if there is one."""
+def create_app(backend: Backend, unready_reason: Callable[[], str | None] | None = None) -> FastAPI:
+    """Build the app. `unready_reason` asks this process's runner why it can't start jobs."""
     app = FastAPI(
         title="Skerry",
         summary="Find a model's trade-offs, pick a point, use it.",
@@ -39,22 +39,22 @@ def create_app(backend: Backend, runner_trouble: Callable[[], str | None] | None
         generate_unique_id_function=lambda route: route.name,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
-    _share_state(app, backend, runner_trouble)
+    _share_state(app, backend, unready_reason)
     _add_routes(app, backend.settings.role)
     handle_errors(app)
     complete_document(app)
-    app.add_middleware(Guard, settings=backend.settings)
-    app.add_middleware(Observer, registry=app.state.metrics)
+    app.add_middleware(AccessMiddleware, settings=backend.settings)
+    app.add_middleware(MetricsMiddleware, registry=app.state.metrics)
     return app
 
 
 def _share_state(
-    app: FastAPI, backend: Backend, runner_trouble: Callable[[], str | None] | None
+    app: FastAPI, backend: Backend, unready_reason: Callable[[], str | None] | None
 ) -> None:
     app.state.backend = backend
-    app.state.runner_trouble = runner_trouble
-    app.state.hub = Hub(backend.database)
-    app.state.metrics = new_registry(backend.database, app.state.hub)
+    app.state.unready_reason = unready_reason
+    app.state.broadcaster = Broadcaster(backend.database)
+    app.state.metrics = new_registry(backend.database, app.state.broadcaster)
     app.state.table_readers = CapacityLimiter(TABLES_READ_AT_ONCE)
     app.state.warm_up = threading.Thread(target=selection.warm_up, name="warm-up", daemon=True)
 
@@ -70,5 +70,5 @@ def _add_routes(app: FastAPI, role: str) -> None:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.warm_up.start()
-    async with app.state.hub.running():
+    async with app.state.broadcaster.running():
         yield

@@ -1,4 +1,4 @@
-"""Finding, listing and deleting the things that keys own."""
+"""Find, list and delete rows, showing each API key only its own."""
 
 import re
 import secrets
@@ -20,7 +20,7 @@ _NOUNS = {"datasets": "data set", "jobs": "job", "comparisons": "comparison", "m
 
 @dataclass(frozen=True)
 class Caller:
-    """The name of a key. An admin sees what every key has made."""
+    """The API key behind a request. An admin key sees the rows of every key."""
 
     name: str
     admin: bool = False
@@ -34,7 +34,7 @@ OPERATOR = Caller("", admin=True)
 
 
 @dataclass(frozen=True)
-class Window:
+class Paging:
     offset: int
     limit: int
 
@@ -46,7 +46,7 @@ def new_row(prefix: str, caller: Caller) -> dict[str, Any]:
 def find(
     connection: Connection, table: Table, caller: Caller, id: str, field: str | None = None
 ) -> Row:
-    """Another key's row is reported as missing, so that ids can't be probed."""
+    """The row with this id. Another key's is reported as missing, so ids can't be probed."""
     query = select(table).where(table.c.id == id, caller.sees(table))
     if re.fullmatch(r"[\w-]+", id) and (row := connection.execute(query).first()):
         return row
@@ -61,17 +61,17 @@ def page(
     connection: Connection,
     table: Table,
     caller: Caller,
-    window: Window,
+    paging: Paging,
     describe: Callable[[Row], Item],
     *conditions: ColumnElement[bool],
 ) -> Page[Item]:
-    """Newest first."""
+    """One page of the rows that the caller may see, newest first."""
     visible = (caller.sees(table), *conditions)
     total = connection.execute(select(func.count()).select_from(table).where(*visible)).scalar_one()
     query = select(table).where(*visible).order_by(table.c.serial.desc())
-    rows = connection.execute(query.offset(window.offset).limit(window.limit)).all()
+    rows = connection.execute(query.offset(paging.offset).limit(paging.limit)).all()
     items = [describe(row) for row in rows]
-    return Page(items=items, total=total, offset=window.offset, limit=window.limit)
+    return Page(items=items, total=total, offset=paging.offset, limit=paging.limit)
 
 
 def refuse_if_used(connection: Connection, id: str, kind: str, users: Select[str]) -> None:

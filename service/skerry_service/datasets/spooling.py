@@ -18,7 +18,9 @@ from skerry_service.api.bodies import limited
 
 
 @dataclass(frozen=True)
-class Upload:
+class SpooledFile:
+    """An upload on disk, with the file name that its form gave it."""
+
     path: Path
     filename: str | None
 
@@ -28,14 +30,15 @@ class Upload:
 
 
 @asynccontextmanager
-async def received(request: Request) -> AsyncIterator[Upload]:
+async def spool(request: Request) -> AsyncIterator[SpooledFile]:
+    """Write the body, or its form's one file, to a temporary file that is removed on exit."""
     request = Request(request.scope, limited(request, "max_upload_bytes"))
     is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     with tempfile.TemporaryDirectory(prefix="skerry-") as folder:
         path = Path(folder, "upload")
         with path.open("wb") as file:
             filename = await (_copy_part if is_form else _copy_body)(request, file)
-        yield Upload(path, filename)
+        yield SpooledFile(path, filename)
 
 
 async def _copy_body(request: Request, file: BinaryIO) -> None:

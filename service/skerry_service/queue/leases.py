@@ -1,4 +1,4 @@
-"""The right to work on a job or a comparison, for as long as it is renewed."""
+"""Leases: a runner's exclusive claim on a job or a comparison, which expires unless renewed."""
 
 import logging
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Table, and_, select, update
 
 from skerry_schema.errors import Refusal
-from skerry_service import lifecycle
+from skerry_service.queue import lifecycle
 from skerry_service.storage.clock import Now
 from skerry_service.storage.schema import comparisons, jobs
 
@@ -35,7 +35,7 @@ class Lease:
         return {"job" if self.table is jobs else "comparison": self.id, "attempt": self.attempt}
 
     def check(self, connection: Connection) -> Row:
-        """Begin every write with this, so that a runner presumed dead changes nothing."""
+        """Return the leased row, or raise `LeaseLost`. Every write of an attempt begins here."""
         row = connection.execute(select(self.table).where(self.holds)).first()
         if row is None:
             raise LeaseLost

@@ -12,12 +12,12 @@ from fastapi.sse import ServerSentEvent
 from skerry_schema.base import FINAL_STATUSES
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Event
-from skerry_service.events import log
+from skerry_service.events import store as event_store
 from skerry_service.storage.database import Database
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the hub at once
+POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the broadcaster at once
 PAGE = 500
 
 
@@ -28,29 +28,31 @@ class Message(NamedTuple):
     event: ServerSentEvent
 
 
-Inbox = asyncio.Queue[Message | None]
+Subscription = asyncio.Queue[Message | None]
 
 
-class Hub:
+class Broadcaster:
+    """Polls the event log, and passes each event to the streams that subscribe to its subject."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._inboxes: dict[Inbox, frozenset[str]] = {}
-        self._news = asyncio.Event()
+        self._subscriptions: dict[Subscription, frozenset[str]] = {}
+        self._written = asyncio.Event()
         self._closed = False
 
     @property
     def open_streams(self) -> int:
-        return len(self._inboxes)
+        return len(self._subscriptions)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
 
         def wake() -> None:
-            loop.call_soon_threadsafe(self._news.set)
+            loop.call_soon_threadsafe(self._written.set)
 
         with self._database.read() as connection:
-            follower = asyncio.create_task(self._follow(log.latest_id(connection)))
+            follower = asyncio.create_task(self._follow(event_store.latest_id(connection)))
         self._database.after_write.append(wake)
         yield
         self._database.after_write.remove(wake)
@@ -59,47 +61,47 @@ class Hub:
     def close(self) -> None:
         """End every stream, so that the server can stop. Clients resume elsewhere, or later."""
         self._closed = True
-        for inbox in self._inboxes:
-            inbox.put_nowait(None)
+        for subscription in self._subscriptions:
+            subscription.put_nowait(None)
 
     async def stream(
         self, subject: str, after: int, parts: Collection[str] = ()
     ) -> AsyncIterator[ServerSentEvent]:
         """The events of `subject` and of its `parts`, up to the final status of `subject`."""
         subjects = frozenset([subject, *parts])
-        with self._subscribed(subjects) as inbox, suppress(Refusal):  # clients reconnect
+        with self._subscribed(subjects) as subscription, suppress(Refusal):  # clients reconnect
             if await run_in_threadpool(self._ended_by, subject, after):
                 return
-            async for message in self._messages(subjects, after, inbox):
+            async for message in self._messages(subjects, after, subscription):
                 if message.id > after:
                     yield message.event
                 if message.subject == subject and message.is_final:
                     return
 
     async def _messages(
-        self, subjects: frozenset[str], after: int, inbox: Inbox
+        self, subjects: frozenset[str], after: int, subscription: Subscription
     ) -> AsyncIterator[Message]:
         replayed = 0
         while backlog := await run_in_threadpool(self._read, after, subjects):
             after = replayed = backlog[-1].id
             for stored in backlog:
                 yield stored
-        while not self._closed and (live := await inbox.get()):
-            if live.id > replayed:  # the inbox filled while the backlog was read
+        while not self._closed and (live := await subscription.get()):
+            if live.id > replayed:  # the subscription filled while the backlog was read
                 yield live
 
     @contextmanager
-    def _subscribed(self, subjects: frozenset[str]) -> Iterator[Inbox]:
-        inbox = Inbox()
-        self._inboxes[inbox] = subjects
+    def _subscribed(self, subjects: frozenset[str]) -> Iterator[Subscription]:
+        subscription = Subscription()
+        self._subscriptions[subscription] = subjects
         try:
-            yield inbox
+            yield subscription
         finally:
-            del self._inboxes[inbox]
+            del self._subscriptions[subscription]
 
     async def _follow(self, cursor: int) -> None:
         while True:
-            self._news.clear()
+            self._written.clear()
             messages = await self._read_or_wait(cursor)
             for message in messages:
                 cursor = message.id
@@ -107,7 +109,7 @@ class Hub:
             if len(messages) < PAGE:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(POLL_SECONDS):
-                        await self._news.wait()
+                        await self._written.wait()
 
     async def _read_or_wait(self, cursor: int) -> list[Message]:
         try:
@@ -117,17 +119,19 @@ class Hub:
             return []
 
     def _deliver(self, message: Message) -> None:
-        for inbox, subjects in self._inboxes.items():
+        for subscription, subjects in self._subscriptions.items():
             if message.subject in subjects:
-                inbox.put_nowait(message)
+                subscription.put_nowait(message)
 
     def _read(self, after: int, subjects: frozenset[str] | None = None) -> list[Message]:
         with self._database.read() as connection:
-            return [_message(*entry) for entry in log.read(connection, after, subjects, PAGE)]
+            return [
+                _message(*entry) for entry in event_store.read(connection, after, subjects, PAGE)
+            ]
 
     def _ended_by(self, subject: str, event_id: int) -> bool:
         with self._database.read() as connection:
-            last = log.last(connection, subject)
+            last = event_store.last(connection, subject)
         return last is None or (last.status in FINAL_STATUSES and last.id <= event_id)
 
 

@@ -9,13 +9,13 @@ from sqlalchemy import Connection, insert, select
 from skerry_schema.errors import Refusal
 from skerry_service.storage.blobs import Blob
 from skerry_service.storage.database import Database
-from skerry_service.storage.owned import Caller
+from skerry_service.storage.ownership import Caller
 from skerry_service.storage.schema import idempotency_keys
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Something checked and ready to store. `insert` writes it and gives its id."""
+    """A validated resource that is not yet stored. `insert` writes it and returns its id."""
 
     insert: Callable[[Connection], str]
     blob: Blob | None = None
@@ -23,13 +23,18 @@ class Draft:
 
 @dataclass(frozen=True)
 class Creation:
+    """A request that creates a resource, with its caller and its `Idempotency-Key`."""
+
     database: Database
     caller: Caller
     key: str | None
     url: str
 
     def once(self, content: str, draft: Callable[[], Draft]) -> str:
-        """The id of what is created. `content` stands for the request's body."""
+        """Store `draft()` and return its id, or the id that this key created earlier.
+
+        `content` is the request's body or a digest of it, by which a repeat is recognised.
+        """
         fingerprint = hashlib.sha256(f"{self.url} {content}".encode()).hexdigest()
         try:
             with self.database.read() as connection:

@@ -1,4 +1,4 @@
-"""Whose turn it is.
+"""Choose and claim the next job or comparison, by fair share.
 
 Keys take turns. Within a key, so do its lanes: one for each batch, and one for its single jobs.
 Within a lane the oldest job goes first.
@@ -8,8 +8,7 @@ from collections import Counter
 
 from sqlalchemy import Connection, Row, exists, func, select
 
-from skerry_service import lifecycle
-from skerry_service.runner import leases
+from skerry_service.queue import leases, lifecycle
 from skerry_service.storage.clock import Now
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
 

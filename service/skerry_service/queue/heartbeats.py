@@ -1,4 +1,4 @@
-"""Runners say how they are in the database, so that any API process can tell why jobs wait."""
+"""Each runner's last heartbeat, from which any API process can tell why jobs wait."""
 
 from sqlalchemy import Connection, delete, func, insert, select
 
@@ -20,7 +20,7 @@ def withdraw(connection: Connection, runner: str) -> None:
     connection.execute(delete(runners).where((runners.c.id == runner) | ~_ALIVE))
 
 
-def trouble(connection: Connection) -> str | None:
+def unready_reason(connection: Connection) -> str | None:
     """Why no job can start, or None if some runner is ready."""
     troubles = connection.scalars(select(runners.c.trouble).where(_ALIVE)).all()
     if not troubles:

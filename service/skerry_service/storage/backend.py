@@ -1,9 +1,9 @@
-"""What the routes and the runner share."""
+"""The settings, database and cache that one process's routes and runner share."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
-from skerry_service.settings import Settings
+from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
 from skerry_service.storage.database import Database, locate
@@ -12,6 +12,8 @@ Value = TypeVar("Value")
 
 
 class Backend:
+    """Access to stored state, with parsed blobs cached in memory."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(locate(settings.database_url, settings.data_dir))
@@ -22,7 +24,7 @@ class Backend:
             return blobs.get(connection, blob_id)
 
     def load(self, blob_id: str, parse: Callable[[bytes], Value], size: int = 0) -> Value:
-        """The parsed blob, from memory if it can be. Give `size` where parsing unpacks it."""
+        """Parse a blob, or take it from the cache. `size` is its bytes once parsed, if more."""
 
         def load() -> tuple[Value, int]:
             data = self.read_blob(blob_id)
@@ -31,5 +33,5 @@ class Backend:
         return self._cache.get(blob_id, load)
 
     def remember(self, key: str, compute: Callable[[], Value]) -> Value:
-        """Something small that is slow to work out, and never changes."""
+        """Cache a small value that never changes, computing it on first use."""
         return self._cache.get(key, lambda: (compute(), 0))

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, Table, exists, select, update
 
 from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
-from skerry_service.events import log
+from skerry_service.events import store as event_store
 from skerry_service.storage import blobs
 from skerry_service.storage.clock import Now
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs
@@ -18,9 +18,10 @@ def change(connection: Connection, table: Table, id: str, **values: Any) -> Row:
 
 
 def announce(connection: Connection, table: Table, row: Row) -> None:
+    """Append the row's status to the event log."""
     job, progress = (row.id, row.progress) if table is jobs else (None, None)
     fields = {"status": row.status, "error": row.error, "job": job, "progress": progress}
-    log.append(connection, row.id, type="status", **fields)
+    event_store.append(connection, row.id, type="status", **fields)
 
 
 def set_status(connection: Connection, table: Table, id: str, status: Status, **values: Any) -> Row:
@@ -42,7 +43,7 @@ def fail(connection: Connection, table: Table, id: str, refusal: Refusal) -> Non
 
 
 def cancel_job(connection: Connection, job: Row) -> None:
-    """A job with a front to keep is ended by a runner, which alone can score that front."""
+    """Cancel a job that has not started. Flag any other, for a runner to store its front."""
     if job.status == "queued" and job.checkpoint is None:
         finish(connection, jobs, job.id, "cancelled")
     elif job.status in UNFINISHED:

@@ -1,0 +1,1 @@
+"""A server's settings, and the errors that enforce its size limits."""
