@@ -9,8 +9,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from skerry_engine.data.dates import layouts_of, seconds_in
-from skerry_engine.data.values import numbers_in
+from skerry_engine.data.dates import infer_layouts, to_seconds
+from skerry_engine.data.values import to_numbers
 from skerry_schema.datasets import ReadOptions
 from skerry_schema.limits import Limits
 from skerry_service.tables import read_table
@@ -165,7 +165,7 @@ def test_dates_are_read_in_any_layout(read, layout):
     table, _ = read("when,x\n" + "".join(f"{day:{layout}},1\n" for day in days))
     assert table.columns[0].examples == ["2024-02-01", "2024-02-13", "2024-02-29"]
     texts = table.cells("when").values
-    assert seconds_in(texts, *layouts_of(texts)).tolist() == [day.timestamp() for day in days]
+    assert to_seconds(texts, *infer_layouts(texts)).tolist() == [day.timestamp() for day in days]
 
 
 def test_dates_that_could_be_either_way_round_are_not_guessed(read):
@@ -295,4 +295,4 @@ def test_floats_are_read_to_the_last_bit(read):
     frame = pd.DataFrame({"x": values, "y": 1})
     lines = "\n".join(map(json.dumps, frame.to_dict("records")))
     for content in (frame.to_csv(index=False), frame.to_csv(sep=";", decimal=","), lines):
-        np.testing.assert_array_equal(numbers_in(read(content)[0].cells("x").values), values)
+        np.testing.assert_array_equal(to_numbers(read(content)[0].cells("x").values), values)

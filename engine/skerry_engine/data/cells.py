@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from skerry_engine.data.values import is_mark, is_text
+from skerry_engine.data.values import is_missing_token, is_text
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,14 @@ class Cells:
         shown = "no value" if value is None else repr(shortened(value))
         return f"Column {self.name!r} has {shown} in row {self.row(position)}"
 
-    def strays(self, read: np.ndarray) -> np.ndarray:
+    def unparsed(self, read: np.ndarray) -> np.ndarray:
         """Positions that were read as NaN though they are neither empty nor marked missing."""
         unread = np.flatnonzero(np.isnan(read))
         values = self.values.take(unread)
-        stray = values.is_valid().to_numpy(zero_copy_only=False)
+        is_word = values.is_valid().to_numpy(zero_copy_only=False)
         if is_text(values):
-            stray &= ~is_mark(values).to_numpy(zero_copy_only=False)
-        return unread[stray]
+            is_word &= ~is_missing_token(values).to_numpy(zero_copy_only=False)
+        return unread[is_word]
 
 
 def shortened(value: object, most: int = 60) -> object:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from skerry_engine.data.values import NUMBER, key_of
+from skerry_engine.data.values import NUMBER, canonical_text
 from skerry_schema.base import Label, text_of
 from skerry_schema.errors import Refusal, suggestion
 
@@ -16,7 +16,7 @@ class Classes:
         # A label's own spelling wins, so that the codes "1.1" and "1.10" can both be classes.
         self._by_text = {text: index for index, text in enumerate(self.texts)}
         self._by_key = {
-            key_of(text): index for index, text in reversed(list(enumerate(self.texts)))
+            canonical_text(text): index for index, text in reversed(list(enumerate(self.texts)))
         }
 
     @classmethod
@@ -34,13 +34,13 @@ class Classes:
         """The same classes in the same order, in whatever type."""
         if not isinstance(other, Classes):
             return NotImplemented
-        return list(map(key_of, self.labels)) == list(map(key_of, other.labels))
+        return list(map(canonical_text, self.labels)) == list(map(canonical_text, other.labels))
 
     def __repr__(self) -> str:
         return f"Classes({self.labels!r})"
 
     def find(self, label: Label) -> int | None:
-        return self._by_text.get(text_of(label), self._by_key.get(key_of(label)))
+        return self._by_text.get(text_of(label), self._by_key.get(canonical_text(label)))
 
     def index(self, label: Label, field: str | None = None) -> int:
         """1, 1.0, "1" and "1.0" name the same class."""

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.features import Category, Quantity
-from skerry_engine.data.scores import Probabilities, Probability, Score
+from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+from skerry_engine.data.scores.encoders import Probabilities, Probability, Score
 from skerry_engine.data.table import Table
 from skerry_schema.errors import Refusal, quoted
 
-Part = Quantity | Category
-Scores = Probabilities | Probability | Score
+FeatureEncoder = NumberEncoder | CategoryEncoder
+ScoreEncoder = Probabilities | Probability | Score
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Encoder:
     """Has a part for each feature or, for the family `scores`, a reading of the score columns."""
 
     features: list[str]
-    parts: Sequence[Part] = ()
-    scores: Scores | None = None
+    parts: Sequence[FeatureEncoder] = ()
+    scores: ScoreEncoder | None = None
 
     @property
     def owner(self) -> np.ndarray:

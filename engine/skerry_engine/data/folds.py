@@ -3,7 +3,7 @@
 import numpy as np
 
 from skerry_engine.data.dataset import Rows
-from skerry_engine.data.splits import strata_of, units_of
+from skerry_engine.data.sampling import group_indices, group_strata
 
 Fold = tuple[np.ndarray, np.ndarray]
 
@@ -15,24 +15,24 @@ def make_folds(
 
     Ordered folds fit on all that comes before, so the first rows are never held out.
     """
-    units = units_of(rows.groups, len(rows))
+    units = group_indices(rows.groups, len(rows))
     if ordered:
-        return _expanding(units, n_folds)
+        return _expanding_folds(units, n_folds)
     strata = rows.y if stratified else np.zeros(len(rows), np.int64)
-    fold = _dealt(units, strata, n_folds, np.random.default_rng(seed))[units]
+    fold = _assign_folds(units, strata, n_folds, np.random.default_rng(seed))[units]
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
-def _dealt(
+def _assign_folds(
     units: np.ndarray, strata: np.ndarray, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
     """Each unit's fold: dealt like cards, class by class and largest first."""
     sizes = np.bincount(units)
-    order = np.lexsort((rng.permutation(len(sizes)), -sizes, strata_of(units, strata)))
+    order = np.lexsort((rng.permutation(len(sizes)), -sizes, group_strata(units, strata)))
     return np.argsort(order) % n_folds
 
 
-def _expanding(units: np.ndarray, n_folds: int) -> list[Fold]:
+def _expanding_folds(units: np.ndarray, n_folds: int) -> list[Fold]:
     n_units = units.max() + 1
     block = units * min(n_folds + 1, n_units) // n_units
     return [(np.flatnonzero(block < k), np.flatnonzero(block == k)) for k in np.unique(block)[1:]]

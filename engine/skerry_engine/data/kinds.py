@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells, shortened
-from skerry_engine.data.values import has_codes, is_mark, is_text, matches, numbers_in, without
+from skerry_engine.data.values import (
+    has_codes,
+    is_missing_token,
+    is_text,
+    matches,
+    null_where,
+    to_numbers,
+)
 from skerry_schema.datasets import Column
 from skerry_schema.errors import quoted
 
@@ -32,29 +39,31 @@ _AXIS_NAME = re.compile(
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Summary:
     kind: str
     missing: int
     distinct: int
     examples: list[Any]
     warnings: list[str] = field(default_factory=list)
     # The words that stand for a missing number in this column.
-    marks: list[str] = field(default_factory=list)
+    missing_tokens: list[str] = field(default_factory=list)
 
 
 def describe(
-    columns: list[Cells], categorical: Collection[str], marks: Collection[str]
+    columns: list[Cells], categorical: Collection[str], missing_tokens: Collection[str]
 ) -> tuple[list[Column], list[str]]:
     """Each column as it is read, and warnings. `categorical` names those declared to be so."""
     # The only column beside the target is the x of a curve, even when it counts the rows.
     may_count = len(columns) > 2
     readings = [_read(cells, cells.name in categorical, may_count) for cells in columns]
-    marks = sorted({*marks, *(mark for reading in readings for mark in reading.marks)})
-    described = [_column(*pair, marks) for pair in zip(columns, readings, strict=True)]
+    missing_tokens = sorted(
+        {*missing_tokens, *(mark for reading in readings for mark in reading.missing_tokens)}
+    )
+    described = [_column(*pair, missing_tokens) for pair in zip(columns, readings, strict=True)]
     return described, [warning for reading in readings for warning in reading.warnings]
 
 
-def left_out(kinds: Mapping[str, str]) -> list[str]:
+def unused_column_warnings(kinds: Mapping[str, str]) -> list[str]:
     """Warnings that name the columns which are of no use as features."""
     warnings = []
     for unusable, reason in UNUSABLE.items():
@@ -64,19 +73,19 @@ def left_out(kinds: Mapping[str, str]) -> list[str]:
     return warnings
 
 
-def stray_warning(cells: Cells, strays: np.ndarray, kind: str) -> str:
-    others = f", and {len(strays) - 1:,} more like it" if len(strays) > 1 else ""
+def unparsed_warning(cells: Cells, unparsed: np.ndarray, kind: str) -> str:
+    others = f", and {len(unparsed) - 1:,} more like it" if len(unparsed) > 1 else ""
     return (
-        f"{cells.cite(strays[0])}{others}: not a {kind}, so read as missing. Correct the file, "
+        f"{cells.cite(unparsed[0])}{others}: not a {kind}, so read as missing. Correct the file, "
         "or make the column a category in data.kinds."
     )
 
 
-def _column(cells: Cells, reading: _Reading, marks: list[str]) -> Column:
+def _column(cells: Cells, reading: _Summary, missing_tokens: list[str]) -> Column:
     missing = reading.missing
     if reading.kind == "category" and is_text(cells.values):
         # A file that writes NA for a missing number means the same by it among words.
-        missing += pc.is_in(cells.values, pa.array(marks, cells.values.type)).true_count
+        missing += pc.is_in(cells.values, pa.array(missing_tokens, cells.values.type)).true_count
     return Column(
         name=cells.name,
         kind=reading.kind,
@@ -86,64 +95,67 @@ def _column(cells: Cells, reading: _Reading, marks: list[str]) -> Column:
     )
 
 
-def _read(cells: Cells, categorical: bool, may_count: bool) -> _Reading:
+def _read(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
     values = cells.values
     if values.null_count == len(values):
-        return _plain("empty", values)
+        return _summary("empty", values)
     if categorical or pa.types.is_boolean(values.type):
-        return _plain("category", values)
+        return _summary("category", values)
     if not is_text(values):
-        return _plain(_number_kind(cells.name, numbers_in(values), may_count), values)
-    return _as_numbers(cells, may_count) or _as_dates(cells) or _plain(_word_kind(cells), values)
+        return _summary(_number_kind(cells.name, to_numbers(values), may_count), values)
+    return _as_numbers(cells, may_count) or _as_dates(cells) or _summary(_word_kind(cells), values)
 
 
-def _plain(kind: str, values: pa.Array, **notes: list[str]) -> _Reading:
+def _summary(kind: str, values: pa.Array, **notes: list[str]) -> _Summary:
     distinct = pc.unique(values).drop_null()
     first = distinct[: _EXAMPLES + 2].to_pylist()
     examples = [shortened(value) for value in first if value not in (np.inf, -np.inf)]
-    return _Reading(kind, values.null_count, len(distinct), examples[:_EXAMPLES], **notes)
+    return _Summary(kind, values.null_count, len(distinct), examples[:_EXAMPLES], **notes)
 
 
-def _as_numbers(cells: Cells, may_count: bool) -> _Reading | None:
+def _as_numbers(cells: Cells, may_count: bool) -> _Summary | None:
     values = cells.values
     if not matches(values, "[0-9]").true_count or has_codes(values):
         return None
-    numbers = numbers_in(values)
-    strays = cells.strays(numbers)
-    if not _outnumbered(values.take(strays), numbers):
-        return _as_mixed(cells, numbers, strays)
-    return _plain(
+    numbers = to_numbers(values)
+    unparsed = cells.unparsed(numbers)
+    if not _are_typos(values.take(unparsed), numbers):
+        return _as_mixed(cells, numbers, unparsed)
+    return _summary(
         _number_kind(cells.name, numbers, may_count),
         pa.array(numbers, from_pandas=True),
-        warnings=[stray_warning(cells, strays, "number")] if len(strays) else [],
-        marks=pc.unique(values.filter(is_mark(values))).to_pylist(),
+        warnings=[unparsed_warning(cells, unparsed, "number")] if len(unparsed) else [],
+        missing_tokens=pc.unique(values.filter(is_missing_token(values))).to_pylist(),
     )
 
 
-def _as_mixed(cells: Cells, numbers: np.ndarray, strays: np.ndarray) -> _Reading | None:
+def _as_mixed(cells: Cells, numbers: np.ndarray, unparsed: np.ndarray) -> _Summary | None:
     """Many numbers among many words make categories, but never without saying so."""
     if len(np.unique(numbers)) <= _FEW + 1 or _word_kind(cells) != "category":
         return None
     warning = (
-        f"{cells.cite(strays[0])}, and {len(strays) - 1:,} more words among its numbers, so it is "
-        "read as categories. To read the words as missing, make it a number in data.kinds."
+        f"{cells.cite(unparsed[0])}, and {len(unparsed) - 1:,} more words among its numbers, "
+        "so it is read as categories. To read the words as missing, make it a number in "
+        "data.kinds."
     )
-    return _plain("category", cells.values, warnings=[warning])
+    return _summary("category", cells.values, warnings=[warning])
 
 
-def _as_dates(cells: Cells) -> _Reading | None:
-    layouts = dates.layouts_of(without(cells.values, is_mark(cells.values)))
+def _as_dates(cells: Cells) -> _Summary | None:
+    layouts = dates.infer_layouts(null_where(cells.values, is_missing_token(cells.values)))
     if not layouts:
         return None
-    seconds = dates.seconds_in(cells.values, layouts[0])
-    strays = cells.strays(seconds)
-    if not _outnumbered(cells.values.take(strays), seconds):
+    seconds = dates.to_seconds(cells.values, layouts[0])
+    unparsed = cells.unparsed(seconds)
+    if not _are_typos(cells.values.take(unparsed), seconds):
         return None
     if len(layouts) > 1:
-        return _plain("text", cells.values, warnings=[dates.ambiguity(cells.name, cells.values)])
-    warnings = [stray_warning(cells, strays, "date")] if len(strays) else []
-    read = _plain("date", pa.array(seconds, from_pandas=True))
-    return _Reading("date", read.missing, read.distinct, list(map(_iso, read.examples)), warnings)
+        return _summary(
+            "text", cells.values, warnings=[dates.ambiguity_warning(cells.name, cells.values)]
+        )
+    warnings = [unparsed_warning(cells, unparsed, "date")] if len(unparsed) else []
+    read = _summary("date", pa.array(seconds, from_pandas=True))
+    return _Summary("date", read.missing, read.distinct, list(map(_iso, read.examples)), warnings)
 
 
 def _iso(seconds: float) -> str:
@@ -151,12 +163,12 @@ def _iso(seconds: float) -> str:
     return moment.isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
 
 
-def _outnumbered(strays: pa.Array, read: np.ndarray) -> bool:
+def _are_typos(unparsed: pa.Array, read: np.ndarray) -> bool:
     """Whether the words are slips among the values read, and not levels like `4+` after 1, 2, 3."""
     found = read[np.isfinite(read)]
-    if len(strays) <= 1:
-        return len(found) > 2 * len(strays)
-    is_rare = len(strays) <= 0.1 * len(found) or len(pc.unique(strays)) <= 3
+    if len(unparsed) <= 1:
+        return len(found) > 2 * len(unparsed)
+    is_rare = len(unparsed) <= 0.1 * len(found) or len(pc.unique(unparsed)) <= 3
     return is_rare and len(np.unique(found)) > _FEW
 
 
@@ -175,9 +187,9 @@ def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
 
 
 def _word_kind(cells: Cells) -> str:
-    if is_mark(cells.values).true_count == len(cells) - cells.values.null_count:
+    if is_missing_token(cells.values).true_count == len(cells) - cells.values.null_count:
         return "category" if len(pc.unique(cells.values).drop_null()) > 1 else "empty"
-    present = without(cells.values, is_mark(cells.values)).drop_null()
+    present = null_where(cells.values, is_missing_token(cells.values)).drop_null()
     distinct = pc.unique(present)
     spaces = pc.mean(pc.count_substring(distinct, " ")).as_py()
     all_differ = len(distinct) == len(present) and len(distinct) >= _FEW

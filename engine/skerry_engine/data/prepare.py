@@ -7,11 +7,12 @@ import numpy as np
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.data.encoder import Encoder
-from skerry_engine.data.fitting import fit_features, fit_scores
-from skerry_engine.data.portions import Portion, blaming, sampled, share_out
+from skerry_engine.data.features.fitting import fit_features
+from skerry_engine.data.scores.fitting import fit_scores
+from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
-from skerry_engine.data.values import factorised, key_of
+from skerry_engine.data.values import canonical_text, factorize
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.limits import Limits
@@ -25,23 +26,23 @@ def prepare(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> Datas
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
     target = _target(spec, table, kinds[spec.data.target], limits)
     warnings = target.warnings()
-    portions = _portions(spec, tables, target, warnings)
+    subsets = _subsets(spec, tables, target, warnings)
     if spec.family.name == "scores":
-        encoder = fit_scores(spec, target.classes, portions, warnings)
+        encoder = fit_scores(spec, target.classes, subsets, warnings)
     else:
-        encoder = fit_features(spec.data, kinds, portions, warnings)
-    _check_cells(sum(map(len, portions.values())), len(encoder.owner), limits)
-    splits = {name: _encoded(portion, encoder) for name, portion in portions.items()}
+        encoder = fit_features(spec.data, kinds, subsets, warnings)
+    _check_cells(sum(map(len, subsets.values())), len(encoder.owner), limits)
+    encoded = {name: _encoded(subset, encoder) for name, subset in subsets.items()}
     if encoder.scores is None:
-        warnings += _repeats(splits)
+        warnings += _repeated_row_warnings(encoded)
     return Dataset(
-        search=splits["search"],
-        validation=splits.get("validation"),
-        test=splits.get("test"),
+        search=encoded["search"],
+        validation=encoded.get("validation"),
+        test=encoded.get("test"),
         classes=target.classes,
         encoder=encoder,
         warnings=warnings,
-        fingerprints={name: portion.fingerprint() for name, portion in portions.items()},
+        fingerprints={name: subset.fingerprint() for name, subset in subsets.items()},
     )
 
 
@@ -63,23 +64,23 @@ def _target(spec: JobSpec, table: Table, kind: str, limits: Limits) -> Target:
     return Target.of_classes(cells, kind, verbatim, limits.max_classes)
 
 
-def _portions(
+def _subsets(
     spec: JobSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
-) -> dict[Split, Portion]:
-    portions = share_out(spec.data, tables, target, warnings)
+) -> dict[Split, Subset]:
+    subsets = split_rows(spec.data, tables, target, warnings)
     if target.classes is not None:
-        warnings += _absences(portions, target.classes)
+        warnings += _absent_class_warnings(subsets, target.classes)
     if spec.data.group is not None:
-        warnings += _shared_groups(portions, spec.data.group)
-    available, most = len(portions["search"]), spec.search.max_rows
+        warnings += _shared_group_warnings(subsets, spec.data.group)
+    available, most = len(subsets["search"]), spec.search.max_rows
     if most is not None and available > most:
-        portions["search"] = sampled(portions["search"], most, spec.data)
+        subsets["search"] = subsample(subsets["search"], most, spec.data)
         which = "the last" if spec.data.split == "ordered" else "a sample of"
         warnings.append(
             f"The search uses {which} {most:,} of its {available:,} rows. Raise search.max_rows "
             "to use more."
         )
-    return portions
+    return subsets
 
 
 def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
@@ -93,15 +94,15 @@ def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
         )
 
 
-def _encoded(portion: Portion, encoder: Encoder) -> Rows:
-    columns = portion.columns(encoder.features)
-    with blaming(portion.role):
-        return Rows(encoder.encode(columns), portion.y, portion.groups)
+def _encoded(subset: Subset, encoder: Encoder) -> Rows:
+    columns = subset.columns(encoder.features)
+    with naming_table(subset.role):
+        return Rows(encoder.encode(columns), subset.y, subset.groups)
 
 
-def _absences(portions: Mapping[Split, Portion], classes: Classes) -> Iterator[str]:
-    for name, portion in portions.items():
-        absent = np.setdiff1d(np.arange(len(classes)), portion.y)
+def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) -> Iterator[str]:
+    for name, subset in subsets.items():
+        absent = np.setdiff1d(np.arange(len(classes)), subset.y)
         if len(absent):
             yield (
                 f"No {name} row has class {quoted(classes.labels[index] for index in absent)}, so "
@@ -109,20 +110,20 @@ def _absences(portions: Mapping[Split, Portion], classes: Classes) -> Iterator[s
             )
 
 
-def _shared_groups(portions: Mapping[Split, Portion], group: str) -> Iterator[str]:
-    def keys(portion: Portion) -> set[str]:
-        return set(map(key_of, factorised(portion.columns([group])[0].values.drop_null())[0]))
+def _shared_group_warnings(subsets: Mapping[Split, Subset], group: str) -> Iterator[str]:
+    def keys(subset: Subset) -> set[str]:
+        return set(map(canonical_text, factorize(subset.columns([group])[0].values.drop_null())[0]))
 
-    for name, portion in portions.items():
-        is_apart = portion.role is not None and portion.groups is not None
-        if is_apart and (shared := keys(portion) & keys(portions["search"])):
+    for name, subset in subsets.items():
+        is_apart = subset.role is not None and subset.groups is not None
+        if is_apart and (shared := keys(subset) & keys(subsets["search"])):
             yield (
                 f"{len(shared):,} groups of {group!r} are in both the training and the {name} "
                 f"table, so the {name} figures may be too good."
             )
 
 
-def _repeats(splits: Mapping[Split, Rows]) -> Iterator[str]:
+def _repeated_row_warnings(splits: Mapping[Split, Rows]) -> Iterator[str]:
     seen = _row_hashes(splits["search"])
     for name, rows in splits.items():
         if name != "search" and (repeats := np.isin(_row_hashes(rows), seen).sum()):

@@ -1,59 +1,183 @@
-"""Which rows are held out, and which a search keeps when there are too many."""
+"""Shares the rows of a job's tables out among its splits."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-
-def units_of(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
-    """What moves as one, a group or else a row, numbered in order of first appearance."""
-    if groups is None:
-        return np.arange(n_rows)
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes]
-
-
-def strata_of(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Each unit counts for the rarest class in it, the one that a split most easily misses."""
-    rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
-    _, first = np.unique(units[rarest_first], return_index=True)
-    return strata[rarest_first[first]]
+from skerry_engine.data import sampling
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.table import Table
+from skerry_engine.data.target import Target
+from skerry_engine.data.values import factorize
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal, quoted
+from skerry_schema.specs import DataSpec
 
 
-def held_out(
-    strata: np.ndarray, groups: np.ndarray | None, share: float, rng: np.random.Generator | None
-) -> np.ndarray:
-    """A mask of about this share of each stratum or, without `rng`, of the last rows."""
-    units = units_of(groups, len(strata))
-    sizes = np.bincount(units)
-    if rng is None:
-        queues = [np.arange(len(sizes))[::-1]]
-    else:
-        shuffled = rng.permutation(len(sizes))
-        kinds = strata_of(units, strata)[shuffled]
-        queues = [shuffled[kinds == kind] for kind in np.unique(kinds)]
-    held = np.zeros(len(sizes), bool)
-    for queue in queues:
-        held[queue[: _how_many(sizes[queue], share)]] = True
-    return held[units]
+@dataclass(frozen=True)
+class Subset:
+    """Some labelled rows of one table."""
+
+    table: Table
+    # "test" or "validation" for a table of held-out rows; None for the job's main table.
+    role: Split | None
+    rows: np.ndarray
+    y: np.ndarray
+    groups: np.ndarray | None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.y if self.y.dtype.kind == "i" else np.zeros(len(self), np.int64)
+
+    def take(self, chosen: np.ndarray) -> "Subset":
+        groups = None if self.groups is None else self.groups[chosen]
+        return replace(self, rows=self.rows[chosen], y=self.y[chosen], groups=groups)
+
+    def columns(self, names: Sequence[str]) -> list[Cells]:
+        with naming_table(self.role):
+            return [cells.take(self.rows) for cells in self.table.matching(names)]
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(
+            self.table.signature.encode() + self.rows.astype("<i8").tobytes() + self.y.tobytes()
+        ).hexdigest()[:32]
 
 
-def _how_many(sizes: np.ndarray, share: float) -> int:
-    """Units from the front that come nearest the share: at least one, leaving two rows."""
-    taken = np.cumsum(sizes)
-    possible = taken[taken <= taken[-1] - 2]
-    return int(np.abs(possible - share * taken[-1]).argmin()) + 1 if len(possible) else 0
+@contextmanager
+def naming_table(role: Split | None) -> Iterator[None]:
+    """Makes a refusal say which table it is about, when that is not the main one."""
+    try:
+        yield
+    except Refusal as error:
+        if role is None:
+            raise
+        detail = f"In the {role} table: {error.detail}"
+        raise Refusal(error.code, detail, f"data.{role}_dataset", error.context) from None
 
 
-def sample(strata: np.ndarray, size: int, rng: np.random.Generator | None) -> np.ndarray:
-    """Sorted positions of a proportional sample or, without `rng`, of the last rows.
+def split_rows(
+    data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
+) -> dict[Split, Subset]:
+    """Depends on the target and the groups alone, so every family gets the same rows."""
+    rest = _labelled(tables[data.dataset], None, target, data.group, warnings)
+    sources: dict[Split, tuple[str | None, float]] = {
+        "test": (data.test_dataset, data.test_fraction or 0),
+        "validation": (data.validation_dataset, data.validation_fraction),
+    }
+    shares = {role: share for role, (own, share) in sources.items() if share and not own}
+    _check_sizes(rest, target.classes, shares)
+    rng = np.random.default_rng(data.split_seed) if data.split == "random" else None
+    subsets: dict[Split, Subset] = {}
+    left = 1.0
+    for role, (own, share) in sources.items():
+        if own:
+            subsets[role] = _labelled(tables[own], role, target, data.group, warnings)
+        elif share:
+            held = sampling.holdout_mask(rest.strata, rest.groups, share / left, rng)
+            subsets[role], rest, left = rest.take(held), rest.take(~held), left - share
+    subsets = {"search": rest, **subsets}
+    _check_shares(subsets, target.classes, data)
+    return subsets
 
-    A stratum too rare for its share to be of use gets up to ten rows, at the others' expense.
-    """
-    counts = np.bincount(strata)
-    floor = np.clip(size // (10 * len(counts)), 2, 10)
-    order = np.arange(len(strata))[::-1] if rng is None else rng.permutation(len(strata))
-    queued = strata[order]
-    ranks = np.empty(len(order))
-    for stratum, count in enumerate(counts):
-        ranks[queued == stratum] = np.arange(count)
-    turns = np.arange(len(order)) if rng is None else (ranks + 0.5) / counts[queued]
-    return np.sort(order[np.argsort(np.where(ranks < floor, -1, turns), kind="stable")[:size]])
+
+def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
+    n_classes = search.strata.max() + 1
+    if most < 2 * n_classes:
+        detail = (
+            f"search.max_rows is {most}, and {n_classes} classes need two rows each. "
+            f"Raise it to {2 * n_classes} or more."
+        )
+        raise Refusal("class_too_small", detail, "search.max_rows")
+    rng = np.random.default_rng([data.split_seed, 1]) if data.split == "random" else None
+    sample = search.take(sampling.sample(search.strata, most, rng))
+    _check_groups(sample, "Raise search.max_rows.")
+    return sample
+
+
+def _labelled(
+    table: Table,
+    role: Split | None,
+    target: Target,
+    group: str | None,
+    warnings: list[str],
+) -> Subset:
+    with naming_table(role):
+        cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
+        rows, y = target.read(cells)
+        if not len(rows):
+            raise Refusal("empty_table", f"No row has a {target.name!r}. Fill that column in.")
+    if len(rows) < table.n_rows:
+        warnings.append(
+            f"{table.n_rows - len(rows):,} of the {table.n_rows:,} rows of the "
+            f"{role or 'training'} table have no {target.name!r}, and are dropped."
+        )
+    groups = _group_codes(table.cells(group))[rows] if group and group in table.names else None
+    return Subset(table, role, rows, y, groups)
+
+
+def _group_codes(cells: Cells) -> np.ndarray:
+    """A row with no group is a group of its own."""
+    values, codes = factorize(cells.values)
+    alone = cells.values.is_null().to_numpy(zero_copy_only=False)
+    return sampling.group_indices(
+        np.where(alone, len(values) + np.arange(len(codes)), codes), len(codes)
+    )
+
+
+def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, float]) -> None:
+    if sum(shares.values()) >= 1:
+        detail = "test_fraction and validation_fraction leave no rows to search on. Lower them."
+        raise Refusal("invalid_request", detail, "data.validation_fraction")
+    least = 2 + len(shares)
+    needs = f"{least}: two to search on" + "".join(f", one for {role}" for role in shares)
+    if classes is None:
+        if len(whole) < least:
+            raise Refusal("empty_table", f"The table has {len(whole)} rows, and needs {needs}.")
+    elif small := _small_classes(least, whole, classes):
+        raise Refusal(
+            "class_too_small",
+            f"Too few rows of class {small}. Each class needs {needs}. Add rows, merge the class "
+            "with another, or remove it.",
+            "data.target",
+        )
+
+
+def _check_shares(subsets: Mapping[Split, Subset], classes: Classes | None, data: DataSpec) -> None:
+    """Groups and row order can leave a split short, however large the table."""
+    cause = "data.group" if data.group else "data.split"
+    for role, subset in subsets.items():
+        if not len(subset):
+            detail = (
+                f"Column {data.group!r} has too few groups to hold any out for {role}. Group by "
+                f"a finer column, or set data.{role}_fraction to 0."
+            )
+            raise Refusal("class_too_small", detail, cause)
+    if classes is not None and (small := _small_classes(2, subsets["search"], classes)):
+        raise Refusal(
+            "class_too_small",
+            f"With {cause} as it is, the search rows have too few of class {small}, and each "
+            f"class needs two. Hold out fewer rows, or change {cause}.",
+            cause,
+        )
+    _check_groups(subsets["search"], "Group by a finer column, or hold out fewer rows.")
+
+
+def _check_groups(search: Subset, cure: str) -> None:
+    if search.groups is not None and len(np.unique(search.groups)) < 2:
+        detail = f"The search rows are all of one group, and cross-validation needs two. {cure}"
+        raise Refusal("class_too_small", detail, "data.group")
+
+
+def _small_classes(least: int, subset: Subset, classes: Classes) -> str:
+    """The classes with fewer rows than this, and their counts, for a message."""
+    counts = np.bincount(subset.y, minlength=len(classes))
+    small = np.flatnonzero(counts < least)
+    labels = quoted(classes.labels[index] for index in small)
+    return labels and f"{labels} (found: {quoted(counts[small].tolist())})"

@@ -13,25 +13,25 @@ import pyarrow as pa
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.kinds import describe
-from skerry_engine.data.values import stored, to_arrow
+from skerry_engine.data.values import to_arrow, to_stored_type
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal, quoted, suggestion
 
 
 class Table:
     def __init__(
-        self, arrow: pa.Table, categorical: Iterable[str] = (), marks: Iterable[str] = ()
+        self, arrow: pa.Table, categorical: Iterable[str] = (), missing_tokens: Iterable[str] = ()
     ) -> None:
         """`arrow` has distinct names and stored types: see `from_columns` for any other."""
         self.arrow = arrow
         self.names: list[str] = arrow.column_names
         self.n_rows: int = arrow.num_rows
         self._categorical = frozenset(categorical)
-        self._marks = frozenset(marks)
+        self._missing_tokens = frozenset(missing_tokens)
 
     @classmethod
     def from_columns(
-        cls, columns: Iterable[tuple[object, Any]], marks: Iterable[str] = ()
+        cls, columns: Iterable[tuple[object, Any]], missing_tokens: Iterable[str] = ()
     ) -> "Table":
         """`marks` are the words that the source wrote for a missing number."""
         pairs = [(name, to_arrow(values)) for name, values in columns]
@@ -40,7 +40,9 @@ class Table:
         arrays = dict(zip(distinct_names(n for n, _ in pairs), (a for _, a in pairs), strict=True))
         categorical = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
         return cls(
-            pa.table({name: stored(array) for name, array in arrays.items()}), categorical, marks
+            pa.table({name: to_stored_type(array) for name, array in arrays.items()}),
+            categorical,
+            missing_tokens,
         )
 
     @classmethod
@@ -77,7 +79,9 @@ class Table:
     @cached_property
     def _description(self) -> tuple[list[Column], list[str]]:
         # On demand, since rows sent for prediction are read as the training table was.
-        return describe([self.cells(name) for name in self.names], self._categorical, self._marks)
+        return describe(
+            [self.cells(name) for name in self.names], self._categorical, self._missing_tokens
+        )
 
     @cached_property
     def signature(self) -> str:
@@ -113,7 +117,7 @@ class Table:
             and (len(spare.get(name.casefold(), [])) != 1 or claims[name.casefold()] > 1)
         ]
         if lacking:
-            raise _lacks(lacking, spare)
+            raise _missing_columns(lacking, spare)
         return [self.cells(n if n in present else spare[n.casefold()][0]) for n in wanted]
 
 
@@ -136,7 +140,7 @@ def _tidy(name: object) -> str:
     return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
 
 
-def _lacks(lacking: list[str], spare: dict[str, list[str]]) -> Refusal:
+def _missing_columns(lacking: list[str], spare: dict[str, list[str]]) -> Refusal:
     others = [name for names in spare.values() for name in names]
     if lacking[0].casefold() in spare:
         cure = "Some names differ only in letter case, so spell those exactly as in training."

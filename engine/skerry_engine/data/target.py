@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.values import (
-    MISSING_MARKS,
-    factorised,
-    is_mark,
+    MISSING_TOKENS,
+    downcast,
+    factorize,
+    is_missing_token,
     is_text,
-    narrowed,
-    numbers_in,
-    without,
+    null_where,
+    to_numbers,
 )
 from skerry_schema.errors import Refusal, quoted
 
@@ -34,12 +34,14 @@ class Target:
     @classmethod
     def of_classes(cls, cells: Cells, kind: str, verbatim: bool, most: int) -> "Target":
         """`verbatim` keeps NA as a class even where every other label is a number."""
-        _refuse_names(cells, kind, "category")
-        labels = pc.unique(cells.values if verbatim else _unmarked(cells.values)).drop_null()
+        _refuse_ids_and_text(cells, kind, "category")
+        labels = pc.unique(
+            cells.values if verbatim else _without_missing_tokens(cells.values)
+        ).drop_null()
         if len(labels) > most:
             raise _too_many(cells.name, kind, len(labels), most)
         if np.inf in labels.to_pylist() or -np.inf in labels.to_pylist():
-            place = cells.cite(np.isinf(numbers_in(cells.values)).argmax())
+            place = cells.cite(np.isinf(to_numbers(cells.values)).argmax())
             raise Refusal("unsuitable_target", f"{place}. Give that class a name.", _FIELD)
         classes = Classes.of(labels.to_pylist())
         if len(classes) < 2:
@@ -50,8 +52,8 @@ class Target:
 
     @classmethod
     def of_numbers(cls, cells: Cells, kind: str) -> "Target":
-        _refuse_names(cells, kind, "number")
-        numbers = _quantities(cells)
+        _refuse_ids_and_text(cells, kind, "number")
+        numbers = _regression_targets(cells)
         if len(np.unique(numbers[~np.isnan(numbers)])) < 2:
             detail = f"Column {cells.name!r} does not vary. Choose a target that does."
             raise Refusal("unsuitable_target", detail, _FIELD)
@@ -60,7 +62,7 @@ class Target:
     def read(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """The positions of the rows that have a target, and their targets."""
         if self.classes is None:
-            numbers = _quantities(cells)
+            numbers = _regression_targets(cells)
             rows = np.flatnonzero(~np.isnan(numbers))
             return rows, numbers[rows]
         y = _indices(cells, self.classes)
@@ -79,21 +81,21 @@ class Target:
         ]
 
 
-def _unmarked(values: pa.Array) -> pa.Array:
+def _without_missing_tokens(values: pa.Array) -> pa.Array:
     """Among numbers or booleans NA is a missing label. Among words it is a class."""
-    if not is_text(values) or not is_mark(values).true_count:
+    if not is_text(values) or not is_missing_token(values).true_count:
         return values
-    typed = narrowed(without(values, is_mark(values)))
+    typed = downcast(null_where(values, is_missing_token(values)))
     return values if typed is None or len(pc.unique(typed).drop_null()) < 2 else typed
 
 
 def _indices(cells: Cells, classes: Classes) -> np.ndarray:
     """-1 for a missing label."""
-    labels, codes = factorised(cells.values)
+    labels, codes = factorize(cells.values)
     found = [-1 if label is None else classes.find(label) for label in labels]
     if not isinstance(classes.labels[0], str):
-        marked = [str(label).lower() in MISSING_MARKS for label in labels]
-        found = [-1 if mark else index for mark, index in zip(marked, found, strict=True)]
+        is_missing = [str(label).lower() in MISSING_TOKENS for label in labels]
+        found = [-1 if mark else index for mark, index in zip(is_missing, found, strict=True)]
     if None in found:
         unknown = [label for label, index in zip(labels, found, strict=True) if index is None]
         raise Refusal(
@@ -105,9 +107,9 @@ def _indices(cells: Cells, classes: Classes) -> np.ndarray:
     return np.array(found, np.int64)[codes]
 
 
-def _quantities(cells: Cells) -> np.ndarray:
-    numbers = numbers_in(cells.values)
-    bad = np.union1d(cells.strays(numbers), np.flatnonzero(np.abs(numbers) > _LARGEST))
+def _regression_targets(cells: Cells) -> np.ndarray:
+    numbers = to_numbers(cells.values)
+    bad = np.union1d(cells.unparsed(numbers), np.flatnonzero(np.abs(numbers) > _LARGEST))
     if len(bad):
         raise Refusal(
             "unsuitable_target",
@@ -118,7 +120,7 @@ def _quantities(cells: Cells) -> np.ndarray:
     return numbers
 
 
-def _refuse_names(cells: Cells, kind: str, wanted: str) -> None:
+def _refuse_ids_and_text(cells: Cells, kind: str, wanted: str) -> None:
     if kind in ("id", "text"):
         raise Refusal(
             "unsuitable_target",

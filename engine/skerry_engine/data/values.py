@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from skerry_schema.base import text_of
 
 # Missing among numbers, dates or booleans. Among words, "NA" may well be North America.
-MISSING_MARKS = frozenset(
+MISSING_TOKENS = frozenset(
     ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n"]
 ).union(["?", ".", "-", "--", "–", "—"])
 NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
@@ -22,7 +22,7 @@ _SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
 
 
-def key_of(value: object) -> str:
+def canonical_text(value: object) -> str:
     """One spelling for a value in whatever type it came: 1, 1.0, "1.0" and true share a key."""
     text = unicodedata.normalize("NFC", text_of(value).strip(_SPACES))
     if not re.match(NUMBER, text):
@@ -57,18 +57,18 @@ def _is_null(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
-def stored(array: pa.Array) -> pa.Array:
+def to_stored_type(array: pa.Array) -> pa.Array:
     """The array in a stored type, with text trimmed, and null for NaN and for empty text."""
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
-        return stored(array.dictionary).take(array.indices)
+        return to_stored_type(array.dictionary).take(array.indices)
     if types.is_boolean(kind):
         return array
     if types.is_integer(kind) and (pc.max(array).as_py() or 0) < 2**63:
         return array.cast(pa.int64())
     if types.is_floating(kind) or types.is_decimal(kind):
         numbers = array.cast(pa.float64())
-        return without(numbers, pc.is_nan(numbers))
+        return null_where(numbers, pc.is_nan(numbers))
     if types.is_duration(kind):
         return pa.array(
             array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), from_pandas=True
@@ -80,7 +80,7 @@ def stored(array: pa.Array) -> pa.Array:
     except pa.ArrowException:  # lists, records and bytes
         texts = _as_text(array.to_pylist())
     texts = pc.utf8_trim(_composed(texts), _SPACES)
-    return without(texts, pc.equal(texts, ""))
+    return null_where(texts, pc.equal(texts, ""))
 
 
 def _composed(texts: pa.Array) -> pa.Array:
@@ -90,7 +90,7 @@ def _composed(texts: pa.Array) -> pa.Array:
     return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\u00a0", " ")
 
 
-def without(array: pa.Array, unwanted: pa.Array) -> pa.Array:
+def null_where(array: pa.Array, unwanted: pa.Array) -> pa.Array:
     """The array with null wherever `unwanted` is true."""
     if not pc.any(unwanted).as_py():
         return array
@@ -111,8 +111,8 @@ def all_match(texts: pa.Array, pattern: str) -> bool:
     return all(pc.all(matches(part, pattern), min_count=0).as_py() for part in parts)
 
 
-def is_mark(texts: pa.Array) -> pa.Array:
-    return pc.is_in(pc.ascii_lower(texts), pa.array(sorted(MISSING_MARKS), texts.type))
+def is_missing_token(texts: pa.Array) -> pa.Array:
+    return pc.is_in(pc.ascii_lower(texts), pa.array(sorted(MISSING_TOKENS), texts.type))
 
 
 def has_codes(texts: pa.Array) -> bool:
@@ -123,7 +123,7 @@ def has_codes(texts: pa.Array) -> bool:
     return lengths["min"] == lengths["max"] or lengths["min"].as_py() > 15
 
 
-def narrowed(texts: pa.Array) -> pa.Array | None:
+def downcast(texts: pa.Array) -> pa.Array | None:
     """The text as booleans, integers or floats, if every value present is one."""
     if texts.null_count == len(texts):
         return None
@@ -136,10 +136,10 @@ def narrowed(texts: pa.Array) -> pa.Array | None:
     return None
 
 
-def numbers_in(array: pa.Array) -> np.ndarray:
+def to_numbers(array: pa.Array) -> np.ndarray:
     """Floats, with NaN for whatever is not a number."""
     if is_text(array):
-        numbers = without(array, pc.invert(matches(array, NUMBER))).cast(pa.float64())
+        numbers = null_where(array, pc.invert(matches(array, NUMBER))).cast(pa.float64())
         if numbers.null_count > array.null_count:
             truths = pc.index_in(pc.ascii_lower(array), pa.array(list(_TRUTHS), array.type))
             numbers = pc.coalesce(numbers, truths.cast(pa.float64()))
@@ -147,7 +147,7 @@ def numbers_in(array: pa.Array) -> np.ndarray:
     return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
 
 
-def factorised(array: pa.Array) -> tuple[list[Any], np.ndarray]:
+def factorize(array: pa.Array) -> tuple[list[Any], np.ndarray]:
     """The distinct values, null among them, and each row's index into those."""
     encoded = pc.dictionary_encode(array, null_encoding="encode")
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)

@@ -3,15 +3,15 @@
 from typing import Any
 
 from skerry_engine.data.encoder import Encoder
-from skerry_engine.data.features import Category, Quantity
-from skerry_engine.data.scores import Probabilities, Probability, Score
+from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+from skerry_engine.data.scores.encoders import Probabilities, Probability, Score
 from skerry_engine.formats.container import Document, Record
 
 _BY_TAG = {
     "quantity": Record(
-        Quantity,
+        NumberEncoder,
         layout="layout",
-        strays="strays",
+        missing_words="strays",
         unit="unit",
         low="low",
         median="median",
@@ -19,7 +19,7 @@ _BY_TAG = {
         mean="mean",
         sd="sd",
     ),
-    "category": Record(Category, levels="levels", shares="shares"),
+    "category": Record(CategoryEncoder, levels="levels", shares="shares"),
     "probabilities": Record(Probabilities),
     "probability": Record(Probability, positive="positive"),
     "score": Record(

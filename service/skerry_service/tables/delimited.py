@@ -13,10 +13,10 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Database
 
-from skerry_engine.data.values import matches, stored, without
+from skerry_engine.data.values import matches, null_where, to_stored_type
 from skerry_schema.errors import Refusal
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
-from skerry_service.tables.numbers import typed
+from skerry_service.tables.numbers import infer_types
 from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
 
 # No comment character, or a row that starts with # would vanish.
@@ -44,7 +44,7 @@ def read_delimited(path: Path, upload: Upload) -> Columns:
     columns = columns_of(grid, upload)
     if columns and not given:
         _check_split(columns, delimiter, upload)
-    return typed(columns, upload, semicolons=delimiter == ";")
+    return infer_types(columns, upload, semicolons=delimiter == ";")
 
 
 def read_arff(path: Path, upload: Upload) -> Columns:
@@ -55,11 +55,13 @@ def read_arff(path: Path, upload: Upload) -> Columns:
         sink.writelines(line for line in lines if line.strip() and not line.startswith("%"))
     dialect = _EVERY_LINE | {"delim": ",", "quote": "'"}
     with _database(upload) as database:
-        grid = [stored(one.combine_chunks()) for one in _grid(database, rows, dialect, upload)]
+        grid = [
+            to_stored_type(one.combine_chunks()) for one in _grid(database, rows, dialect, upload)
+        ]
     if len(grid) != len(names) + 1 or grid[-2].null_count or matches(grid[0], r"^\{").true_count:
         raise unreadable("This ARFF file is sparse, or its rows are uneven. Save it as CSV.")
-    texts = (without(column, matches(column, r"^\?$")) for column in grid[:-1])
-    return typed(list(zip(names, texts, strict=True)), upload)
+    texts = (null_where(column, matches(column, r"^\?$")) for column in grid[:-1])
+    return infer_types(list(zip(names, texts, strict=True)), upload)
 
 
 def _blanked(path: Path, n_lines: int, upload: Upload) -> Path:

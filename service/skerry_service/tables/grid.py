@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import shortened
-from skerry_engine.data.values import MISSING_MARKS, stored
+from skerry_engine.data.values import MISSING_TOKENS, to_stored_type
 from skerry_schema.errors import Refusal
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 # Titles, the header, and enough rows below it to tell them apart.
 HEAD_ROWS = 200
 
-_FIGURE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[)%$€£ ]*")
+_NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[)%$€£ ]*")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 Row = list[str | None]
@@ -28,7 +28,7 @@ def columns_of(grid: list[pa.ChunkedArray], upload: Upload) -> Columns:
         return []
     fields = sum(_mask(column.is_valid()).astype(np.int32) for column in grid)
     for at, column in enumerate(grid):
-        grid[at] = stored(column.combine_chunks())
+        grid[at] = to_stored_type(column.combine_chunks())
     filled = np.array([_mask(column.is_valid()) for column in grid])
     rows = np.flatnonzero(filled.any(axis=0))
     if not len(rows):
@@ -94,7 +94,7 @@ def _count_titles(lines: _Lines, rows: np.ndarray, head: list[Row]) -> int:
     """A title fills few of the table's columns, or fewer than a line of words just below it."""
     counts = lines.counts[rows]
     usual = np.quantile(counts, 0.75, method="higher")
-    is_wordy = [not any(map(_is_figure, row)) for row in head]
+    is_wordy = [not any(map(_is_number, row)) for row in head]
     for at, row in enumerate(head[:-1]):
         is_index_header = row[0] is None and counts[at] == usual - 1
         is_sparse = counts[at] <= usual / 2 and not is_index_header
@@ -106,26 +106,26 @@ def _count_titles(lines: _Lines, rows: np.ndarray, head: list[Row]) -> int:
     return len(head) - 1
 
 
-def _is_figure(value: str | None) -> bool:
-    return value is not None and len(value) < 60 and bool(_FIGURE.fullmatch(value))
+def _is_number(value: str | None) -> bool:
+    return value is not None and len(value) < 60 and bool(_NUMBER.fullmatch(value))
 
 
 def _is_data(first: Row, below: list[Row]) -> bool | None:
     """None for numbers that are more likely names, as of the classes over their probabilities."""
-    figures, recurs = [], []
+    numbers, recurs = [], []
     for at, value in enumerate(first):
         column = Counter(row[at] for row in below if row[at] is not None)
-        if value is None or value.lower() in MISSING_MARKS or not column:
+        if value is None or value.lower() in MISSING_TOKENS or not column:
             continue
-        if sum(count for text, count in column.items() if _is_figure(text)) > column.total() / 2:
-            figures.append(value)
+        if sum(count for text, count in column.items() if _is_number(text)) > column.total() / 2:
+            numbers.append(value)
         elif len(column) <= column.total() / 2:
             recurs.append(value in column)
-    if not figures or not all(map(_is_figure, figures)):
+    if not numbers or not all(map(_is_number, numbers)):
         return False
-    if not all(figure.isdecimal() for figure in figures):
+    if not all(number.isdecimal() for number in numbers):
         return True
-    counts_up = len(figures) > 1 and all(int(a) + 1 == int(b) for a, b in pairwise(figures))
+    counts_up = len(numbers) > 1 and all(int(a) + 1 == int(b) for a, b in pairwise(numbers))
     return (any(recurs) if recurs else not counts_up) or None
 
 
@@ -153,7 +153,7 @@ def _is_footer(lines: _Lines, row: int, header: int) -> bool:
     """A line that opens with a word found nowhere else in its column: Total, or a note alone."""
     column = lines.grid[lines.filled[:, header].argmax()]
     text = column[row].as_py()
-    if text is None or _is_figure(text) or pc.equal(column, text).true_count > 1:
+    if text is None or _is_number(text) or pc.equal(column, text).true_count > 1:
         return False
     is_alone = lines.counts[row] == 1 and (lines.counts[header] > 2 or lines.fields[row] == 1)
     return is_alone or bool(_TOTAL.fullmatch(text))

@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from skerry_engine.data.values import narrowed, stored
+from skerry_engine.data.values import downcast, to_stored_type
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 # Fields are picked out by key, since DuckDB's own columns ignore letter case.
@@ -67,6 +67,6 @@ def _check_flat(keys: list[str], table: pa.Table) -> None:
 
 def _typed(column: pa.ChunkedArray, is_text: bool) -> pa.Array:
     """Strings stay strings, so that the label "10" comes back as it went in."""
-    texts = stored(column.combine_chunks())
-    values = None if is_text else narrowed(texts)
+    texts = to_stored_type(column.combine_chunks())
+    values = None if is_text else downcast(texts)
     return texts if values is None else values

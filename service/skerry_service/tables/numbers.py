@@ -5,14 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import is_mark, matches, narrowed, without
+from skerry_engine.data.values import downcast, is_missing_token, matches, null_where
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 _SAMPLE = 2000
 _GAP = r"[ \x{a0}\x{202f}\x{2009}]"
 _CURRENCY = r"[$€£¥₹]"
 # What spreadsheets put around a number, and what becomes of it.
-_ORNAMENTS = (
+_DECORATIONS = (
     (f"{_GAP}*{_CURRENCY}{_GAP}*", ""),
     ("^[−–]", "-"),
     (r"^\((.*)\)$", r"-\1"),
@@ -28,7 +28,7 @@ _SPELLING = {
 _NONE, _EITHER_COMMA, _EITHER_POINT = "", "1,234", "1.234"
 
 
-def typed(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns:
+def infer_types(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns:
     """Converts in place, so that each column of text is freed in turn."""
     votes = [_vote(texts) for _, texts in columns]
     certain = {vote for vote in votes if vote in (".", ",")}
@@ -43,7 +43,7 @@ def typed(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns
 def _vote(texts: pa.Array) -> str | None:
     """What a sample of the column says of its decimal mark. None if it holds no numbers."""
     sample = texts.take(np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLE), dtype=np.int64))
-    sample = _bare(without(sample, is_mark(sample)).drop_null())
+    sample = _undecorated(null_where(sample, is_missing_token(sample)).drop_null())
     point, comma = (matches(sample, _SPELLING[mark]) for mark in ".,")
     if pc.or_(point, comma).true_count < len(sample) / 2:
         return None
@@ -71,32 +71,32 @@ def _settled(cells: Cells, vote: str, certain: set[str], semicolons: bool, uploa
 
 
 def _converted(texts: pa.Array, mark: str | None, upload: Upload) -> pa.Array:
-    if mark != "," and (values := narrowed(texts)) is not None:
+    if mark != "," and (values := downcast(texts)) is not None:
         return values
     if mark is None:
         return texts
-    texts = _respelt(texts, mark)
+    texts = _normalised(texts, mark)
     # With few values the column may be a target, and the user may mean NA or None as a class.
     if len(pc.unique(texts[: 10 * _SAMPLE])) <= upload.limits.max_classes:
-        values = narrowed(texts)
-    elif (values := narrowed(without(texts, marked := is_mark(texts)))) is not None:
-        upload.marks.update(pc.unique(texts.filter(marked)).to_pylist())
+        values = downcast(texts)
+    elif (values := downcast(null_where(texts, is_missing := is_missing_token(texts)))) is not None:
+        upload.missing_tokens.update(pc.unique(texts.filter(is_missing)).to_pylist())
     return texts if values is None else values
 
 
-def _respelt(texts: pa.Array, mark: str) -> pa.Array:
+def _normalised(texts: pa.Array, mark: str) -> pa.Array:
     """Numbers as programs write them. Anything else stays as it is."""
     odd = matches(texts, r"[^0-9eE+-]" if mark == "," else r"[^0-9.eE+-]").fill_null(False)
     given = texts.filter(odd)
-    bare = _bare(given)
+    bare = _undecorated(given)
     plain = pc.replace_substring(pc.replace_substring_regex(bare, _THOUSANDS[mark], ""), mark, ".")
     return pc.replace_with_mask(
         texts, odd, pc.if_else(matches(bare, _SPELLING[mark]), plain, given)
     )
 
 
-def _bare(texts: pa.Array) -> pa.Array:
+def _undecorated(texts: pa.Array) -> pa.Array:
     if matches(texts, r"[^0-9A-Za-z.,+-]").true_count:
-        for ornament, replacement in _ORNAMENTS:
-            texts = pc.replace_substring_regex(texts, ornament, replacement)
+        for decoration, replacement in _DECORATIONS:
+            texts = pc.replace_substring_regex(texts, decoration, replacement)
     return texts

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skerry_engine.data.kinds import left_out
+from skerry_engine.data.kinds import unused_column_warnings
 from skerry_engine.data.table import Table
 from skerry_schema.datasets import ReadOptions
 from skerry_schema.errors import Refusal, quoted
@@ -34,10 +34,10 @@ def read_table(path: Path, options: ReadOptions, limits: Limits) -> tuple[Table,
     if not columns or not len(columns[0][1]):
         detail = "The file has no rows. Upload a table with a header and a row for each case."
         raise Refusal("empty_table", detail)
-    table = Table.from_columns(columns, upload.marks)
+    table = Table.from_columns(columns, upload.missing_tokens)
     kinds = {column.name: column.kind for column in table.columns}
     renamed = _renamed([name for name, _ in columns])
-    return table, upload.warnings + renamed + table.warnings + left_out(kinds)
+    return table, upload.warnings + renamed + table.warnings + unused_column_warnings(kinds)
 
 
 def _read(path: Path, upload: Upload) -> Columns:

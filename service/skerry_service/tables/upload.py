@@ -21,7 +21,7 @@ class Upload:
     scratch: Path
     warnings: list[str] = field(default_factory=list)
     # The words that stood for a missing number, as NA.
-    marks: set[str] = field(default_factory=set)
+    missing_tokens: set[str] = field(default_factory=set)
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A database in memory that loads no extension and opens only the scratch files."""

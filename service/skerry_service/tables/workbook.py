@@ -14,7 +14,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from skerry_schema.base import text_of
 from skerry_schema.errors import quoted, suggestion
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
-from skerry_service.tables.numbers import typed
+from skerry_service.tables.numbers import infer_types
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 _BATCH = 2000
@@ -31,7 +31,7 @@ def read_workbook(path: Path, upload: Upload) -> Columns:
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         detail = "The workbook is damaged, or has a password. Save it again as xlsx or CSV."
         raise unreadable(detail) from error
-    return typed(columns_of(grid, upload), upload)
+    return infer_types(columns_of(grid, upload), upload)
 
 
 def _check_archive(path: Path, upload: Upload) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import MISSING_MARKS, factorised, key_of, numbers_in
+from skerry_engine.data.values import MISSING_TOKENS, canonical_text, factorize, to_numbers
 from skerry_schema.errors import Refusal
 
 MAX_LEVELS = 100
@@ -19,20 +19,20 @@ _FURTHEST = 1e6
 _EMPTY = ""
 
 
-def quantities_in(cells: Cells, layout: str | None) -> np.ndarray:
+def parse_values(cells: Cells, layout: str | None) -> np.ndarray:
     """Numbers or, given a layout, dates. NaN where there is none."""
-    return dates.seconds_in(cells.values, layout) if layout else numbers_in(cells.values)
+    return dates.to_seconds(cells.values, layout) if layout else to_numbers(cells.values)
 
 
 @dataclass(frozen=True)
-class Quantity:
+class NumberEncoder:
     """A number or a date: one encoded column."""
 
     width: ClassVar[int] = 1
 
     layout: str | None
     # Words that the job's tables have in place of a value. Any other word is refused.
-    strays: list[str]
+    missing_words: list[str]
     # Values are divided by this power of two first, so that 1e300 can be squared.
     unit: float
     low: float
@@ -42,8 +42,8 @@ class Quantity:
     sd: float
 
     @classmethod
-    def fit(cls, cells: Cells, layout: str | None, strays: list[str]) -> "Quantity":
-        values = quantities_in(cells, layout)
+    def fit(cls, cells: Cells, layout: str | None, unparsed: list[str]) -> "NumberEncoder":
+        values = parse_values(cells, layout)
         finite = values[np.isfinite(values)]
         if not len(finite):
             finite = np.zeros(1)
@@ -51,22 +51,24 @@ class Quantity:
         low, median, high = np.quantile(finite / unit, [0, 0.5, 1]).tolist()
         filled = np.nan_to_num(values / unit, nan=median, neginf=low, posinf=high)
         sd = float(filled.std()) if low < high else 0.0
-        return cls(layout, strays, unit, low, median, high, float(filled.mean()), sd)
+        return cls(layout, unparsed, unit, low, median, high, float(filled.mean()), sd)
 
     def encode(self, cells: Cells) -> Iterator[np.ndarray]:
-        values = quantities_in(cells, self.layout)
-        self._refuse_new_strays(cells, values)
+        values = parse_values(cells, self.layout)
+        self._refuse_new_words(cells, values)
         with np.errstate(over="ignore"):
             scaled = values / self.unit
             filled = np.nan_to_num(scaled, nan=self.median, neginf=self.low, posinf=self.high)
             standard = _standardised(filled, self.mean, self.sd)
         yield standard
 
-    def _refuse_new_strays(self, cells: Cells, values: np.ndarray) -> None:
-        positions = cells.strays(values)
-        words, codes = factorised(cells.values.take(positions))
-        known = set(self.strays)
-        new = positions[np.array([key_of(word) not in known for word in words], bool)[codes]]
+    def _refuse_new_words(self, cells: Cells, values: np.ndarray) -> None:
+        positions = cells.unparsed(values)
+        words, codes = factorize(cells.values.take(positions))
+        known = set(self.missing_words)
+        new = positions[
+            np.array([canonical_text(word) not in known for word in words], bool)[codes]
+        ]
         if len(new):
             wanted = "a date, as 2024-12-31" if self.layout else "a number, as 1234.5"
             detail = f"{cells.cite(new[0])}. Give {wanted}, or leave it empty."
@@ -74,14 +76,14 @@ class Quantity:
 
 
 @dataclass(frozen=True)
-class Category:
+class CategoryEncoder:
     """One encoded column a level. A rare or unseen level sets none of them."""
 
     levels: list[str]
     shares: list[float]
 
     @classmethod
-    def fit(cls, cells: Cells) -> "Category":
+    def fit(cls, cells: Cells) -> "CategoryEncoder":
         keys, codes = _keys(cells)
         counts = Counter[str]()
         for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
@@ -97,26 +99,28 @@ class Category:
 
     def encode(self, cells: Cells) -> Iterator[np.ndarray]:
         keys, codes = _keys(cells)
-        places = self._places(keys)[codes]
+        places = self._level_indices(keys)[codes]
         for place, share in enumerate(self.shares):
             yield _standardised(places == place, share, np.sqrt(share * (1 - share)))
 
-    def _places(self, keys: Sequence[str]) -> np.ndarray:
+    def _level_indices(self, keys: Sequence[str]) -> np.ndarray:
         exact = {key: at for at, key in enumerate(self.levels)}
         commonest_last = np.argsort(self.shares, kind="stable").tolist()
-        loose = {_loosely(self.levels[at]): at for at in commonest_last}
-        return np.array([exact.get(key, loose.get(_loosely(key), -1)) for key in keys], np.int64)
+        loose = {_fallback_key(self.levels[at]): at for at in commonest_last}
+        return np.array(
+            [exact.get(key, loose.get(_fallback_key(key), -1)) for key in keys], np.int64
+        )
 
 
 def _keys(cells: Cells) -> tuple[list[str], np.ndarray]:
-    values, codes = factorised(cells.values)
-    return [_EMPTY if value is None else key_of(value) for value in values], codes
+    values, codes = factorize(cells.values)
+    return [_EMPTY if value is None else canonical_text(value) for value in values], codes
 
 
-def _loosely(key: str) -> str:
+def _fallback_key(key: str) -> str:
     """For a level not seen as it is spelt: pandas, for one, turns the text NA into a null."""
     folded = key.casefold()
-    return _EMPTY if folded in MISSING_MARKS else folded
+    return _EMPTY if folded in MISSING_TOKENS else folded
 
 
 def _standardised(values: np.ndarray, mean: float, sd: float) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import numbers_in
+from skerry_engine.data.values import to_numbers
 from skerry_schema.errors import Refusal
 
 # Log-odds past this grow as their logarithm, so that no score underflows into a tie.
@@ -14,8 +14,8 @@ _KNEE = 20.0
 _LEAST_SLOPE = 0.01
 
 
-def scores_in(cells: Cells, low: float = -np.inf, high: float = np.inf) -> np.ndarray:
-    values = numbers_in(cells.values)
+def parse_scores(cells: Cells, low: float = -np.inf, high: float = np.inf) -> np.ndarray:
+    values = to_numbers(cells.values)
     bad = np.flatnonzero(~np.isfinite(values) | (values < low) | (values > high))
     if len(bad):
         wanted = "A score must be a finite number"
@@ -31,7 +31,7 @@ class Probabilities:
     """A column for each class."""
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
-        x = np.column_stack([scores_in(cells, low=0) for cells in columns])
+        x = np.column_stack([parse_scores(cells, low=0) for cells in columns])
         with np.errstate(over="ignore"):
             sums = x.sum(axis=1, keepdims=True)
         bad = np.flatnonzero((sums == 0) | np.isinf(sums))
@@ -56,11 +56,11 @@ class Probability:
     positive: int
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
-        p = scores_in(columns[0], low=0, high=1)
+        p = parse_scores(columns[0], low=0, high=1)
         return _in_class_order(self.positive, p, 1 - p)
 
     def threshold(self, costs: np.ndarray) -> float | None:
-        false_alarm, miss = _regrets(costs, self.positive)
+        false_alarm, miss = _error_costs(costs, self.positive)
         return false_alarm / (false_alarm + miss) if false_alarm + miss > 0 else None
 
 
@@ -76,7 +76,7 @@ class Score:
 
     @classmethod
     def fit(cls, cells: Cells, y: np.ndarray, positive: int) -> "Score":
-        scores = scores_in(cells)
+        scores = parse_scores(cells)
         centre = float(np.quantile(scores, 0.5, method="lower"))
         distances = np.abs(scores - centre)
         spread = float(np.median(distances[distances > 0])) if distances.any() else 1.0
@@ -85,14 +85,14 @@ class Score:
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
         with np.errstate(over="ignore"):
-            linear = (scores_in(columns[0]) - self.centre) / self.spread * self.slope
+            linear = (parse_scores(columns[0]) - self.centre) / self.spread * self.slope
         linear += self.intercept
         excess = np.clip(np.abs(linear) - _KNEE, 0, 1e280)
         odds = np.exp(np.clip(linear, -_KNEE, _KNEE) + np.sign(linear) * np.log1p(excess))
         return _in_class_order(self.positive, 1 / (1 + 1 / odds), 1 / (1 + odds))
 
     def threshold(self, costs: np.ndarray) -> float | None:
-        false_alarm, miss = _regrets(costs, self.positive)
+        false_alarm, miss = _error_costs(costs, self.positive)
         if min(false_alarm, miss) <= 0:  # one class is always predicted
             return None
         log_odds = np.log(false_alarm) - np.log(miss)
@@ -105,7 +105,7 @@ def _in_class_order(positive: int, p: np.ndarray, other: np.ndarray) -> np.ndarr
     return np.column_stack([other, p] if positive else [p, other])
 
 
-def _regrets(costs: np.ndarray, positive: int) -> tuple[float, float]:
+def _error_costs(costs: np.ndarray, positive: int) -> tuple[float, float]:
     """What a false alarm and a miss cost, over the right decision."""
     other = 1 - positive
     false_alarm = costs[other, positive] - costs[other, other]

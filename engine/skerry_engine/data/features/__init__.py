@@ -1,0 +1,1 @@
+"""The columns that a model learns from, as standardised numbers."""

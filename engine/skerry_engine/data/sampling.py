@@ -1,0 +1,59 @@
+"""Which rows are held out, and which a search keeps when there are too many."""
+
+import numpy as np
+
+
+def group_indices(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """What moves as one, a group or else a row, numbered in order of first appearance."""
+    if groups is None:
+        return np.arange(n_rows)
+    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[codes]
+
+
+def group_strata(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Each unit counts for the rarest class in it, the one that a split most easily misses."""
+    rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
+    _, first = np.unique(units[rarest_first], return_index=True)
+    return strata[rarest_first[first]]
+
+
+def holdout_mask(
+    strata: np.ndarray, groups: np.ndarray | None, share: float, rng: np.random.Generator | None
+) -> np.ndarray:
+    """A mask of about this share of each stratum or, without `rng`, of the last rows."""
+    units = group_indices(groups, len(strata))
+    sizes = np.bincount(units)
+    if rng is None:
+        queues = [np.arange(len(sizes))[::-1]]
+    else:
+        shuffled = rng.permutation(len(sizes))
+        kinds = group_strata(units, strata)[shuffled]
+        queues = [shuffled[kinds == kind] for kind in np.unique(kinds)]
+    held = np.zeros(len(sizes), bool)
+    for queue in queues:
+        held[queue[: _count_held_out(sizes[queue], share)]] = True
+    return held[units]
+
+
+def _count_held_out(sizes: np.ndarray, share: float) -> int:
+    """Units from the front that come nearest the share: at least one, leaving two rows."""
+    taken = np.cumsum(sizes)
+    possible = taken[taken <= taken[-1] - 2]
+    return int(np.abs(possible - share * taken[-1]).argmin()) + 1 if len(possible) else 0
+
+
+def sample(strata: np.ndarray, size: int, rng: np.random.Generator | None) -> np.ndarray:
+    """Sorted positions of a proportional sample or, without `rng`, of the last rows.
+
+    A stratum too rare for its share to be of use gets up to ten rows, at the others' expense.
+    """
+    counts = np.bincount(strata)
+    floor = np.clip(size // (10 * len(counts)), 2, 10)
+    order = np.arange(len(strata))[::-1] if rng is None else rng.permutation(len(strata))
+    queued = strata[order]
+    ranks = np.empty(len(order))
+    for stratum, count in enumerate(counts):
+        ranks[queued == stratum] = np.arange(count)
+    turns = np.arange(len(order)) if rng is None else (ranks + 0.5) / counts[queued]
+    return np.sort(order[np.argsort(np.where(ranks < floor, -1, turns), kind="stable")[:size]])

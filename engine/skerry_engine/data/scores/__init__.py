@@ -1,0 +1,1 @@
+"""The outputs of a user's own model, as class probabilities."""
