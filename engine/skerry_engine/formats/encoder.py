@@ -11,7 +11,7 @@ _BY_TAG = {
     "quantity": Record(
         NumberEncoder,
         layout="layout",
-        missing_words="strays",
+        strays="missing_words",
         unit="unit",
         low="low",
         median="median",
