@@ -228,8 +228,10 @@ def test_with_a_key(page, tmp_path):
         expect(page.get_by_text("Nothing was found")).to_be_visible()
 
         page.get_by_role("link", name="API").click()
-        expect(page.locator(".route", has_text="/v1/jobs/{id}/figures")).to_be_visible()
-        expect(page.locator("#Selection")).to_contain_text("confidence")
+        page.get_by_text("List Datasets").click()
+        press(page, "Try it out")
+        press(page, "Execute")
+        expect(page.locator(".live-responses-table")).to_contain_text("noisy_sine")
 
 
 @pytest.mark.parametrize("path", ["/", "/docs", "/static/index.html"])

@@ -9,6 +9,7 @@ from pathlib import Path
 
 STATIC = Path(__file__).parent / "static"
 PLOTLY = Path(str(files("plotly"))) / "package_data" / "plotly.min.js"
+SWAGGER_UI = Path(str(files("fastapi_offline"))) / "static"
 
 
 def hash_sources(*inline: str) -> str:

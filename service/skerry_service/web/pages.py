@@ -6,7 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from skerry_service.web.assets import PLOTLY, STATIC, policy
+from skerry_service.web.assets import PLOTLY, STATIC, SWAGGER_UI, policy
 
 
 class PageFiles(StaticFiles):
@@ -26,6 +26,8 @@ def mount(app: FastAPI) -> None:
     _add_file(app, "/", STATIC / "index.html")
     _add_file(app, "/docs", STATIC / "docs.html")
     _add_file(app, "/static/plotly.min.js", PLOTLY)
+    for name in ("swagger-ui-bundle.js", "swagger-ui.css"):
+        _add_file(app, f"/static/{name}", SWAGGER_UI / name)
     app.mount("/static", PageFiles(directory=STATIC))
 
 
