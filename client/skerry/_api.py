@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from skerry._errors import InvalidInput, SkerryError, TimedOut, Unreachable, error_for
+from skerry._errors import AccessDenied, InvalidInput, SkerryError, TimedOut, Unreachable, error_for
 from skerry._local import LocalServer
 from skerry_schema.errors import ProblemDetails
 
@@ -48,13 +48,19 @@ class Api:
         self.url, self.timeout = url.rstrip("/"), timeout
         self.server: LocalServer | None = None
         self._has_answered = False
-        self._http = httpx.Client(
-            base_url=self.url,
-            headers=_authorization(api_key),
-            timeout=timeout,
-            # A proxy named in the environment cannot reach this machine's loopback.
-            trust_env=_host_of(url) not in ("127.0.0.1", "localhost", "::1"),
-        )
+        headers = _authorization(api_key)
+        # A proxy named in the environment cannot reach this machine's loopback.
+        is_remote = _host_of(url) not in ("127.0.0.1", "localhost", "::1")
+        try:
+            self._http = httpx.Client(
+                base_url=self.url, headers=headers, timeout=timeout, trust_env=is_remote
+            )
+        except (ValueError, httpx.InvalidURL) as error:
+            detail = (
+                "The proxy in ALL_PROXY, HTTP_PROXY or HTTPS_PROXY can't be used. Give it as "
+                "http://, https:// or socks5://host:port, or unset it."
+            )
+            raise InvalidInput("invalid_value", detail) from error
 
     def close(self) -> None:
         self._http.close()
@@ -166,6 +172,9 @@ class Api:
     def _silence(self, error: httpx.TransportError) -> SkerryError:
         if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
             return TimedOut("timed_out", f"{self.url} did not answer within {self.timeout:g} s.")
+        if isinstance(error, httpx.ProxyError):
+            detail = f"The proxy did not connect to {self.url} ({error})."
+            return Unreachable("unreachable", f"{detail} Check it, or list the host in NO_PROXY.")
         cure = "Check the address, or start one with `skerry serve`."
         return Unreachable("unreachable", f"No server answers at {self.url} ({error}). {cure}")
 
@@ -173,16 +182,32 @@ class Api:
         try:
             return error_for(ProblemDetails.model_validate_json(response.content))
         except ValidationError:
-            return self._stranger(response)
+            return self._foreign_answer(response)
 
     def _json(self, response: httpx.Response) -> Any:
         try:
             return response.json()
         except ValueError as error:
-            raise self._stranger(response) from error
+            raise self._foreign_answer(response) from error
 
-    def _stranger(self, response: httpx.Response) -> SkerryError:
-        answer = f"HTTP {response.status_code} {response.reason_phrase}"
+    def _foreign_answer(self, response: httpx.Response) -> SkerryError:
+        """The error for an answer that a proxy or some other program gave in Skerry's place."""
+        status = response.status_code
+        answer = f"HTTP {status} {response.reason_phrase}"
+        proxy = f"A proxy in front of {self.url}"
+        if response.has_redirect_location:  # not followed: the key may have been sent in the clear
+            target = str(response.url.join(response.headers["location"])).partition("/v1/")[0]
+            detail = f"{self.url} redirects to {target} ({answer}). Use that address."
+            return Unreachable("unreachable", detail)
+        if status == 413:
+            cure = "Compress the file, or have its limit raised (in nginx, client_max_body_size)."
+            return InvalidInput("too_large", f"{proxy} finds the request too large. {cure}")
+        if status in (401, 403, 407):
+            detail = f"{proxy} denies access ({answer}). Ask whoever runs it."
+            return AccessDenied("forbidden", detail)
+        if status in RETRIED_STATUSES:
+            detail = f"{proxy} gets no answer from Skerry ({answer}). Check that it is running."
+            return Unreachable("unreachable", detail)
         detail = f"The answer from {self.url} is not Skerry's ({answer}). Check the address."
         return Unreachable("unreachable", detail)
 
