@@ -14,6 +14,7 @@ from skerry_cli.output import exit_code_for, print_error, print_warning
 COMMANDS: list[Callable[..., None]] = [
     searching.demo,
     serving.serve,
+    serving.backup,
     searching.run,
     searching.compare,
     searching.extend,

@@ -1,9 +1,9 @@
-"""The command that runs a server."""
+"""The commands that run a server and back it up."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from skerry_service.config.settings import Settings
@@ -29,6 +29,23 @@ def serve(
     from skerry_service import server
 
     server.serve(settings)
+
+
+def backup(
+    file: Annotated[Path, Argument(dir_okay=False, help="The file to write. It must be new.")],
+    data_dir: Annotated[Path | None, Option(file_okay=False, help="Default: skerry-data.")] = None,
+    database_url: Annotated[str | None, Option(help="Default: SQLite in that folder.")] = None,
+) -> None:
+    """Copy a server's database to a file. The server can keep running.
+
+    To restore SQLite, put the file in an empty folder as skerry.db, and serve that folder. To
+    restore PostgreSQL, give the file to pg_restore.
+    """
+    from skerry_service.storage.backup import back_up
+
+    given = {"data_dir": data_dir, "database_url": database_url, "host": "127.0.0.1"}
+    back_up(_settings({name: value for name, value in given.items() if value}), file)
+    print(f"Wrote {file}")
 
 
 def _settings(given: dict[str, Any]) -> "Settings":

@@ -110,7 +110,7 @@ def test_a_class_named_like_a_formula_stays_text(live):
 
 def test_csv_cells_are_exact_numbers_or_harmless_text():
     table = pa.table({"=a": [0.1 + 0.2, None, -1e-300], 'b,"\r': ["=1+1", "@x, y", "x=1"]})
-    text = b"".join(export.as_csv(table)).decode()
+    text = b"".join(export.as_csv([table])).decode()
     assert list(csv.reader(io.StringIO(text, newline=""))) == [
         ["'=a", 'b,"\r'],
         ["0.30000000000000004", "'=1+1"],

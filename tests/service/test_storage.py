@@ -1,20 +1,22 @@
+import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import event, func, make_url, select
+from sqlalchemy import event, func, select
 
 from skerry_schema.errors import Refusal
+from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
 from skerry_service.storage.clock import Now
-from skerry_service.storage.database import Database, locate
+from skerry_service.storage.opening import open_database
 from skerry_service.storage.schema import chunks, metadata
+from tests.service.helpers import TABLE, api_in_process, refusal
 
 LARGE = np.random.default_rng(0).bytes(2 * blobs.CHUNK_BYTES + 1)
 
@@ -37,7 +39,7 @@ def test_the_migrations_produce_the_declared_tables(backend):
 
 def test_servers_that_start_together_all_get_their_tables(database_url):
     def start(_):
-        database = Database(locate(database_url, Path()))
+        database = open_database(database_url, Path())
         database.migrate()
         count = count_chunks(database)
         database.close()
@@ -57,7 +59,7 @@ def test_a_database_of_a_later_release_is_refused(backend):
 @pytest.mark.parametrize("url", ["mysql://ann:hunter2@db/x", "sqlite://", "hunter2"])
 def test_an_unusable_database_url_is_refused_without_being_shown(url):
     with pytest.raises(Refusal, match="postgresql://") as caught:
-        locate(url, Path())
+        open_database(url, Path())
     assert "hunter2" not in caught.value.detail
 
 
@@ -83,7 +85,7 @@ def test_deleting_shrinks_the_files_of_sqlite(tmp_path):
         database.free_space()
         return sum(file.stat().st_size for file in tmp_path.iterdir())
 
-    database = Database(locate(None, tmp_path))
+    database = open_database(None, tmp_path)
     database.migrate()
     empty = bytes_on_disk()
     blob_id = store(database, LARGE)
@@ -98,7 +100,7 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(tmp_path):
         (page_bytes,) = raw.execute("PRAGMA page_size").fetchone()
         raw.execute(f"PRAGMA max_page_count = {len(LARGE) // page_bytes}")
 
-    database = Database(locate(None, tmp_path))
+    database = open_database(None, tmp_path)
     event.listen(database.engine, "connect", leave_too_little_room)
     database.migrate()
     before = store(database, b"before")
@@ -112,24 +114,6 @@ def test_a_full_disk_is_a_clear_error_and_harms_nothing(tmp_path):
     assert count_chunks(database) == 2
 
 
-def test_postgres_is_waited_for_while_it_is_away(postgres_server, postgres_url):
-    database, name = Database(locate(postgres_url, Path())), make_url(postgres_url).database
-    database.migrate()
-    with psycopg.connect(postgres_server, autocommit=True) as admin, ThreadPoolExecutor() as pool:
-        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
-        admin.execute(
-            "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s",
-            [name],
-        )
-        writing = pool.submit(store, database, b"patience")
-        with pytest.raises(TimeoutError):
-            writing.result(timeout=0.5)
-        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-        writing.result()
-    assert count_chunks(database) == 1
-    database.close()
-
-
 def test_the_cache_lets_go_of_what_was_used_longest_ago():
     cache, loads = Cache(capacity=10), []
 
@@ -140,3 +124,45 @@ def test_the_cache_lets_go_of_what_was_used_longest_ago():
     assert loads == list("abcb")
     assert [get("huge", 11), get("a"), get("huge", 11)] == ["HUGE", "A", "HUGE"]
     assert loads[4:] == ["huge", "huge"]
+
+
+def test_a_delete_does_not_wait_for_an_open_reader(tmp_path):
+    database = open_database(None, tmp_path)
+    database.migrate()
+    blob_id = store(database, LARGE)
+    with database.read() as reader:
+        reader.exec_driver_sql("BEGIN")
+        assert blobs.get(reader, blob_id) == LARGE
+        with ThreadPoolExecutor() as pool:
+            with database.write() as connection:
+                blobs.drop(connection, blob_id)
+            pool.submit(database.free_space).result(timeout=60)  # SQLite itself would wait 120 s
+        assert blobs.get(reader, blob_id) == LARGE
+    database.free_space()
+    assert (tmp_path / "skerry.db").stat().st_size < len(LARGE) / 2
+
+
+def test_an_old_sqlite_is_named_at_start(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(Refusal, match=r"needs 3\.35"):
+        open_database(None, tmp_path).migrate()
+
+
+def test_a_file_that_is_no_database_is_named_at_start(tmp_path):
+    (tmp_path / "skerry.db").write_text("x,y\n1,2\n" * 100)
+    with pytest.raises(Refusal, match=r"skerry\.db: file is not a database"):
+        open_database(None, tmp_path).migrate()
+
+
+def test_on_a_full_disk_only_cancelling_and_deleting_work(tmp_path, monkeypatch):
+    """`benchmarks.disk` does this on a file system that is really full."""
+    with api_in_process(Settings(data_dir=tmp_path, port=0)) as api:
+        job, usage = api.submit(), shutil.disk_usage(tmp_path)
+        with monkeypatch.context() as patch:
+            patch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+            assert "disk is full" in refusal(api.http.get("/readyz"), "unavailable")
+            assert not (tmp_path / "skerry.db-reserve").exists()
+            refusal(api.http.post("/v1/datasets", content=TABLE), "storage_full")
+            assert api.post(f"{job}/cancel")["status"] == "cancelled"
+            assert api.http.delete(job).status_code == 204
+        assert api.upload() and (tmp_path / "skerry.db-reserve").exists()

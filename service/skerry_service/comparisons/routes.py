@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from skerry_schema.base import Page
@@ -18,6 +18,7 @@ from skerry_service.api.dependencies import (
     TheCreation,
     ThePaging,
 )
+from skerry_service.api.streaming import stream_json
 from skerry_service.comparisons import store, submission
 from skerry_service.comparisons.dependencies import TheComparison
 
@@ -34,9 +35,9 @@ def submit_comparison(
     return store.get(backend, caller, id)
 
 
-@router.get("")
-def list_comparisons(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Page[Comparison]:
-    return store.page(backend, caller, paging)
+@router.get("", response_model=Page[Comparison])
+def list_comparisons(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Response:
+    return stream_json(store.page(backend, caller, paging))
 
 
 @router.get("/{id}")

@@ -1,17 +1,16 @@
 """Comparisons in the database."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from sqlalchemy import Connection, Row, select, update
 
-from skerry_schema.base import FINAL_STATUSES, Page
+from skerry_schema.base import FINAL_STATUSES
 from skerry_schema.comparisons import Comparison
 from skerry_schema.errors import Refusal
 from skerry_service.queue import lifecycle
 from skerry_service.storage import ownership
 from skerry_service.storage.backend import Backend
-from skerry_service.storage.ownership import Caller, Paging
+from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
 
 
@@ -20,11 +19,8 @@ def get(backend: Backend, caller: Caller, id: str) -> Comparison:
         return _describe(connection, ownership.find(connection, comparisons, caller, id))
 
 
-def page(backend: Backend, caller: Caller, paging: Paging) -> Page[Comparison]:
-    with backend.database.read() as connection:
-        return ownership.page(
-            connection, comparisons, caller, paging, partial(_describe, connection)
-        )
+def page(backend: Backend, caller: Caller, paging: Paging) -> PageFields:
+    return ownership.page(backend.database, comparisons, caller, paging, _describe)
 
 
 def cancel(backend: Backend, caller: Caller, id: str) -> None:

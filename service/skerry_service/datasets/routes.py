@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from skerry_engine.data.examples import EXAMPLES, example_table
 from skerry_schema.base import Name, Page
 from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
+from skerry_service.api.streaming import stream_json
 from skerry_service.config.enforcement import require_shape
 from skerry_service.datasets import spooling, store
 from skerry_service.storage.idempotency import Draft
@@ -55,9 +56,9 @@ async def upload_dataset(
         return await to_thread.run_sync(create, upload, limiter=request.app.state.table_readers)
 
 
-@router.get("/datasets")
-def list_datasets(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Page[DatasetInfo]:
-    return store.page(backend, caller, paging)
+@router.get("/datasets", response_model=Page[DatasetInfo])
+def list_datasets(backend: TheBackend, caller: TheCaller, paging: ThePaging) -> Response:
+    return stream_json(store.page(backend, caller, paging))
 
 
 @router.get("/datasets/{id}")

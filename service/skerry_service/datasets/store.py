@@ -4,13 +4,12 @@ from sqlalchemy import Connection, Row, insert, select
 
 from skerry_engine.data.table import Table
 from skerry_engine.formats.table import read_table, write_table
-from skerry_schema.base import Page
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.specs import DataSpec
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.idempotency import Draft
-from skerry_service.storage.ownership import Caller, Paging
+from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import datasets, inputs
 
 
@@ -35,9 +34,8 @@ def get(backend: Backend, caller: Caller, id: str) -> DatasetInfo:
         return _describe(ownership.find(connection, datasets, caller, id))
 
 
-def page(backend: Backend, caller: Caller, paging: Paging) -> Page[DatasetInfo]:
-    with backend.database.read() as connection:
-        return ownership.page(connection, datasets, caller, paging, _describe)
+def page(backend: Backend, caller: Caller, paging: Paging) -> PageFields:
+    return ownership.page(backend.database, datasets, caller, paging, lambda _, row: _describe(row))
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:

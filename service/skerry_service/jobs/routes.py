@@ -23,6 +23,7 @@ from skerry_service.api.dependencies import (
     ThePaging,
 )
 from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.api.streaming import stream_json
 from skerry_service.jobs import export, store, submission
 from skerry_service.jobs.dependencies import TheJob, TheOutcome
 
@@ -46,11 +47,11 @@ def submit_job(
     return store.get(backend, caller, id)
 
 
-@router.get("/jobs")
+@router.get("/jobs", response_model=Page[Job])
 def list_jobs(
     backend: TheBackend, caller: TheCaller, paging: ThePaging, status: Status | None = None
-) -> Page[Job]:
-    return store.page(backend, caller, paging, status)
+) -> Response:
+    return stream_json(store.page(backend, caller, paging, status))
 
 
 @router.get("/jobs/{id}")
@@ -101,11 +102,12 @@ def get_front(
     format: Literal["json", "csv", "parquet"] = "json",
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
-) -> FrontPage | Response:
+) -> Response:
     """The front's members, scored on one split. JSON is paged; CSV and Parquet are whole."""
     if format == "json":
-        return export.as_page(outcome, split, offset, limit)
-    table, headers = outcome.front_table(split), attachment(f"{id}-{split}.{format}")
-    if format == "csv":
-        return StreamingResponse(export.as_csv(table), media_type=CSV, headers=headers)
-    return Response(export.as_parquet(table), media_type=PARQUET, headers=headers)
+        return stream_json(export.as_page(outcome, split, offset, limit))
+    write, media_type = (
+        (export.csv_file, CSV) if format == "csv" else (export.parquet_file, PARQUET)
+    )
+    headers = attachment(f"{id}-{split}.{format}")
+    return StreamingResponse(write(outcome, split), media_type=media_type, headers=headers)

@@ -1,17 +1,15 @@
 """Jobs in the database."""
 
-from functools import partial
-
 from sqlalchemy import Connection, Row, Select, select
 
 from skerry_engine.outcome import Outcome
-from skerry_schema.base import Page, Status
+from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Job
 from skerry_service.queue import heartbeats, lifecycle
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
-from skerry_service.storage.ownership import Caller, Paging
+from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import UNFINISHED, jobs, members, models
 
 
@@ -20,12 +18,9 @@ def get(backend: Backend, caller: Caller, id: str) -> Job:
         return _describe(connection, ownership.find(connection, jobs, caller, id))
 
 
-def page(backend: Backend, caller: Caller, paging: Paging, status: Status | None) -> Page[Job]:
+def page(backend: Backend, caller: Caller, paging: Paging, status: Status | None) -> PageFields:
     wanted = [jobs.c.status == status] if status else []
-    with backend.database.read() as connection:
-        return ownership.page(
-            connection, jobs, caller, paging, partial(_describe, connection), *wanted
-        )
+    return ownership.page(backend.database, jobs, caller, paging, _describe, *wanted)
 
 
 def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:
@@ -41,7 +36,7 @@ def why_no_front(job: Row) -> str:
         return f"it is {job.status}. Wait for it, or cancel it to keep the front so far."
     if job.status == "failed":
         return f"it failed. {job.error['detail']}"
-    return "it was cancelled before it found one. Extend it, or submit it again."
+    return "it was cancelled before one could be stored. Extend it, or submit it again."
 
 
 def cancel(backend: Backend, caller: Caller, id: str) -> None:

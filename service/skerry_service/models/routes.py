@@ -16,9 +16,10 @@ from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
 from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.api.streaming import in_pieces, stream_json
 from skerry_service.comparisons.dependencies import TheComparison
 from skerry_service.comparisons.ranking import outcomes_to_choose_from
-from skerry_service.config.enforcement import require_shape
+from skerry_service.config.enforcement import limit_error, require_shape
 from skerry_service.datasets.store import load_table
 from skerry_service.jobs.dependencies import TheOutcome
 from skerry_service.models import store
@@ -86,11 +87,11 @@ def select_from_comparison(
     return handler.answer(selection, lambda: select_among(outcomes, selection, preview=preview))
 
 
-@router.get("/models")
+@router.get("/models", response_model=Page[ModelInfo])
 def list_models(
     backend: TheBackend, caller: TheCaller, paging: ThePaging, job: Id | None = None
-) -> Page[ModelInfo]:
-    return store.page(backend, caller, paging, job)
+) -> Response:
+    return stream_json(store.page(backend, caller, paging, job))
 
 
 @router.get("/models/{id}")
@@ -110,13 +111,13 @@ def download_model(id: str, backend: TheBackend, caller: TheCaller) -> Response:
     return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.skerry"))
 
 
-@router.post("/models/{id}/predict")
+@router.post("/models/{id}/predict", response_model=Predictions)
 def predict(
     id: str,
     request: Annotated[PredictionRequest, examples.PREDICTION],
     backend: TheBackend,
     caller: TheCaller,
-) -> Predictions:
+) -> Response:
     """Predict rows, or a stored data set. Columns are matched by name."""
     predictor = store.load_predictor(backend, caller, id)
     if request.dataset is not None:
@@ -125,8 +126,12 @@ def predict(
         rows = request.rows or []
         require_shape(backend.settings, len(rows), len(set().union(*rows)))
         table = Table.from_records(rows)
-    return Predictions(
-        predictions=predictor.predict(table),
-        probabilities=predictor.probabilities(table).tolist() if request.probabilities else None,
-        classes=predictor.classes.labels if predictor.classes else None,
+    classes = predictor.classes.labels if predictor.classes else None
+    if (cells := table.n_rows * len(classes or ())) > backend.settings.max_cells:
+        what = f"These rows have {cells:,} probabilities"
+        raise limit_error(backend.settings, "max_cells", what, "Predict fewer at a time.")
+    probabilities = in_pieces(predictor.probabilities(table)) if request.probabilities else None
+    predictions = in_pieces(predictor.predict(table))
+    return stream_json(
+        {"predictions": predictions, "probabilities": probabilities, "classes": classes}
     )

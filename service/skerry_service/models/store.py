@@ -3,12 +3,11 @@
 from sqlalchemy import Connection, Row, insert
 
 from skerry_engine.predictor import Predictor
-from skerry_schema.base import Page
 from skerry_schema.selections import Choice, ModelInfo
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.idempotency import Draft
-from skerry_service.storage.ownership import Caller, Paging
+from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import jobs, models
 
 
@@ -28,10 +27,11 @@ def get(backend: Backend, caller: Caller, id: str) -> ModelInfo:
     return _describe(_find(backend, caller, id))
 
 
-def page(backend: Backend, caller: Caller, paging: Paging, job: str | None) -> Page[ModelInfo]:
+def page(backend: Backend, caller: Caller, paging: Paging, job: str | None) -> PageFields:
     wanted = [models.c.job == job] if job else []
-    with backend.database.read() as connection:
-        return ownership.page(connection, models, caller, paging, _describe, *wanted)
+    return ownership.page(
+        backend.database, models, caller, paging, lambda _, row: _describe(row), *wanted
+    )
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:

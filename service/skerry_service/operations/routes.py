@@ -9,6 +9,7 @@ from skerry_schema.base import Answer
 from skerry_schema.errors import Refusal
 from skerry_service.api.dependencies import TheBackend
 from skerry_service.queue import heartbeats
+from skerry_service.storage.database import DISK_FULL
 
 router = APIRouter(tags=["operations"])
 
@@ -34,6 +35,8 @@ def check_readiness(request: Request, backend: TheBackend) -> Health:
             if state.unready_reason
             else heartbeats.unready_reason(connection)
         )
+    if backend.database.is_full():
+        trouble = DISK_FULL
     if trouble is None and state.warm_up.is_alive():
         trouble = "The server is warming up."
     if trouble is not None:

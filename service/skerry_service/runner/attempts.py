@@ -34,6 +34,7 @@ class Attempt(ABC):
         self.backend, self.lease, self.stopping = backend, lease, stopping
         self.cancelled = False
         self.lost = False
+        self.disk_is_full = False
 
     @abstractmethod
     def work(self, row: Row) -> None: ...
@@ -74,7 +75,15 @@ class Attempt(ABC):
 
     def _record_failure(self, error: Exception) -> Write:
         lease, max_attempts = self.lease, self.backend.settings.max_attempts
-        is_outage = isinstance(error, Refusal) and error.code == "unavailable"
+        code = error.code if isinstance(error, Refusal) else None
+        if code == "storage_full" and self.cancelled:
+            return lambda connection: lifecycle.finish(
+                connection, lease.table, lease.id, "cancelled"
+            )
+        # On a full disk the work waits in the queue. A result that is merely too large fails.
+        is_outage = code == "unavailable" or (
+            code == "storage_full" and self.backend.database.is_full()
+        )
         if isinstance(error, Suspended) or is_outage or self.stopping.is_set():
             logger.info("work.suspended", extra=lease.log_fields)
             return lambda connection: leases.release(connection, lease)
@@ -160,11 +169,12 @@ class JobAttempt(Attempt):
             raise leases.LeaseLost
         if self.cancelled:
             return "cancel"
-        return "suspend" if self.stopping.is_set() else "continue"
+        return "suspend" if self.stopping.is_set() or self.disk_is_full else "continue"
 
     def _write_if_possible(self, action: Write, blob: blobs.Blob | None = None) -> None:
         """Write, or log why not: the search can go on without it."""
         try:
+            self.backend.database.require_space()
             self.write(action, blob)
         except Refusal as refusal:
             logger.warning("job.unsaved", extra=self.lease.log_fields | {"reason": refusal.detail})

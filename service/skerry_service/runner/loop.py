@@ -15,6 +15,7 @@ from skerry_schema.errors import Refusal
 from skerry_service.queue import fair_share, heartbeats, leases
 from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
 from skerry_service.storage.backend import Backend
+from skerry_service.storage.database import DISK_FULL
 from skerry_service.storage.schema import jobs
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,9 @@ class Runner:
 
     def unready_reason(self) -> str | None:
         """Why this runner can't start jobs."""
+        return DISK_FULL if self._database.is_full() else self._cluster_unready_reason()
+
+    def _cluster_unready_reason(self) -> str | None:
         if self._stopping.is_set():
             return "The runner is shutting down."
         health = self._cluster.health()
@@ -70,6 +74,8 @@ class Runner:
         }
         if state == self._reported and time.monotonic() < self._next_heartbeat:
             return
+        if state["trouble"] == DISK_FULL:  # a reader may have kept a delete from freeing any
+            self._database.free_space()
         with self._database.write() as connection:
             leases.renew(connection, list(self._attempts), seconds)
             workers = self._cluster.health().workers
@@ -83,7 +89,7 @@ class Runner:
         with self._database.read() as connection:
             self._update_attempts(connection)
             must_recover = bool(self._abandoned(connection))
-            has_job = self.unready_reason() is None and fair_share.next_job(
+            has_job = self._cluster_unready_reason() is None and fair_share.next_job(
                 connection, self._free_slots()
             )
             has_comparison = self._can_compare() and fair_share.next_comparison(connection)
@@ -103,6 +109,7 @@ class Runner:
         cancelling = {leases.Lease(jobs, row.id, row.attempt): row.cancelling for row in rows}
         for attempt in held:
             attempt.lost = attempt.lease not in cancelling
+            attempt.disk_is_full = self._database.is_full()
             attempt.cancelled = cancelling.get(attempt.lease, False)
 
     def _abandoned(self, connection: Connection) -> list[leases.Lease]:
@@ -115,11 +122,14 @@ class Runner:
                 leases.record_crash(connection, lease, reason, self._settings.max_attempts)
 
     def _free_slots(self) -> int:
+        """Negative if no job may start, but to be cancelled."""
+        if self._database.is_full():
+            return -1
         return self._cluster.slots - sum(lease.table is jobs for lease in list(self._attempts))
 
     def _can_compare(self) -> bool:
         is_comparing = any(lease.table is not jobs for lease in list(self._attempts))
-        return not is_comparing and not self._stopping.is_set()
+        return not is_comparing and self.unready_reason() is None
 
     def _start_job(self) -> None:
         with self._database.write() as connection:

@@ -6,7 +6,7 @@ from typing import TypeVar
 from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
-from skerry_service.storage.database import Database, locate
+from skerry_service.storage.opening import open_database
 
 Value = TypeVar("Value")
 
@@ -16,7 +16,7 @@ class Backend:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.database = Database(locate(settings.database_url, settings.data_dir))
+        self.database = open_database(settings.database_url, settings.data_dir)
         self._cache = Cache(settings.cache_bytes)
 
     def read_blob(self, blob_id: str) -> bytes:

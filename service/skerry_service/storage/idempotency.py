@@ -39,6 +39,7 @@ class Creation:
         try:
             with self.database.read() as connection:
                 self._stop_if_repeated(connection, fingerprint)
+            self.database.require_space()
             return self._store(draft(), fingerprint)
         except _Repeated as repeated:
             return repeated.created

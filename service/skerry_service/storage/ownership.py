@@ -4,17 +4,19 @@ import re
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, func, select, true
 
-from skerry_schema.base import Page
 from skerry_schema.errors import Refusal, quoted
 from skerry_service.storage.clock import Now
+from skerry_service.storage.database import Database
 from skerry_service.storage.schema import events, idempotency_keys
 
-Item = TypeVar("Item")
+# The fields of a `Page`, with its items as an iterator of short lists: one item can be megabytes.
+PageFields = dict[str, Any]
 
+_ROWS_AT_ONCE = 5
 _NOUNS = {"datasets": "data set", "jobs": "job", "comparisons": "comparison", "models": "model"}
 
 
@@ -58,20 +60,27 @@ def find(
 
 
 def page(
-    connection: Connection,
+    database: Database,
     table: Table,
     caller: Caller,
     paging: Paging,
-    describe: Callable[[Row], Item],
+    describe: Callable[[Connection, Row], object],
     *conditions: ColumnElement[bool],
-) -> Page[Item]:
+) -> PageFields:
     """One page of the rows that the caller may see, newest first."""
-    visible = (caller.sees(table), *conditions)
-    total = connection.execute(select(func.count()).select_from(table).where(*visible)).scalar_one()
-    query = select(table).where(*visible).order_by(table.c.serial.desc())
-    rows = connection.execute(query.offset(paging.offset).limit(paging.limit)).all()
-    items = [describe(row) for row in rows]
-    return Page(items=items, total=total, offset=paging.offset, limit=paging.limit)
+    visible, newest_first = (caller.sees(table), *conditions), table.c.serial.desc()
+    with database.read() as connection:
+        total = connection.scalar(select(func.count()).select_from(table).where(*visible))
+        query = select(table.c.id).where(*visible).order_by(newest_first)
+        ids = connection.scalars(query.offset(paging.offset).limit(paging.limit)).all()
+
+    def read(some: Sequence[str]) -> list[object]:
+        query = select(table).where(table.c.id.in_(some), *visible).order_by(newest_first)
+        with database.read() as connection:
+            return [describe(connection, row) for row in connection.execute(query).all()]
+
+    items = (read(ids[at : at + _ROWS_AT_ONCE]) for at in range(0, len(ids), _ROWS_AT_ONCE))
+    return {"items": items, "total": total, "offset": paging.offset, "limit": paging.limit}
 
 
 def refuse_if_used(connection: Connection, id: str, kind: str, users: Select[str]) -> None:
