@@ -36,7 +36,7 @@ def ray_nodes():
 def _obey():
     from unittest.mock import patch
 
-    from skerry_engine.cluster.runtime import isolate_ray
+    from skerry_engine.cluster.startup import isolate_ray
 
     assert LOOPBACK_ONLY.items() <= os.environ.items() and os.environ["RAY_AUTH_TOKEN"]
     isolate_ray(embedded=False)

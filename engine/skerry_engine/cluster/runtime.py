@@ -2,42 +2,21 @@
 
 import logging
 import os
-import re
-import secrets
-import socket
 import threading
 import time
+from pathlib import Path
 
 from skerry_engine.cluster.contract import ClusterHealth, Finished, Watcher
+from skerry_engine.cluster.startup import check_embedded, isolate_ray, join, start_embedded
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.registry import describe_families
-from skerry_schema.errors import Refusal
 from skerry_schema.specs import JobSpec
 
 logger = logging.getLogger(__name__)
 
-_OBJECT_STORE_BYTES = 2 * 2**30
-# Workers take and free large arrays every round. Faulting them in afresh costs a tenth of a job.
-_KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**27}"
 _TEND_SECONDS = 0.25
 _JOIN_PAUSE_SECONDS = 1
 _SILENCE_SECONDS = 10  # after which the cluster's head counts as unreachable
-
-
-def isolate_ray(*, embedded: bool) -> None:
-    """Keep Ray from contacting any outside host. Must come before Ray's first import."""
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
-    os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # or a call after `close` starts a default Ray
-    if embedded:
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # loopback only, on Linux too
-        os.environ["RAY_AUTH_MODE"] = "token"
-        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
-    from ray._private.node import Node
-
-    # The dashboard's process probes cloud metadata hosts, and no setting turns that off.
-    assert hasattr(Node, "start_api_server"), "Ray has changed: find how it starts its dashboard"
-    Node.start_api_server = lambda *args, **kwargs: None  # type: ignore[method-assign]
 
 
 class Cluster:
@@ -48,13 +27,17 @@ class Cluster:
     """
 
     def __init__(
-        self, address: str | None = None, max_cpus: int | None = None, idle_seconds: float = 300
+        self,
+        address: str | None = None,
+        max_cpus: int | None = None,
+        idle_seconds: float = 300,
+        temp_dir: Path | None = None,
     ) -> None:
         isolate_ray(embedded=address is None)
         os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # a lost worker is reported once, by us
         from skerry_engine.cluster.pool import Pool
 
-        self._own_cpus = _start_embedded(max_cpus) if address is None else None
+        self._own_cpus = start_embedded(max_cpus, temp_dir) if address is None else None
         self._address = address
         self._pool = Pool(max_cpus, idle_seconds if address else None)
         self._has_joined = address is None
@@ -118,7 +101,7 @@ class Cluster:
         """What went wrong, if anything did."""
         try:
             if self._address and not self._has_joined:
-                _join(self._address)
+                join(self._address)
                 self._has_joined = True
             self._pool.tend(*self._count_cpus())
         except Exception as error:  # Ray raises many kinds, and the next try may go better
@@ -131,44 +114,12 @@ class Cluster:
         """All of the cluster's, and the free ones."""
         import ray
 
-        if self._own_cpus is not None:  # nobody else takes an embedded Ray's CPUs
-            return self._own_cpus, self._own_cpus
+        if self._own_cpus is not None:
+            check_embedded()
+            return self._own_cpus, self._own_cpus  # nobody else takes an embedded Ray's CPUs
         self._asked_at = time.monotonic()
         try:
             total, free = ray.cluster_resources(), ray.available_resources()
         finally:
             self._asked_at = None
         return int(total.get("CPU", 0)), int(free.get("CPU", 0))
-
-
-def _start_embedded(cpus: int | None) -> int:
-    """Returns how many CPUs it has."""
-    import ray
-
-    os.environ.setdefault("GLIBC_TUNABLES", _KEEP_FREED_MEMORY)
-    try:
-        ray.init(
-            address="local",
-            include_dashboard=False,
-            num_cpus=cpus,
-            num_gpus=0,
-            object_store_memory=_OBJECT_STORE_BYTES,
-            logging_level=logging.WARNING,
-            log_to_driver=False,
-        )
-    except Exception as error:  # a bare one, when a node is slow to start
-        raise Refusal("unavailable", f"Ray did not start: {error}") from error
-    return int(ray.cluster_resources().get("CPU", 0))
-
-
-def _join(address: str) -> None:
-    import ray
-
-    # Ray takes minutes to give up on a closed port, and does not say why.
-    if parts := re.fullmatch(r"\[?([^/]+?)\]?:(\d+)", address):
-        socket.create_connection((parts[1], int(parts[2])), timeout=5).close()
-    try:
-        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
-    except Exception:
-        ray.shutdown()
-        raise

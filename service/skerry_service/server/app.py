@@ -13,6 +13,7 @@ from skerry_service import web
 from skerry_service.api.access import AccessMiddleware
 from skerry_service.api.errors import handle_errors
 from skerry_service.api.openapi import complete_document
+from skerry_service.api.shutdown import ShutdownMiddleware
 from skerry_service.comparisons.routes import router as comparisons
 from skerry_service.datasets.routes import router as datasets
 from skerry_service.events.broadcaster import Broadcaster
@@ -43,6 +44,7 @@ def create_app(backend: Backend, unready_reason: Callable[[], str | None] | None
     _add_routes(app, backend.settings.role)
     handle_errors(app)
     complete_document(app)
+    app.add_middleware(ShutdownMiddleware)
     app.add_middleware(AccessMiddleware, settings=backend.settings)
     app.add_middleware(MetricsMiddleware, registry=app.state.metrics)
     return app

@@ -2,12 +2,15 @@
 
 import gc
 import logging
+import os
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from skerry_schema.errors import Refusal
 from skerry_service.config.settings import Settings
-from skerry_service.operations import logs
 from skerry_service.server.app import create_app
+from skerry_service.server.scratch import scratch_folder, short_enough_for_ray
 from skerry_service.storage.backend import Backend
 
 logger = logging.getLogger(__name__)
@@ -26,16 +29,19 @@ REQUEST_GRACE_SECONDS = 5
 SWITCH_SECONDS = 0.0005
 
 
-def serve(settings: Settings) -> None:
-    """Serve until SIGTERM or SIGINT. Call it on the main thread, with which Ray lives and dies."""
-    logs.configure(settings.log_level)
+def run(settings: Settings) -> None:
+    """Start the parts in order, wait for a signal, and stop them in reverse."""
     sys.setswitchinterval(SWITCH_SECONDS)
     stop = threading.Event()
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings))
+        temp = Path(tempfile.gettempdir())
+        tempfile.tempdir = str(stack.enter_context(scratch_folder(temp)))  # for uploads
         backend = Backend(settings)
         stack.enter_context(closing(backend.database)).migrate()
-        trouble = None if settings.role == "api" else stack.enter_context(_running_jobs(backend))
+        trouble = (
+            None if settings.role == "api" else stack.enter_context(_running_jobs(backend, temp))
+        )
         for number in (signal.SIGTERM, signal.SIGINT):  # after Ray, which sets its own
             signal.signal(number, lambda *_: stop.set())
         app = create_app(backend, trouble)
@@ -97,15 +103,18 @@ class _Server(uvicorn.Server):
 
 
 @contextmanager
-def _running_jobs(backend: Backend) -> Iterator[Callable[[], str | None]]:
+def _running_jobs(backend: Backend, temp: Path) -> Iterator[Callable[[], str | None]]:
     # Imported here, so that a process with the role `api` never loads Ray.
     from skerry_engine.cluster import Cluster
     from skerry_service.runner.loop import Runner
 
     settings = backend.settings
-    with closing(
-        Cluster(settings.ray_address, settings.max_cpus, settings.idle_seconds)
-    ) as cluster:
+    with (
+        scratch_folder(short_enough_for_ray(Path(os.getenv("RAY_TMPDIR") or temp))) as folder,
+        closing(
+            Cluster(settings.ray_address, settings.max_cpus, settings.idle_seconds, folder)
+        ) as cluster,
+    ):
         runner = Runner(backend, cluster)
         runner.start()
         try:
