@@ -1,14 +1,15 @@
 """What a user asks of a search. A stored spec has its defaults filled in."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from skerry_schema.base import Id, Label, Name, Request
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Generations = Annotated[int, Field(ge=1, le=10**9)]
 Magnitude = Annotated[float, Field(ge=0, le=1e12)]
+ScoreType = Literal["probabilities", "log_probabilities", "logits", "margins"]
 
 
 class DataSpec(Request):
@@ -29,6 +30,15 @@ class DataSpec(Request):
         default_factory=dict, description="Overrides how a column was read."
     )
     group: str | None = Field(None, description="Rows that share this column stay in one split.")
+    order_by: str | None = Field(
+        None, description="The column of dates or numbers to sort by. Implies an `ordered` split."
+    )
+
+    @model_validator(mode="after")
+    def _order_by_implies_ordered(self) -> Self:
+        if self.order_by is not None and "split" not in self.model_fields_set:
+            self.split = "ordered"
+        return self
 
 
 class ObjectiveSpec(Request):
@@ -63,7 +73,17 @@ class FamilySpec(Request):
         default_factory=dict, description="Fixes a hyperparameter, or narrows its range."
     )
     columns: dict[str, str] | None = Field(
-        None, description="For `scores`: the column that holds each label's probability."
+        None, description="For `scores`: each label's column, unless it is named after the label."
+    )
+    score_type: ScoreType | None = Field(
+        None,
+        description="For `scores`: what the columns hold. Default: probabilities, or margins "
+        "for a single column with a search row outside 0 to 1.",
+    )
+    calibrate: bool | None = Field(
+        None,
+        description="For `scores`: fit a temperature and a bias for each class on the search "
+        "rows. Default: only for margins.",
     )
 
 

@@ -38,6 +38,9 @@ class Search:
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Rows that share it stay in one split.")
     ] = None
+    order_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Sort by it, and hold out the latest rows.")
+    ] = None
     objective: Annotated[
         list[str] | None,
         Option(
@@ -67,6 +70,8 @@ class Search:
                 "max_seconds": self.max_seconds,
             },
         }
+        if self.order_by is not None:
+            spec["data"]["order_by"] = self.order_by
         for name, fields in sections.items():
             spec[name] = spec.get(name, {}) | fields
         notation.apply_settings(spec, self.settings or ())
@@ -112,6 +117,13 @@ def run(
     file: TableFile,
     *,
     family: Annotated[str, Option(metavar="NAME", help="See `skerry families`.")] = "knn",
+    score_type: Annotated[
+        Literal["probabilities", "log_probabilities", "logits", "margins"] | None,
+        Option(help="What the columns of the family `scores` hold."),
+    ] = None,
+    calibrate: Annotated[
+        bool | None, Option(help="Calibrate those scores. Default: only margins.")
+    ] = None,
     search: Search,
     seed: Annotated[int, Option(help="The same seed gives the same front.")] = 0,
     reading: Reading,
@@ -120,7 +132,9 @@ def run(
 ) -> None:
     """Find one family's front on a table."""
     ending.check(server)
-    spec = search.spec(family={"name": family}, search={"seed": seed})
+    fields = {"name": family, "score_type": score_type, "calibrate": calibrate}
+    given = {field: value for field, value in fields.items() if value is not None}
+    spec = search.spec(family=given, search={"seed": seed})
     with server.for_searching() as client:
         data = spec.pop("data") | search.tables(client, file, reading)
         ending.follow(client.submit(data.pop("dataset"), **data | spec))

@@ -16,6 +16,7 @@ from skerry._tables import TARGET, TableLike, with_target
 from skerry_schema.base import Status
 from skerry_schema.datasets import ExampleInfo
 from skerry_schema.jobs import FamilyInfo
+from skerry_schema.specs import ScoreType
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -34,6 +35,7 @@ class DataOptions(TypedDict, total=False):
     ignore: Sequence[str]
     kinds: Mapping[str, str]
     group: str
+    order_by: str
 
 
 class Client:
@@ -114,6 +116,8 @@ class Client:
         classes: Any,
         *,
         test: tuple[Any, TableLike] | None = None,
+        score_type: ScoreType | None = None,
+        calibrate: bool | None = None,
         label: str | None = None,
         search: Spec | None = None,
         **options: Unpack[DataOptions],
@@ -123,11 +127,17 @@ class Client:
         `classes` names the columns of `y_score`, as `model.classes_` does for `predict_proba`.
         With two classes, one column of any score for the second will do. `test` is another
         `(y_true, y_score)`, and `label` the model's name in a comparison.
+
+        `score_type` is "logits", "log_probabilities" or "margins" for scores that are not
+        probabilities. `calibrate` fits a temperature and a bias for each class on the search
+        rows, which by default is done only for margins.
         """
         table, columns = bind_scores(y_score, classes)
         if test is not None:
             options["test_dataset"] = with_target(bind_scores(test[1], classes)[0], test[0])
-        family = {"name": "scores", "columns": columns, "label": label}
+        family: dict[str, Any] = {"name": "scores", "columns": columns, "label": label}
+        reading = {"score_type": score_type, "calibrate": calibrate}
+        family |= {field: value for field, value in reading.items() if value is not None}
         return self.submit(
             with_target(table, y_true), TARGET, family, search=search, **options
         ).wait()

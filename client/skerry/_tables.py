@@ -1,17 +1,19 @@
 """Users' in-memory tables as Arrow, without importing pandas or Polars."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from skerry._errors import InvalidInput, warn
 from skerry_schema.errors import quoted
+from skerry_schema.limits import Limits
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# A path; a pandas, Polars or Arrow table; a NumPy array; a dict of columns; or a list of rows.
+# A path; a pandas, Polars or Arrow table; a NumPy or SciPy array; a dict of columns; or rows.
 TableLike = Any
 
 TARGET = "target"
@@ -53,6 +55,8 @@ def to_parquet(table: "pa.Table") -> io.BytesIO:
 def _named_columns(data: TableLike) -> list[tuple[Any, Any]] | None:
     import pyarrow as pa
 
+    if _is_sparse(data):  # one kind is a dict
+        return None
     if isinstance(data, Mapping):
         return list(data.items())
     if hasattr(data, "iloc") and data.ndim == 2:
@@ -71,6 +75,8 @@ def _named_columns(data: TableLike) -> list[tuple[Any, Any]] | None:
 def _matrix(data: TableLike) -> Any:
     import numpy as np
 
+    if _is_sparse(data):
+        data = _dense(data)
     # Lists stay objects, or one word would turn every number beside it into text.
     array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
     is_ragged = (
@@ -80,9 +86,25 @@ def _matrix(data: TableLike) -> Any:
         raise InvalidInput(
             "invalid_value",
             f"This {type(data).__name__} is not a table of rows by columns. Give a path, a data "
-            "frame, a dense 2-D array, a dict of columns or a list of rows of one length.",
+            "frame, a 2-D array, a dict of columns or a list of rows of one length.",
         )
     return array if array.ndim == 2 else array[:, None]
+
+
+def _is_sparse(data: TableLike) -> bool:
+    return hasattr(data, "toarray") and hasattr(data, "nnz")
+
+
+def _dense(matrix: Any) -> Any:
+    """A SciPy sparse matrix with its zeros written out, unless that would fill the memory."""
+    most = Limits().max_cells
+    if math.prod(matrix.shape) > most:
+        raise InvalidInput(
+            "limit_exceeded",
+            f"With its zeros, this sparse matrix of shape {matrix.shape} has more than {most:,} "
+            "cells, the default max_cells. Use fewer rows or columns.",
+        )
+    return matrix.toarray()
 
 
 def _names(width: int, features: Sequence[str]) -> Sequence[str]:
@@ -108,13 +130,16 @@ def _column(name: object, values: Any) -> "pa.Array | pa.ChunkedArray":
         return values
     if hasattr(values, "to_arrow"):
         return values.to_arrow()  # Polars
+    if hasattr(getattr(values, "dtype", None), "fill_value"):  # pandas' sparse columns
+        values = np.asarray(values)
     if not isinstance(values, list) and np.shape(values)[1:] == (1,):
         values = np.asarray(values)[:, 0]
     if not isinstance(values, list) and np.ndim(values) != 1:
         detail = f"{name!r} needs one value for each row, but has shape {np.shape(values)}."
         raise InvalidInput("invalid_value", detail)
     with suppress(pa.ArrowException, OverflowError):
-        array = pa.array(values if hasattr(values, "iloc") else _native(values), from_pandas=True)
+        is_pandas = hasattr(values, "iloc") or hasattr(values, "categories")
+        array = pa.array(values if is_pandas else _native(values), from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
             return array
     # Mixed types, as numbers with a "?", or pandas' intervals: read as they would be from CSV.

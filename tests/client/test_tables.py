@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 from skerry import InvalidInput, SkerryWarning
 
@@ -39,10 +40,36 @@ def test_an_array_gets_names_and_its_labels(client):
     assert [column.name for column in dataset.columns] == ["x[0]", "x[1]", "target"]
 
 
+@pytest.mark.parametrize("form", [sparse.csr_matrix, sparse.coo_array, sparse.dok_array])
+def test_a_sparse_matrix_is_read_with_its_zeros(client, form):
+    dataset = client.upload(form(np.diag([1.5, 2.5, 3.5])), [0, 1, 1])
+    assert [each.examples for each in dataset.columns[:2]] == [[1.5, 0], [0, 2.5]]
+
+
+def test_a_categorical_of_integers_is_a_category(client):
+    codes = pd.Categorical([10, 20, 30, 10])
+    columns = {"a": codes, "b": pd.Series(codes), "c": pd.arrays.SparseArray([0, 0, 1.5, 0])}
+    kinds = [each.kind for each in client.upload(columns).columns]
+    assert kinds == ["category", "category", "number"]
+
+
+def test_logits_in_any_row_order_reach_a_model(client):
+    rng = np.random.default_rng(0)
+    z = rng.normal(0, 2, (300, 2))
+    frame = pd.DataFrame({"a": z[:, 0], "b": z[:, 1], "day": rng.permutation(300)})
+    frame["y"] = np.where(z[:, 1] - z[:, 0] > rng.logistic(size=300), "b", "a")
+    job = client.submit(frame, "y", {"name": "scores", "score_type": "logits"}, order_by="day")
+    assert job.wait().spec.data.split == "ordered"
+    job = client.scores(frame["y"], z * 50, ["a", "b"], score_type="logits", calibrate=True)
+    p = job.select().predict_proba(z * 50)[:, 1]
+    np.testing.assert_allclose(p, 1 / (1 + np.exp(z[:, 0] - z[:, 1])), atol=0.15)
+
+
 @pytest.mark.parametrize(
     ("data", "y", "cause"),
     [
         (np.zeros((2, 2, 2)), None, "not a table"),
+        (sparse.csr_array((10**5, 10**4)), None, "max_cells"),
         ([[1, 2], [3]], None, "rows of one length"),
         (np.zeros((3, 2)), [0, 1], "2 labels for 3 rows"),
         (np.zeros((3, 2)), np.eye(3), "one value for each row"),

@@ -1,6 +1,11 @@
 """Short ways to a prepared data set, and to the refusal of one."""
 
+import io
+
 import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from skerry_engine.data.prepare import prepare
@@ -28,6 +33,22 @@ def prepared(
         search={"max_rows": max_rows},
     )
     return prepare(spec, tables, limits or Limits())
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def parquet(**columns):
+    pq.write_table(pa.table(columns), file := io.BytesIO())
+    return file.getvalue()
 
 
 def labelled(labels, seed=0):

@@ -1,20 +1,20 @@
 import gzip
 import io
 import json
+import lzma
 import zipfile
 from datetime import UTC, datetime
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from skerry_engine.data.dates import infer_layouts, to_seconds
+from skerry_engine.data.dates import infer_layouts, parse_values
 from skerry_engine.data.values import to_numbers
-from skerry_schema.datasets import ReadOptions
 from skerry_schema.limits import Limits
-from skerry_service.tables import read_table
-from tests.data.making import mentions, prepared, refusal
+from tests.data.making import mentions, parquet, prepared, refusal, workbook
 
 FRAME = pd.DataFrame(
     {
@@ -29,23 +29,10 @@ HEADER, BODY = CSV.split("\n", 1)
 GERMAN = FRAME.to_csv(index=False, sep=";", decimal=",")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, limits=None, **options):
-        path = tmp_path / "upload"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), limits or Limits())
-
-    return read
-
-
-def workbook(**sheets):
+def formatted(value, number_format):
     book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
+    book.active["A1"], book.active["A2"] = "when", value
+    book.active["A2"].number_format = number_format
     book.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -165,7 +152,7 @@ def test_dates_are_read_in_any_layout(read, layout):
     table, _ = read("when,x\n" + "".join(f"{day:{layout}},1\n" for day in days))
     assert table.columns[0].examples == ["2024-02-01", "2024-02-13", "2024-02-29"]
     texts = table.cells("when").values
-    assert to_seconds(texts, *infer_layouts(texts)).tolist() == [day.timestamp() for day in days]
+    assert parse_values(texts, *infer_layouts(texts)).tolist() == [day.timestamp() for day in days]
 
 
 def test_dates_that_could_be_either_way_round_are_not_guessed(read):
@@ -190,6 +177,13 @@ def test_dates_that_could_be_either_way_round_are_not_guessed(read):
         ("1.5;2\n2.5;3\n", {"header": 1}, {"1.5": [2.5], "2": [3]}),
         ("a,b\nc,d\n", {"header": 0}, {"column_1": ["a", "c"], "column_2": ["b", "d"]}),
         ('"odd,title\n\nof,it\na,b\n1,2\n', {"header": 4}, {"a": [1], "b": [2]}),
+        ("BMI,GIF\n1,2\n", {}, {"BMI": [1], "GIF": [2]}),
+        (
+            "@relation r\n@attribute s string\n@attribute t string\n@data\n"
+            "\"a, b\", 'it\\'s'\n'say \"hi\"',\"o'clock\"\n",
+            {},
+            {"s": ["a, b", 'say "hi"'], "t": ["it's", "o'clock"]},
+        ),
         ("a b\n1 2\n", {"delimiter": " "}, {"a": [1], "b": [2]}),
         ('a,b\n"1,234",x\n', {"decimal": ","}, {"a": [1.234], "b": ["x"]}),
         ('a,b\n"1,234",x\n', {"decimal": "."}, {"a": [1234], "b": ["x"]}),
@@ -256,6 +250,15 @@ def test_a_guess_comes_with_a_warning(read, content, words):
         (CSV, {"delimiter": '"'}, "cannot separate"),
         (np.random.default_rng(0).bytes(2000), {}, "not CSV"),
         ("<!DOCTYPE html><html>", {}, "web page"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", {}, "a picture"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF", {"encoding": "latin-1"}, "a picture"),
+        ("%PDF-1.4\n1 0 obj\n", {}, "a PDF"),
+        (lzma.compress(CSV.encode()), {}, "not with gzip"),
+        pytest.param(f"a,b\n1,x\n2,{'y' * 2_100_000}\n", {}, "Line 3 is over 2 MB", id="long"),
+        (parquet(a=pa.array([[2**60]], pa.list_(pa.timestamp("ms")))), {}, "Column 'a' has the"),
+        (parquet(a=pa.StructArray.from_arrays([[1], [2]], ["k", "k"])), {}, "struct<k"),
+        (formatted(1e12, "[h]:mm:ss"), {}, "out of range"),
+        (formatted(-1e200, "yyyy-mm-dd"), {}, "out of range"),
         (SAVED["gzip"][:-20], {}, "gzip"),
         (SAVED["parquet"][:-20], {}, "Parquet"),
         (SAVED["xlsx"][:-200], {}, "workbook"),

@@ -1,4 +1,4 @@
-"""Some rows of one column, which can say where a bad value is."""
+"""One column's values, with the row numbers that messages need."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from skerry_engine.data.values import is_missing_token, is_text
 
 @dataclass(frozen=True)
 class Cells:
+    """A named column, or some of its rows with their places in the table."""
+
     name: str
     values: pa.Array
     # Positions in the table, where these are not all of its rows.
@@ -27,12 +29,13 @@ class Cells:
         return int(position if self.rows is None else self.rows[position]) + 1
 
     def cite(self, position: int | np.integer) -> str:
+        """The start of a message: "Column 'age' has 'old' in row 7"."""
         value = self.values[int(position)].as_py()
         shown = "no value" if value is None else repr(shortened(value))
         return f"Column {self.name!r} has {shown} in row {self.row(position)}"
 
     def unparsed(self, read: np.ndarray) -> np.ndarray:
-        """Positions that were read as NaN though they are neither empty nor marked missing."""
+        """The positions where `read` (n_rows,) is NaN though the cell is neither empty nor NA."""
         unread = np.flatnonzero(np.isnan(read))
         values = self.values.take(unread)
         is_word = values.is_valid().to_numpy(zero_copy_only=False)
@@ -42,4 +45,5 @@ class Cells:
 
 
 def shortened(value: object, most: int = 60) -> object:
+    """Text cut to `most` characters, for a message. Any other value is unchanged."""
     return value[: most - 1] + "…" if isinstance(value, str) and len(value) > most else value

@@ -1,4 +1,4 @@
-"""A job's one table of classes. Everything else works with indices into it."""
+"""A job's class labels, in order. Everything else works with indices into them."""
 
 import re
 from collections.abc import Iterable
@@ -9,8 +9,10 @@ from skerry_schema.errors import Refusal, suggestion
 
 
 class Classes:
+    """The labels in their order, and the index of any spelling of one."""
+
     def __init__(self, labels: Iterable[Label]) -> None:
-        """`labels` in their stored order; `of` puts them in it."""
+        """Keeps `labels` in the order given. `of` sorts them."""
         self.labels = list(labels)
         self.texts = [text_of(label) for label in self.labels]
         # A label's own spelling wins, so that the codes "1.1" and "1.10" can both be classes.
@@ -21,7 +23,7 @@ class Classes:
 
     @classmethod
     def of(cls, labels: Iterable[Label]) -> "Classes":
-        """In numeric order when all look like numbers, and otherwise in the order of their text."""
+        """Sorts the labels: by value when all look like numbers, and otherwise as text."""
         distinct = sorted(set(labels))
         if all(isinstance(label, str) and re.match(NUMBER, label) for label in distinct):
             distinct.sort(key=float)
@@ -40,10 +42,11 @@ class Classes:
         return f"Classes({self.labels!r})"
 
     def find(self, label: Label) -> int | None:
+        """The index of a label, or None. 1, 1.0, "1" and "1.0" name the same class."""
         return self._by_text.get(text_of(label), self._by_key.get(canonical_text(label)))
 
     def index(self, label: Label, field: str | None = None) -> int:
-        """1, 1.0, "1" and "1.0" name the same class."""
+        """Like `find`, but refuses an unknown label, under the request's `field`."""
         index = self.find(label)
         if index is None:
             detail = f"There is no class {label!r}. {suggestion(text_of(label), self.texts)}"

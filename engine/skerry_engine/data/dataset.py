@@ -11,13 +11,13 @@ from skerry_schema.base import Split
 
 @dataclass(frozen=True)
 class Rows:
-    """One split, in the table's row order."""
+    """One split, in the table's row order or in that of `data.order_by`."""
 
-    # Encoded features, standardised, float32. For `scores`: float64 probabilities in class order.
+    # Standardised features, float32 (n_rows, n_encoded). For `scores`: float64 (n_rows, n_classes).
     x: np.ndarray
-    # Class indices as int64, or float64 targets.
+    # Class indices as int64, or float64 targets: (n_rows,).
     y: np.ndarray
-    # Codes of `data.group`.
+    # Codes of `data.group`, (n_rows,).
     groups: np.ndarray | None = None
 
     def __len__(self) -> int:
@@ -26,6 +26,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A job's encoded splits, with the classes and the encoder that made them."""
+
     search: Rows
     validation: Rows | None
     test: Rows | None
@@ -33,7 +35,7 @@ class Dataset:
     classes: Classes | None
     encoder: Encoder
     warnings: list[str]
-    # Which rows of which table each split holds, whatever the family and the features.
+    # A hash of which rows of which table each split holds, whatever the family and the features.
     fingerprints: dict[Split, str]
 
     def split(self, name: Split) -> Rows | None:

@@ -8,17 +8,17 @@ import numpy as np
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
-from skerry_engine.data.scores.encoders import Probabilities, Probability, Score
+from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
 from skerry_engine.data.table import Table
 from skerry_schema.errors import Refusal, quoted
 
 FeatureEncoder = NumberEncoder | CategoryEncoder
-ScoreEncoder = Probabilities | Probability | Score
+ScoreEncoder = Probabilities | Softmax | Probability | Score
 
 
 @dataclass(frozen=True)
 class Encoder:
-    """Has a part for each feature or, for the family `scores`, a reading of the score columns."""
+    """Holds an encoder for each feature in `parts` or, for the family `scores`, one for all."""
 
     features: list[str]
     parts: Sequence[FeatureEncoder] = ()
@@ -26,18 +26,19 @@ class Encoder:
 
     @property
     def owner(self) -> np.ndarray:
-        """For each encoded column, its index in `features`."""
+        """For each encoded column, its index in `features`: (n_encoded,)."""
         if self.scores is None:
             return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
         return np.arange(len(self.features)) if len(self.features) > 1 else np.zeros(2, np.int64)
 
     def transform(self, table: Table) -> np.ndarray:
+        """Encodes a table's columns, matched by name, as (n_rows, n_encoded)."""
         if not table.n_rows:
             return np.zeros((0, len(self.owner)), np.float64 if self.scores else np.float32)
         return self.encode(table.matching(self.features))
 
     def from_array(self, array: Any) -> np.ndarray:
-        """Rows without names, their columns in the order of `features`."""
+        """Encodes an array (n_rows, n_features), its columns in the order of `features`."""
         array = array if isinstance(array, np.ndarray) else np.array(array, dtype=object)
         if array.ndim == 1 and len(self.features) == 1:
             array = array[:, None]
@@ -49,7 +50,13 @@ class Encoder:
             )
         return self.transform(Table.from_columns(zip(self.features, array.T, strict=True)))
 
-    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode(self, columns: Sequence[Cells], *, clip: bool = False) -> np.ndarray:
+        """Encodes one column for each of `features`, as (n_rows, n_encoded).
+
+        `clip` takes a single probability outside 0 to 1 as 0 or 1, where it would be refused.
+        """
+        if clip and isinstance(self.scores, Probability):
+            return self.scores.encode_clipped(columns)
         if self.scores is not None:
             return self.scores.encode(columns)
         x = np.empty((len(self.owner), len(columns[0])), np.float32)

@@ -26,13 +26,14 @@ def make_folds(
 def _assign_folds(
     units: np.ndarray, strata: np.ndarray, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Each unit's fold: dealt like cards, class by class and largest first."""
+    """Each unit's fold, (n_units,): assigned in turn, class by class and largest first."""
     sizes = np.bincount(units)
     order = np.lexsort((rng.permutation(len(sizes)), -sizes, group_strata(units, strata)))
     return np.argsort(order) % n_folds
 
 
 def _expanding_folds(units: np.ndarray, n_folds: int) -> list[Fold]:
+    """Folds that each hold out one block of units, and fit on the blocks before it."""
     n_units = units.max() + 1
     block = units * min(n_folds + 1, n_units) // n_units
     return [(np.flatnonzero(block < k), np.flatnonzero(block == k)) for k in np.unique(block)[1:]]

@@ -1,7 +1,7 @@
 """What each column holds: numbers, categories, dates, ids or free text."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -12,12 +12,14 @@ import pyarrow.compute as pc
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells, shortened
+from skerry_engine.data.spellings import code_warnings, lookalike_warnings
 from skerry_engine.data.values import (
+    all_match,
+    drop_missing_tokens,
     has_codes,
     is_missing_token,
     is_text,
     matches,
-    null_where,
     to_numbers,
 )
 from skerry_schema.datasets import Column
@@ -29,7 +31,9 @@ _EXAMPLES = 3
 # Fewer distinct values than this say nothing about being ids, or about being measurements.
 _FEW = 10
 _MANY = 50
-_ID_NAME = re.compile(r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|passenger)id$")
+_ID_NAME = re.compile(
+    r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|passenger|subject)id$"
+)
 _INDEX_NAME = re.compile(r"^(unnamed [01]|index level \d+)$")
 _COUNTER_NAME = re.compile(r"^(index|idx|row|key|no|nr)$| (no|nr|number)$")
 _AXIS_NAME = re.compile(
@@ -40,6 +44,8 @@ _AXIS_NAME = re.compile(
 
 @dataclass(frozen=True)
 class _Summary:
+    """What was found about one column."""
+
     kind: str
     missing: int
     distinct: int
@@ -52,24 +58,50 @@ class _Summary:
 def describe(
     columns: list[Cells], categorical: Collection[str], missing_tokens: Collection[str]
 ) -> tuple[list[Column], list[str]]:
-    """Each column as it is read, and warnings. `categorical` names those declared to be so."""
+    """Each column's kind, counts and examples, and warnings about how it is read.
+
+    `categorical` names the columns that the source declared so. `missing_tokens` are the words
+    that it wrote for a missing number.
+    """
     # The only column beside the target is the x of a curve, even when it counts the rows.
     may_count = len(columns) > 2
-    readings = [_read(cells, cells.name in categorical, may_count) for cells in columns]
-    missing_tokens = sorted(
-        {*missing_tokens, *(mark for reading in readings for mark in reading.missing_tokens)}
+    summaries = [_summarise(cells, cells.name in categorical, may_count) for cells in columns]
+    tokens = sorted(
+        {*missing_tokens, *(token for one in summaries for token in one.missing_tokens)}
     )
-    described = [_column(*pair, missing_tokens) for pair in zip(columns, readings, strict=True)]
-    return described, [warning for reading in readings for warning in reading.warnings]
+    described, warnings = [], []
+    for cells, summary in zip(columns, summaries, strict=True):
+        described.append(_column(cells, summary, tokens))
+        warnings += summary.warnings
+        warnings += lookalike_warnings(cells) if summary.kind == "category" else []
+    return described, warnings
 
 
-def unused_column_warnings(kinds: Mapping[str, str]) -> list[str]:
+def unused_column_warnings(columns: Sequence[Column]) -> list[str]:
     """Warnings that name the columns which are of no use as features."""
     warnings = []
-    for unusable, reason in UNUSABLE.items():
-        if names := [name for name, kind in kinds.items() if kind == unusable]:
-            cure = "" if unusable == "empty" else " To use one, give its kind in data.kinds."
+    for kind, reason in UNUSABLE.items():
+        if names := [column.name for column in columns if column.kind == kind]:
+            cure = "" if kind == "empty" else " To use one, give its kind in data.kinds."
             warnings.append(f"Left out as {reason}: {quoted(names, 50)}.{cure}")
+    return warnings
+
+
+def id_warnings(columns: Sequence[Column], n_rows: int) -> list[str]:
+    """Warnings about ids that repeat, and about numbers that are named like ids."""
+    warnings = []
+    repeating = [one for one in columns if one.distinct < 0.9 * (n_rows - one.missing)]
+    if names := [one.name for one in repeating if one.kind == "id"]:
+        warnings.append(
+            f"The ids in {quoted(names)} repeat. To keep the rows of each in one split, so that "
+            "the test rows are new to the model, name the column in data.group."
+        )
+    numbers = [one.name for one in repeating if one.kind == "number" and one.distinct > 2]
+    if names := [name for name in numbers if _ID_NAME.search(_words(name))]:
+        warnings.append(
+            f"Read as quantities, though named like ids: {quoted(names)}. If one holds codes, "
+            "make it a category in data.kinds, or name it in data.group."
+        )
     return warnings
 
 
@@ -81,29 +113,45 @@ def unparsed_warning(cells: Cells, unparsed: np.ndarray, kind: str) -> str:
     )
 
 
-def _column(cells: Cells, reading: _Summary, missing_tokens: list[str]) -> Column:
-    missing = reading.missing
-    if reading.kind == "category" and is_text(cells.values):
+def _column(cells: Cells, summary: _Summary, missing_tokens: list[str]) -> Column:
+    missing = summary.missing
+    if summary.kind == "category" and is_text(cells.values):
         # A file that writes NA for a missing number means the same by it among words.
         missing += pc.is_in(cells.values, pa.array(missing_tokens, cells.values.type)).true_count
     return Column(
         name=cells.name,
-        kind=reading.kind,
+        kind=summary.kind,
         missing=missing,
-        distinct=reading.distinct,
-        examples=reading.examples,
+        distinct=summary.distinct,
+        examples=summary.examples,
     )
 
 
-def _read(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
+def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
+    """`may_count` allows a column that runs 1, 2, 3, … to be taken for an id."""
     values = cells.values
     if values.null_count == len(values):
         return _summary("empty", values)
     if categorical or pa.types.is_boolean(values.type):
-        return _summary("category", values)
+        return _summary(_category_kind(cells.name, pc.count_distinct(values).as_py()), values)
+    if _are_long_codes(values):
+        texts = values.cast(pa.large_string())
+        return _summary(_word_kind(Cells(cells.name, texts)), values)
     if not is_text(values):
         return _summary(_number_kind(cells.name, to_numbers(values), may_count), values)
-    return _as_numbers(cells, may_count) or _as_dates(cells) or _summary(_word_kind(cells), values)
+    return _as_numbers(cells, may_count) or _as_dates(cells) or _as_words(cells)
+
+
+def _are_long_codes(values: pa.Array) -> bool:
+    """Whether these are numbers with so many digits that floats would merge many of them."""
+    if is_text(values):
+        is_long = all_match(drop_missing_tokens(values), r"^[+-]?[0-9]{16,}(\.[0-9]*)?$")
+    else:
+        is_long = pa.types.is_integer(values.type) and pc.max(values).as_py() >= 2**53
+    if not is_long:
+        return False
+    distinct = pc.unique(values).drop_null()
+    return len(np.unique(to_numbers(distinct))) < 0.9 * len(distinct)
 
 
 def _summary(kind: str, values: pa.Array, **notes: list[str]) -> _Summary:
@@ -114,6 +162,7 @@ def _summary(kind: str, values: pa.Array, **notes: list[str]) -> _Summary:
 
 
 def _as_numbers(cells: Cells, may_count: bool) -> _Summary | None:
+    """Summarises text as numbers. None if it holds too few, or only codes."""
     values = cells.values
     if not matches(values, "[0-9]").true_count or has_codes(values):
         return None
@@ -121,16 +170,18 @@ def _as_numbers(cells: Cells, may_count: bool) -> _Summary | None:
     unparsed = cells.unparsed(numbers)
     if not _are_typos(values.take(unparsed), numbers):
         return _as_mixed(cells, numbers, unparsed)
+    warnings = [unparsed_warning(cells, unparsed, "number")] if len(unparsed) else []
+    codes = code_warnings(cells)
     return _summary(
         _number_kind(cells.name, numbers, may_count),
-        pa.array(numbers, from_pandas=True),
-        warnings=[unparsed_warning(cells, unparsed, "number")] if len(unparsed) else [],
+        drop_missing_tokens(values) if codes else pa.array(numbers, from_pandas=True),
+        warnings=warnings + codes,
         missing_tokens=pc.unique(values.filter(is_missing_token(values))).to_pylist(),
     )
 
 
 def _as_mixed(cells: Cells, numbers: np.ndarray, unparsed: np.ndarray) -> _Summary | None:
-    """Many numbers among many words make categories, but never without saying so."""
+    """Summarises many numbers among many words as categories, with a warning."""
     if len(np.unique(numbers)) <= _FEW + 1 or _word_kind(cells) != "category":
         return None
     warning = (
@@ -142,20 +193,31 @@ def _as_mixed(cells: Cells, numbers: np.ndarray, unparsed: np.ndarray) -> _Summa
 
 
 def _as_dates(cells: Cells) -> _Summary | None:
-    layouts = dates.infer_layouts(null_where(cells.values, is_missing_token(cells.values)))
+    """Summarises text as dates. None if it holds too few."""
+    layouts = dates.infer_layouts(cells.values)
     if not layouts:
         return None
-    seconds = dates.to_seconds(cells.values, layouts[0])
+    seconds = dates.parse_values(cells.values, layouts[0])
     unparsed = cells.unparsed(seconds)
     if not _are_typos(cells.values.take(unparsed), seconds):
         return None
     if len(layouts) > 1:
-        return _summary(
-            "text", cells.values, warnings=[dates.ambiguity_warning(cells.name, cells.values)]
-        )
+        return _summary("text", cells.values, warnings=[dates.ambiguity_warning(cells)])
     warnings = [unparsed_warning(cells, unparsed, "date")] if len(unparsed) else []
     read = _summary("date", pa.array(seconds, from_pandas=True))
     return _Summary("date", read.missing, read.distinct, list(map(_iso, read.examples)), warnings)
+
+
+def _as_words(cells: Cells) -> _Summary:
+    """Categories, ids or text. Durations and times of day are numbers, unless they are few."""
+    summary = _summary(_word_kind(cells), cells.values)
+    is_few = summary.kind == "category" and summary.distinct <= _MANY
+    if is_few or dates.number_layout(cells.values) is None:
+        return summary
+    seconds = dates.parse_values(cells.values, dates.CLOCK)
+    unparsed = cells.unparsed(seconds)
+    warnings = [unparsed_warning(cells, unparsed, "number")] if len(unparsed) else []
+    return _summary("number", pa.array(seconds, from_pandas=True), warnings=warnings)
 
 
 def _iso(seconds: float) -> str:
@@ -173,13 +235,15 @@ def _are_typos(unparsed: pa.Array, read: np.ndarray) -> bool:
 
 
 def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
+    """ "id" or "number", for parsed `numbers` (n_rows,)."""
     numbers = numbers[np.isfinite(numbers)]
     if len(numbers) < 3 or (numbers != np.round(numbers)).any():
         return "number"
     words = _words(name)
     if _ID_NAME.search(words) or _INDEX_NAME.search(words):
         distinct = len(np.unique(numbers))
-        return "id" if distinct > _MANY or distinct == len(numbers) else "number"
+        most = _FEW if _ID_NAME.search(words) else _MANY
+        return "id" if distinct > most or distinct == len(numbers) else "number"
     if _COUNTER_NAME.search(words):
         return "id" if len(np.unique(numbers)) == len(numbers) else "number"
     counts_rows = len(numbers) > 2 * _FEW and (numbers[1:] == numbers[:-1] + 1).all()
@@ -187,9 +251,10 @@ def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
 
 
 def _word_kind(cells: Cells) -> str:
+    """ "category", "id", "text" or "empty", by how often the words repeat."""
     if is_missing_token(cells.values).true_count == len(cells) - cells.values.null_count:
         return "category" if len(pc.unique(cells.values).drop_null()) > 1 else "empty"
-    present = null_where(cells.values, is_missing_token(cells.values)).drop_null()
+    present = drop_missing_tokens(cells.values).drop_null()
     distinct = pc.unique(present)
     spaces = pc.mean(pc.count_substring(distinct, " ")).as_py()
     all_differ = len(distinct) == len(present) and len(distinct) >= _FEW
@@ -197,7 +262,11 @@ def _word_kind(cells: Cells) -> str:
         return "text" if spaces >= 1 else "id"
     if len(distinct) > _MANY and spaces >= 5:
         return "text"
-    return "id" if len(distinct) > _MANY and _ID_NAME.search(_words(cells.name)) else "category"
+    return _category_kind(cells.name, len(distinct))
+
+
+def _category_kind(name: str, n_distinct: int) -> str:
+    return "id" if n_distinct > _FEW and _ID_NAME.search(_words(name)) else "category"
 
 
 def _words(name: str) -> str:

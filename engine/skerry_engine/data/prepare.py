@@ -8,6 +8,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features.fitting import fit_features
+from skerry_engine.data.ordering import disorder_warnings
 from skerry_engine.data.scores.fitting import fit_scores
 from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
 from skerry_engine.data.table import Table
@@ -20,13 +21,20 @@ from skerry_schema.specs import DataSpec, JobSpec
 
 
 def prepare(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> Dataset:
-    """`tables` by data set id. The spec has its task, test fraction and row limit filled in."""
+    """Splits and encodes the spec's tables, which are given by data set id.
+
+    The spec has its task, test fraction and row limit filled in. The encoder is fitted on the
+    search rows alone.
+    """
     table = tables[spec.data.dataset]
     _check_names(spec.data, table)
+    _check_options(spec)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
     target = _target(spec, table, kinds[spec.data.target], limits)
-    warnings = target.warnings()
+    warnings = target.warnings(table.cells(target.name))
     subsets = _subsets(spec, tables, target, warnings)
+    if spec.data.split == "ordered" and spec.data.order_by is None:
+        warnings += disorder_warnings(table, kinds)
     if spec.family.name == "scores":
         encoder = fit_scores(spec, target.classes, subsets, warnings)
     else:
@@ -51,9 +59,20 @@ def _check_names(data: DataSpec, table: Table) -> None:
     table.require(data.ignore, "data.ignore")
     table.require(data.kinds, "data.kinds")
     table.require([] if data.group is None else [data.group], "data.group")
+    table.require([] if data.order_by is None else [data.order_by], "data.order_by")
     if data.group == data.target:
         detail = "data.group is the target. Group by what rows share, such as a patient."
         raise Refusal("invalid_request", detail, "data.group")
+
+
+def _check_options(spec: JobSpec) -> None:
+    if spec.data.order_by is not None and spec.data.split != "ordered":
+        detail = "data.order_by is for an ordered split. Set data.split to 'ordered', or omit it."
+        raise Refusal("unsupported_combination", detail, "data.order_by")
+    for field in ("score_type", "calibrate"):
+        if getattr(spec.family, field) is not None and spec.family.name != "scores":
+            detail = f"`{field}` is for the family `scores`."
+            raise Refusal("unsupported_combination", detail, f"family.{field}")
 
 
 def _target(spec: JobSpec, table: Table, kind: str, limits: Limits) -> Target:
@@ -97,7 +116,7 @@ def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
 def _encoded(subset: Subset, encoder: Encoder) -> Rows:
     columns = subset.columns(encoder.features)
     with naming_table(subset.role):
-        return Rows(encoder.encode(columns), subset.y, subset.groups)
+        return Rows(encoder.encode(columns, clip=True), subset.y, subset.groups)
 
 
 def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) -> Iterator[str]:
@@ -134,6 +153,6 @@ def _repeated_row_warnings(splits: Mapping[Split, Rows]) -> Iterator[str]:
 
 
 def _row_hashes(rows: Rows) -> np.ndarray:
-    """64 bits of each row's features and target."""
+    """A 64-bit hash of each row's features and target, (n_rows,)."""
     weights = np.random.default_rng(0).integers(2**64, size=rows.x.shape[1], dtype=np.uint64)
     return np.einsum("ij,j->i", rows.x.view(np.uint32), weights) + rows.y.view(np.uint64)

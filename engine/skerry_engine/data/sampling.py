@@ -1,10 +1,13 @@
-"""Which rows are held out, and which a search keeps when there are too many."""
+"""Stratified and grouped sampling of row positions.
+
+A *stratum* is a class, or 0 for every row in regression. A *unit* is a group, or a row with none.
+"""
 
 import numpy as np
 
 
 def group_indices(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
-    """What moves as one, a group or else a row, numbered in order of first appearance."""
+    """Each row's unit, (n_rows,), numbered in order of first appearance."""
     if groups is None:
         return np.arange(n_rows)
     _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
@@ -12,7 +15,10 @@ def group_indices(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
 
 
 def group_strata(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
-    """Each unit counts for the rarest class in it, the one that a split most easily misses."""
+    """Each unit's stratum, (n_units,), from each row's unit and stratum, (n_rows,).
+
+    It is the rarest class in the unit, the one that a split most easily misses.
+    """
     rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
     _, first = np.unique(units[rarest_first], return_index=True)
     return strata[rarest_first[first]]
@@ -21,7 +27,7 @@ def group_strata(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
 def holdout_mask(
     strata: np.ndarray, groups: np.ndarray | None, share: float, rng: np.random.Generator | None
 ) -> np.ndarray:
-    """A mask of about this share of each stratum or, without `rng`, of the last rows."""
+    """A mask (n_rows,) of about this share of each stratum or, without `rng`, of the last rows."""
     units = group_indices(groups, len(strata))
     sizes = np.bincount(units)
     if rng is None:
@@ -37,7 +43,7 @@ def holdout_mask(
 
 
 def _count_held_out(sizes: np.ndarray, share: float) -> int:
-    """Units from the front that come nearest the share: at least one, leaving two rows."""
+    """How many of the first units come nearest the share: at least one, leaving two rows."""
     taken = np.cumsum(sizes)
     possible = taken[taken <= taken[-1] - 2]
     return int(np.abs(possible - share * taken[-1]).argmin()) + 1 if len(possible) else 0

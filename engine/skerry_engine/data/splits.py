@@ -1,4 +1,4 @@
-"""Shares the rows of a job's tables out among its splits."""
+"""Splits the rows of a job's tables into search, validation and test rows."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 from skerry_engine.data import sampling
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.ordering import sort_order
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
 from skerry_engine.data.values import factorize
@@ -25,6 +26,7 @@ class Subset:
     table: Table
     # "test" or "validation" for a table of held-out rows; None for the job's main table.
     role: Split | None
+    # Positions in the table, targets and group codes: each (n_rows,).
     rows: np.ndarray
     y: np.ndarray
     groups: np.ndarray | None
@@ -50,6 +52,11 @@ class Subset:
         ).hexdigest()[:32]
 
 
+def in_table(role: Split | None, message: str) -> str:
+    """The message with the table that it is about, when that is not the main one."""
+    return f"In the {role} table: {message}" if role else message
+
+
 @contextmanager
 def naming_table(role: Split | None) -> Iterator[None]:
     """Makes a refusal say which table it is about, when that is not the main one."""
@@ -58,15 +65,19 @@ def naming_table(role: Split | None) -> Iterator[None]:
     except Refusal as error:
         if role is None:
             raise
-        detail = f"In the {role} table: {error.detail}"
+        detail = in_table(role, error.detail)
         raise Refusal(error.code, detail, f"data.{role}_dataset", error.context) from None
 
 
 def split_rows(
     data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
 ) -> dict[Split, Subset]:
-    """Depends on the target and the groups alone, so every family gets the same rows."""
+    """The rows of each split. They do not depend on the features or on the family."""
     rest = _labelled(tables[data.dataset], None, target, data.group, warnings)
+    if data.order_by is not None:
+        kind = next(one.kind for one in rest.table.columns if one.name == data.order_by)
+        column = rest.table.cells(data.order_by).take(rest.rows)
+        rest = rest.take(sort_order(column, data.kinds.get(data.order_by, kind)))
     sources: dict[Split, tuple[str | None, float]] = {
         "test": (data.test_dataset, data.test_fraction or 0),
         "validation": (data.validation_dataset, data.validation_fraction),
@@ -88,6 +99,7 @@ def split_rows(
 
 
 def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
+    """At most `most` search rows: a stratified sample or, if ordered, the last ones."""
     n_classes = search.strata.max() + 1
     if most < 2 * n_classes:
         detail = (
@@ -108,6 +120,7 @@ def _labelled(
     group: str | None,
     warnings: list[str],
 ) -> Subset:
+    """The rows of a table that have a target."""
     with naming_table(role):
         cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
         rows, y = target.read(cells)
@@ -123,7 +136,7 @@ def _labelled(
 
 
 def _group_codes(cells: Cells) -> np.ndarray:
-    """A row with no group is a group of its own."""
+    """Each row's group number, (n_rows,). A row with no group is a group of its own."""
     values, codes = factorize(cells.values)
     alone = cells.values.is_null().to_numpy(zero_copy_only=False)
     return sampling.group_indices(
@@ -132,6 +145,7 @@ def _group_codes(cells: Cells) -> np.ndarray:
 
 
 def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, float]) -> None:
+    """Refuses a table or a class with too few rows for these held-out shares."""
     if sum(shares.values()) >= 1:
         detail = "test_fraction and validation_fraction leave no rows to search on. Lower them."
         raise Refusal("invalid_request", detail, "data.validation_fraction")
@@ -150,7 +164,7 @@ def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, 
 
 
 def _check_shares(subsets: Mapping[Split, Subset], classes: Classes | None, data: DataSpec) -> None:
-    """Groups and row order can leave a split short, however large the table."""
+    """Refuses a split that groups or row order have left too small."""
     cause = "data.group" if data.group else "data.split"
     for role, subset in subsets.items():
         if not len(subset):

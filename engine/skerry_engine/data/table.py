@@ -11,14 +11,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from skerry_engine.data.cells import Cells
+from skerry_engine.data.cells import Cells, shortened
 from skerry_engine.data.kinds import describe
-from skerry_engine.data.values import to_arrow, to_stored_type
+from skerry_engine.data.values import downcast, is_text, to_arrow, to_stored_type
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal, quoted, suggestion
 
 
 class Table:
+    """Named columns, each of bool, int64, float64 or text, and the kind of each."""
+
     def __init__(
         self, arrow: pa.Table, categorical: Iterable[str] = (), missing_tokens: Iterable[str] = ()
     ) -> None:
@@ -33,14 +35,14 @@ class Table:
     def from_columns(
         cls, columns: Iterable[tuple[object, Any]], missing_tokens: Iterable[str] = ()
     ) -> "Table":
-        """`marks` are the words that the source wrote for a missing number."""
+        """From (name, values) pairs. `missing_tokens` are the source's words for no number."""
         pairs = [(name, to_arrow(values)) for name, values in columns]
         if len({len(array) for _, array in pairs}) > 1:
             raise Refusal("invalid_value", "The columns differ in length. Give each every row.")
         arrays = dict(zip(distinct_names(n for n, _ in pairs), (a for _, a in pairs), strict=True))
         categorical = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
         return cls(
-            pa.table({name: to_stored_type(array) for name, array in arrays.items()}),
+            pa.table({name: _stored_column(name, array) for name, array in arrays.items()}),
             categorical,
             missing_tokens,
         )
@@ -85,15 +87,26 @@ class Table:
 
     @cached_property
     def signature(self) -> str:
-        """Tells tables apart by their columns and a spread of rows, so a re-upload has it too."""
+        """A hash of the columns and of 100 spread rows. A second upload of a file has the same."""
         spread = np.linspace(0, self.n_rows - 1, min(self.n_rows, 100), dtype=np.int64)
         rows = [self.cells(name).values.take(spread).to_pylist() for name in self.names]
         counts = [(column.name, column.distinct) for column in self.columns]
         return hashlib.sha256(json.dumps([self.n_rows, counts, rows]).encode()).hexdigest()
 
     def cells(self, name: str) -> Cells:
+        """The whole column of that name."""
         column = self.arrow.column(name)
         return Cells(name, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+
+    def slice(self, start: int, stop: int) -> "Table":
+        """These rows. A column whose only words were in the others becomes one of numbers."""
+        arrays = {}
+        for name in self.names:
+            whole = self.cells(name).values
+            arrays[name] = kept = whole[start:stop]
+            if is_text(whole) and downcast(whole) is None:
+                arrays[name] = downcast(kept) or kept
+        return Table(pa.table(arrays), self._categorical, self._missing_tokens)
 
     def require(self, names: Iterable[str], field: str) -> None:
         """Refuses a name in a spec that is not exactly a column's."""
@@ -104,7 +117,7 @@ class Table:
                 raise Refusal("unknown_column", detail, field)
 
     def matching(self, wanted: Sequence[str]) -> list[Cells]:
-        """Another table's columns in this one: by exact name, or else in any letter case."""
+        """The columns named in `wanted`: by exact name, or else in any letter case."""
         present = set(self.names)
         spare: dict[str, list[str]] = {}
         for name in sorted(present - set(wanted)):
@@ -121,8 +134,19 @@ class Table:
         return [self.cells(n if n in present else spare[n.casefold()][0]) for n in wanted]
 
 
+def _stored_column(name: str, array: pa.Array) -> pa.Array:
+    try:
+        return to_stored_type(array)
+    except (ValueError, OverflowError) as error:  # nested values that Python cannot hold
+        detail = (
+            f"Column {name!r} has the type {shortened(str(array.type))}, and its values cannot be "
+            "read. Remove it, or spread it over plain columns."
+        )
+        raise Refusal("unreadable_table", detail) from error
+
+
 def distinct_names(names: Iterable[object]) -> list[str]:
-    """Trimmed, with `unnamed_3` for a third column that has no name and `a_2` for a second `a`."""
+    """Trims the names, and makes an empty third one `unnamed_3` and a second `a` `a_2`."""
     given = [_tidy(name) or f"unnamed_{place}" for place, name in enumerate(names, 1)]
     taken, seen = set(given), Counter[str]()
     result = []
@@ -133,6 +157,14 @@ def distinct_names(names: Iterable[object]) -> list[str]:
         result.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
         taken.add(result[-1])
     return result
+
+
+def renaming_warnings(names: Iterable[str]) -> list[str]:
+    """A warning if `distinct_names` has to number any of these names."""
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if not repeated:
+        return []
+    return [f"More than one column is named {quoted(repeated)}. The later ones end in _2, _3, …"]
 
 
 def _tidy(name: object) -> str:

@@ -17,13 +17,15 @@ MISSING_TOKENS = frozenset(
 ).union(["?", ".", "-", "--", "–", "—"])
 NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
 _INTEGER = r"^[+-]?[0-9]+$"
+_DECIMAL = re.compile(r"([+-]?[0-9]{1,99})\.([0-9]*)")
 _TRUTHS = {"false": "0", "true": "1"}
 _SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
+_SAMPLE = 2000
 
 
 def canonical_text(value: object) -> str:
-    """One spelling for a value in whatever type it came: 1, 1.0, "1.0" and true share a key."""
+    """One spelling for a value in whatever type it came: 1, 1.0, "1.0" and true all give "1"."""
     text = unicodedata.normalize("NFC", text_of(value).strip(_SPACES))
     if not re.match(NUMBER, text):
         return _TRUTHS.get(text.lower(), text)
@@ -33,9 +35,19 @@ def canonical_text(value: object) -> str:
     return str(int(number)) if number.is_integer() else repr(number)
 
 
+def code_text(value: object) -> str:
+    """Like `canonical_text`, but a fraction stays as typed: `1.10` is not `1.1`. `1.0` is `1`."""
+    decimal = _DECIMAL.fullmatch(text_of(value))
+    if not decimal:
+        return canonical_text(value)
+    return decimal[0].removeprefix("+") if decimal[2].strip("0") else str(int(decimal[1]))
+
+
 def to_arrow(values: Any) -> pa.Array:
     """Any sequence or series as an array. One of mixed types becomes text."""
     if isinstance(values, pa.ChunkedArray):
+        if pa.types.is_dictionary(values.type):  # together, chunks may outgrow their index type
+            values = values.cast(pa.dictionary(pa.int32(), values.type.value_type))
         return values.combine_chunks()
     if isinstance(values, pa.Array):
         return values
@@ -66,7 +78,9 @@ def to_stored_type(array: pa.Array) -> pa.Array:
         return array
     if types.is_integer(kind) and (pc.max(array).as_py() or 0) < 2**63:
         return array.cast(pa.int64())
-    if types.is_floating(kind) or types.is_decimal(kind):
+    if types.is_decimal(kind):
+        return _from_decimals(array)
+    if types.is_floating(kind):
         numbers = array.cast(pa.float64())
         return null_where(numbers, pc.is_nan(numbers))
     if types.is_duration(kind):
@@ -83,8 +97,16 @@ def to_stored_type(array: pa.Array) -> pa.Array:
     return null_where(texts, pc.equal(texts, ""))
 
 
+def _from_decimals(array: pa.Array) -> pa.Array:
+    """Floats where they keep the values apart and whole ones exact. Otherwise text."""
+    numbers = array.cast(pa.float64())
+    texts = pc.replace_substring_regex(array.cast(pa.large_string()), r"\.0*$", "")
+    is_long = (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53 and all_match(texts, _INTEGER)
+    return texts if is_long or len(pc.unique(numbers)) < len(pc.unique(array)) else numbers
+
+
 def _composed(texts: pa.Array) -> pa.Array:
-    """Text that looks the same is the same: macOS, for one, writes é as e and an accent."""
+    """The text in Unicode's composed form: macOS, for one, writes é as e and an accent."""
     if pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
         return texts
     return pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\u00a0", " ")
@@ -112,7 +134,13 @@ def all_match(texts: pa.Array, pattern: str) -> bool:
 
 
 def is_missing_token(texts: pa.Array) -> pa.Array:
+    """A mask of the values that are NA or its like, in any letter case."""
     return pc.is_in(pc.ascii_lower(texts), pa.array(sorted(MISSING_TOKENS), texts.type))
+
+
+def drop_missing_tokens(array: pa.Array) -> pa.Array:
+    """The array with null in place of NA and its like."""
+    return null_where(array, is_missing_token(array)) if is_text(array) else array
 
 
 def has_codes(texts: pa.Array) -> bool:
@@ -124,7 +152,7 @@ def has_codes(texts: pa.Array) -> bool:
 
 
 def downcast(texts: pa.Array) -> pa.Array | None:
-    """The text as booleans, integers or floats, if every value present is one."""
+    """The text as booleans, integers or floats. None if that would lose or merge any value."""
     if texts.null_count == len(texts):
         return None
     if all_match(texts, r"(?i)^(true|false)$"):
@@ -132,12 +160,29 @@ def downcast(texts: pa.Array) -> pa.Array | None:
     if all_match(texts, r"^[+-]?(0|[1-9][0-9]{0,17})$"):
         return pc.ascii_ltrim(texts, "+").cast(pa.int64())
     if all_match(texts, NUMBER) and not all_match(texts, _INTEGER):
-        return texts.cast(pa.float64())
+        numbers = texts.cast(pa.float64())
+        return None if _merges_codes(texts, numbers) else numbers
     return None
 
 
+def _merges_codes(texts: pa.Array, numbers: pa.Array) -> bool:
+    """Whether `numbers`, parsed from `texts`, mostly repeat and make one value of two codes."""
+    sample = spread_sample(numbers).drop_null()
+    if len(pc.unique(sample)) > max(len(sample) / 2, 10):
+        return False
+    spellings, n_numbers = pc.unique(texts).drop_null(), pc.count_distinct(numbers).as_py()
+    if len(spellings) <= n_numbers:
+        return False
+    return len(set(map(code_text, spellings.to_pylist()))) > n_numbers
+
+
+def spread_sample(array: pa.Array) -> pa.Array:
+    """Up to 2,000 values, evenly spaced from the first to the last."""
+    return array.take(np.linspace(0, len(array) - 1, min(len(array), _SAMPLE), dtype=np.int64))
+
+
 def to_numbers(array: pa.Array) -> np.ndarray:
-    """Floats, with NaN for whatever is not a number."""
+    """The values as float64 (n_rows,), with NaN for whatever is not a number."""
     if is_text(array):
         numbers = null_where(array, pc.invert(matches(array, NUMBER))).cast(pa.float64())
         if numbers.null_count > array.null_count:
@@ -148,6 +193,6 @@ def to_numbers(array: pa.Array) -> np.ndarray:
 
 
 def factorize(array: pa.Array) -> tuple[list[Any], np.ndarray]:
-    """The distinct values, null among them, and each row's index into those."""
+    """The distinct values, null among them, and each row's index into those, (n_rows,)."""
     encoded = pc.dictionary_encode(array, null_encoding="encode")
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)

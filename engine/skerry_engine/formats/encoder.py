@@ -4,10 +4,10 @@ from typing import Any
 
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
-from skerry_engine.data.scores.encoders import Probabilities, Probability, Score
+from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
 from skerry_engine.formats.container import Document, Record
 
-_BY_TAG = {
+_BY_TAG: dict[str, Record[Any]] = {
     "quantity": Record(
         NumberEncoder,
         layout="layout",
@@ -18,9 +18,14 @@ _BY_TAG = {
         high="high",
         mean="mean",
         sd="sd",
+        floor="floor",
+        ceiling="ceiling",
     ),
     "category": Record(CategoryEncoder, levels="levels", shares="shares"),
     "probabilities": Record(Probabilities),
+    "softmax": Record(
+        Softmax, score_type="score_type", limit="limit", scale="scale", biases="biases"
+    ),
     "probability": Record(Probability, positive="positive"),
     "score": Record(
         Score,
@@ -29,6 +34,8 @@ _BY_TAG = {
         spread="spread",
         slope="slope",
         intercept="intercept",
+        score_type="score_type",
+        limit="limit",
     ),
 }
 

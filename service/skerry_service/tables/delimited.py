@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice, takewhile
 from math import inf
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -24,27 +24,23 @@ _CSV = {"comment": "", "quote": '"', "header": False, "all_varchar": True, "comp
 # With padding the sniffer skips no line; without, it may skip all above one overlong row.
 _EVERY_LINE = _CSV | {"null_padding": True, "parallel": False}
 _SNIFFED_LINES = 2048
+_LONGEST_LINE = 2_000_000  # DuckDB's
+# ARFF quotes with either mark, and escapes with a backslash.
+_ARFF_QUOTED = re.compile(r"""(?<![^,])[ \t]*(["'])((?:\\.|(?!\1)[^\\])*)\1[ \t]*(?=,|$)""")
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
-
-
-class _Dialect(NamedTuple):
-    delimiter: str
-    escape: str
-    skipped: int
-    width: int
 
 
 def read_delimited(path: Path, upload: Upload) -> Columns:
     given, header = upload.options.delimiter, upload.options.header
     if header and header > 1:
         path = _blanked(path, header - 1, upload)
-    with _database(upload) as database:
+    with _database(path, upload) as database:
         delimiter = _checked(given) if given else _sniffed_delimiter(database, path)
         grid = _grid(database, path, _EVERY_LINE | {"delim": delimiter}, upload)
     columns = columns_of(grid, upload)
     if columns and not given:
         _check_split(columns, delimiter, upload)
-    return infer_types(columns, upload, semicolons=delimiter == ";")
+    return infer_types(columns, upload, delimiter)
 
 
 def read_arff(path: Path, upload: Upload) -> Columns:
@@ -52,16 +48,19 @@ def read_arff(path: Path, upload: Upload) -> Columns:
     with path.open(encoding="utf-8") as lines, rows.open("w", encoding="utf-8") as sink:
         heading = takewhile(lambda line: line.lower() != "@data", map(str.strip, lines))
         names = [found[1].strip("'\"") for found in map(_ATTRIBUTE.match, heading) if found]
-        sink.writelines(line for line in lines if line.strip() and not line.startswith("%"))
-    dialect = _EVERY_LINE | {"delim": ",", "quote": "'"}
-    with _database(upload) as database:
-        grid = [
-            to_stored_type(one.combine_chunks()) for one in _grid(database, rows, dialect, upload)
-        ]
+        data = (line for line in lines if line.strip() and not line.startswith("%"))
+        sink.writelines(_ARFF_QUOTED.sub(_as_csv_field, line) for line in data)
+    with _database(rows, upload) as database:
+        grid = _grid(database, rows, _EVERY_LINE | {"delim": ","}, upload)
+    grid = [to_stored_type(column.combine_chunks()) for column in grid]
     if len(grid) != len(names) + 1 or grid[-2].null_count or matches(grid[0], r"^\{").true_count:
         raise unreadable("This ARFF file is sparse, or its rows are uneven. Save it as CSV.")
     texts = (null_where(column, matches(column, r"^\?$")) for column in grid[:-1])
-    return infer_types(list(zip(names, texts, strict=True)), upload)
+    return infer_types(list(zip(names, texts, strict=True)), upload, ",")
+
+
+def _as_csv_field(quoted: re.Match[str]) -> str:
+    return '"' + re.sub(r"\\([\\'\"%])", r"\1", quoted[2]).replace('"', '""') + '"'
 
 
 def _blanked(path: Path, n_lines: int, upload: Upload) -> Path:
@@ -82,7 +81,7 @@ def _checked(given: str) -> str:
 
 
 def _sniffed_delimiter(database: Database, path: Path) -> str:
-    delimiter = _sniff(database, path, _EVERY_LINE).delimiter
+    delimiter = _sniff(database, path, _EVERY_LINE)[0]
     if delimiter != ",":
         return delimiter
     # Decimal commas can split rows as evenly as the real delimiter, but not the header.
@@ -94,9 +93,8 @@ def _sniffed_delimiter(database: Database, path: Path) -> str:
 
 def _first_even_line(database: Database, path: Path, delimiter: str) -> float:
     with suppress(duckdb.InvalidInputException):
-        found = _sniff(database, path, _CSV | {"delim": delimiter})
-        if found.width > 1:
-            return found.skipped
+        _, _, skipped, width = _sniff(database, path, _CSV | {"delim": delimiter})
+        return skipped if width > 1 else inf
     return inf
 
 
@@ -104,36 +102,39 @@ def _grid(
     database: Database, path: Path, dialect: dict[str, Any], upload: Upload
 ) -> list[pa.ChunkedArray]:
     """The fields of every line, by column."""
-    found = _sniff(database, path, dialect)
-    upload.check_shape(0, found.width)
+    _, escape, _, width = _sniff(database, path, dialect)
+    upload.check_shape(0, width)
     dialect = dialect | {
         "auto_detect": False,
         "nullstr": "\x01",  # so that null marks only a field that its line lacks
-        "escape": found.escape if found.escape == "\\" else dialect["quote"],
+        "escape": escape if escape == "\\" else '"',
         # One more, since the sniffer does not count an empty field at the end of a line.
-        "columns": {str(at): "VARCHAR" for at in range(found.width + 1)},
+        "columns": {str(at): "VARCHAR" for at in range(width + 1)},
     }
-    reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(
-        batch_rows(found.width)
-    )
-    return upload.gather(reader, reader.schema, found.width, HEAD_ROWS).columns
+    reader = _call(database, "FROM read_csv", path, dialect).to_arrow_reader(batch_rows(width))
+    return upload.gather(reader, reader.schema, width, HEAD_ROWS).columns
 
 
 @contextmanager
-def _database(upload: Upload) -> Iterator[Database]:
+def _database(path: Path, upload: Upload) -> Iterator[Database]:
     try:
         with upload.connect() as database:
             yield database
     except (duckdb.InvalidInputException, duckdb.ConversionException, OSError) as error:
         if getattr(error, "errno", None):  # the disk, not the file: Arrow's errors have no number
             raise
+        with path.open("rb") as file:
+            for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
+                if len(line) == _LONGEST_LINE:
+                    detail = f"Line {number:,} is over 2 MB long. Shorten it, or upload Parquet."
+                    raise unreadable(detail) from error
         raise _malformed(str(error)) from error
 
 
-def _sniff(database: Database, path: Path, given: dict[str, Any]) -> _Dialect:
+def _sniff(database: Database, path: Path, given: dict[str, Any]) -> tuple[str, str, int, int]:
+    """The delimiter, the escape character, the number of lines skipped and of columns."""
     query = "SELECT Delimiter, Escape, SkipRows, len(Columns) FROM sniff_csv"
-    sample = {"sample_size": _SNIFFED_LINES}
-    return _Dialect(*_call(database, query, path, given | sample).fetchall()[0])
+    return _call(database, query, path, given | {"sample_size": _SNIFFED_LINES}).fetchall()[0]
 
 
 def _call(database: Database, query: str, path: Path, arguments: dict[str, Any]) -> Any:
@@ -146,8 +147,8 @@ def _malformed(message: str) -> Refusal:
     line = re.search(r"Error on Line: (\d+)", message)
     return unreadable(
         f"{f'Line {int(line[1]):,}' if line else 'The file'} cannot be split into fields like the "
-        "rest. Look for a quote that is not closed or a separator too many, or set `delimiter` "
-        "and `header`."
+        "rest. Look for a quote that is not closed within 2 MB or a separator too many, or set "
+        "`delimiter` and `header`."
     )
 
 

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from skerry_engine.data.cells import shortened
 from skerry_engine.data.values import MISSING_TOKENS, to_stored_type
-from skerry_schema.errors import Refusal
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 # Titles, the header, and enough rows below it to tell them apart.
@@ -19,17 +18,17 @@ HEAD_ROWS = 200
 _NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[)%$€£ ]*")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
-Row = list[str | None]
+Row = tuple[str | None, ...]
 
 
 def columns_of(grid: list[pa.ChunkedArray], upload: Upload) -> Columns:
-    """Takes the grid over, to free it column by column. Null in it is a field that a line lacks."""
+    """Finds the header and the rows. Null in `grid` is a field that a line lacks. Empties it."""
     if not grid:
         return []
-    fields = sum(_mask(column.is_valid()).astype(np.int32) for column in grid)
+    fields = sum(np.asarray(column.is_valid()).astype(np.int32) for column in grid)
     for at, column in enumerate(grid):
         grid[at] = to_stored_type(column.combine_chunks())
-    filled = np.array([_mask(column.is_valid()) for column in grid])
+    filled = np.array([np.asarray(column.is_valid()) for column in grid])
     rows = np.flatnonzero(filled.any(axis=0))
     if not len(rows):
         return []
@@ -42,25 +41,17 @@ def columns_of(grid: list[pa.ChunkedArray], upload: Upload) -> Columns:
 
 class _Lines:
     def __init__(self, grid: list[pa.Array], fields: np.ndarray, filled: np.ndarray) -> None:
-        self.grid = grid
-        self.filled = filled
+        self.grid, self.filled = grid, filled
         # For each line: its number of fields, of values, and of fields up to its last value.
-        self.fields = fields
-        self.counts = filled.sum(axis=0)
+        self.fields, self.counts = fields, filled.sum(axis=0)
         self.reach = len(grid) - filled[::-1].argmax(axis=0)
 
     def read(self, rows: np.ndarray) -> list[Row]:
-        return [
-            list(row) for row in zip(*(c.take(rows).to_pylist() for c in self.grid), strict=True)
-        ]
+        return list(zip(*(column.take(rows).to_pylist() for column in self.grid), strict=True))
 
     def shown(self, row: int) -> str:
         values = (column[row].as_py() or "" for column in self.grid[: self.reach[row]])
         return repr(shortened(", ".join(values)))
-
-
-def _mask(array: pa.Array) -> np.ndarray:
-    return array.to_numpy(zero_copy_only=False)
 
 
 def _split_header(lines: _Lines, rows: np.ndarray, upload: Upload) -> tuple[int | None, np.ndarray]:
@@ -91,7 +82,7 @@ def _split_header(lines: _Lines, rows: np.ndarray, upload: Upload) -> tuple[int 
 
 
 def _count_titles(lines: _Lines, rows: np.ndarray, head: list[Row]) -> int:
-    """A title fills few of the table's columns, or fewer than a line of words just below it."""
+    """Counts the titles: lines that fill few columns, or fewer than a line of words below."""
     counts = lines.counts[rows]
     usual = np.quantile(counts, 0.75, method="higher")
     is_wordy = [not any(map(_is_number, row)) for row in head]
@@ -111,7 +102,7 @@ def _is_number(value: str | None) -> bool:
 
 
 def _is_data(first: Row, below: list[Row]) -> bool | None:
-    """None for numbers that are more likely names, as of the classes over their probabilities."""
+    """Whether the first row is data. None if its numbers could be names, as of classes."""
     numbers, recurs = [], []
     for at, value in enumerate(first):
         column = Counter(row[at] for row in below if row[at] is not None)
@@ -132,31 +123,38 @@ def _is_data(first: Row, below: list[Row]) -> bool | None:
 def _without_notes(
     lines: _Lines, rows: np.ndarray, header: int | None, upload: Upload
 ) -> np.ndarray:
-    """Drops notes and totals below the table, and the header where joined files repeat it."""
+    """Drops units and notes at either end of the table, and the header where it is repeated."""
     if header is None or lines.counts[header] < 2:
         return rows
     is_note = np.ones(len(rows), bool)
     for column in lines.grid:
         if (name := column[header]).is_valid and is_note.any():
-            is_note &= _mask(pc.equal(column, name).fill_null(False))[rows]
-    footer = takewhile(lambda row: _is_footer(lines, row, header), rows[:0:-1][:HEAD_ROWS])
-    is_note[len(rows) - len(list(footer)) :] = True
+            is_note &= np.asarray(pc.equal(column, name).fill_null(False))[rows]
+    head = zip(*lines.read(rows[:HEAD_ROWS]), strict=True)
+    numeric = [sum(map(_is_number, one)) > sum(map(bool, one)) / 2 for one in head]
+    for edge in (np.arange(len(rows) - 1), np.arange(len(rows) - 1, 0, -1)):
+        notes = takewhile(lambda at: _is_note(lines, rows, at, header, numeric), edge[:HEAD_ROWS])
+        is_note[list(notes)] = True
     if is_note.any():
         upload.warnings.append(
-            f"Skipped {is_note.sum():,} line(s) of totals, notes or repeated names, starting with "
-            f"{lines.shown(rows[is_note][0])}."
+            f"Skipped {is_note.sum():,} line(s) of units, totals, notes or repeated names, "
+            f"starting with {lines.shown(rows[is_note][0])}."
         )
     return rows[~is_note]
 
 
-def _is_footer(lines: _Lines, row: int, header: int) -> bool:
-    """A line that opens with a word found nowhere else in its column: Total, or a note alone."""
-    column = lines.grid[lines.filled[:, header].argmax()]
-    text = column[row].as_py()
-    if text is None or _is_number(text) or pc.equal(column, text).true_count > 1:
-        return False
+def _is_note(lines: _Lines, rows: np.ndarray, at: int, header: int, numeric: list[bool]) -> bool:
+    """Whether a line has words for numbers and no word that recurs, or is a footnote or Total."""
+    row, first = rows[at], int(lines.filled[:, header].argmax())
+    values = lines.read(rows[at : at + 1])[0]
+    words = {k: text for k, text in enumerate(values) if text and not _is_number(text)}
+    new = {k for k, text in words.items() if pc.equal(lines.grid[k], text).true_count == 1}
+    tokens = {k for k, text in words.items() if text.lower() in MISSING_TOKENS}
+    n_misplaced = sum(numeric[k] for k in new - tokens)
+    if new | tokens == words.keys() and n_misplaced > lines.counts[row] - len(words):
+        return True
     is_alone = lines.counts[row] == 1 and (lines.counts[header] > 2 or lines.fields[row] == 1)
-    return is_alone or bool(_TOTAL.fullmatch(text))
+    return at > 0 and first in new and (is_alone or bool(_TOTAL.fullmatch(words[first])))
 
 
 def _names(lines: _Lines, header: int | None, rows: np.ndarray, upload: Upload) -> list[str]:
@@ -182,15 +180,12 @@ def _check_even(lines: _Lines, rows: np.ndarray, least: int, most: int) -> None:
     """A field too few or too many shifts the others, and nobody can say which."""
     uneven = np.flatnonzero((lines.fields[rows] < least) | (lines.reach[rows] > most))
     if len(uneven):
-        raise _uneven(lines, rows[uneven[0]], uneven[0] + 1, least)
-
-
-def _uneven(lines: _Lines, row: int, number: int, width: int) -> Refusal:
-    return unreadable(
-        f"Row {number:,}, {lines.shown(row)}, has {lines.fields[row]} field(s) where the table has "
-        f"{width} column(s). Correct that row, quoting any value that holds the separator, or set "
-        "`delimiter` and `header`."
-    )
+        row = rows[uneven[0]]
+        raise unreadable(
+            f"Row {uneven[0] + 1:,}, {lines.shown(row)}, has {lines.fields[row]} field(s) where "
+            f"the table has {least} column(s). Correct that row, quoting any value that holds the "
+            "separator, or set `delimiter` and `header`."
+        )
 
 
 def _take(

@@ -30,6 +30,8 @@ def read_json(path: Path, upload: Upload) -> Columns:
             database.execute(query, [str(path)])
             return _columns(database, upload)
     except duckdb.InvalidInputException as error:
+        if "maximum_object_size" in str(error):
+            raise unreadable("A JSON record is over 16 MB. Write one for each row.") from error
         place = re.search(r"in (line|record/value) (\d+)", str(error))
         raise unreadable(
             f"The JSON is malformed{f' at or just before record {place[2]}' if place else ''}. "

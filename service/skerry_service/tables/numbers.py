@@ -1,14 +1,12 @@
 """Gives columns of text their types, however the numbers in them are spelt."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import downcast, is_missing_token, matches, null_where
+from skerry_engine.data.values import downcast, drop_missing_tokens, matches, spread_sample
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
-_SAMPLE = 2000
 _GAP = r"[ \x{a0}\x{202f}\x{2009}]"
 _CURRENCY = r"[$€£¥₹]"
 # What spreadsheets put around a number, and what becomes of it.
@@ -28,22 +26,21 @@ _SPELLING = {
 _NONE, _EITHER_COMMA, _EITHER_POINT = "", "1,234", "1.234"
 
 
-def infer_types(columns: Columns, upload: Upload, semicolons: bool = False) -> Columns:
+def infer_types(columns: Columns, upload: Upload, delimiter: str = "") -> Columns:
     """Converts in place, so that each column of text is freed in turn."""
     votes = [_vote(texts) for _, texts in columns]
     certain = {vote for vote in votes if vote in (".", ",")}
     for at, ((name, texts), vote) in enumerate(zip(columns, votes, strict=True)):
         mark: str | None = None if vote is None else upload.options.decimal or vote or "."
         if mark in (_EITHER_COMMA, _EITHER_POINT):
-            mark = _settled(Cells(name, texts), mark, certain, semicolons, upload)
+            mark = _settled(Cells(name, texts), mark, certain, delimiter, upload)
         columns[at] = name, _converted(texts, mark, upload)
     return columns
 
 
 def _vote(texts: pa.Array) -> str | None:
     """What a sample of the column says of its decimal mark. None if it holds no numbers."""
-    sample = texts.take(np.linspace(0, len(texts) - 1, min(len(texts), _SAMPLE), dtype=np.int64))
-    sample = _undecorated(null_where(sample, is_missing_token(sample)).drop_null())
+    sample = _undecorated(drop_missing_tokens(spread_sample(texts)).drop_null())
     point, comma = (matches(sample, _SPELLING[mark]) for mark in ".,")
     if pc.or_(point, comma).true_count < len(sample) / 2:
         return None
@@ -55,18 +52,20 @@ def _vote(texts: pa.Array) -> str | None:
     return _EITHER_POINT if matches(numbers, r"\.").true_count else _NONE
 
 
-def _settled(cells: Cells, vote: str, certain: set[str], semicolons: bool, upload: Upload) -> str:
+def _settled(cells: Cells, vote: str, certain: set[str], delimiter: str, upload: Upload) -> str:
     """The decimal mark of a column that does not show it, from what the other columns show."""
     seen = "," if vote == _EITHER_COMMA else "."
-    if certain == {"."} or (seen == "." and not certain and not semicolons):
-        return "."
-    if certain == {","} and (seen == "," or semicolons):
-        return ","
+    if certain == {"."} or (certain == {","} and (seen == "," or delimiter == ";")):
+        return min(certain)
+    # If every number has the mark, a wrong guess only changes their unit. If not, it reorders them.
+    n_bare = len(pc.unique(cells.values.filter(matches(cells.values, r"^[^.,]*[1-9][^.,]*$"))))
+    is_usual = delimiter == ";" or (seen == "." and not certain)
     position = pc.index(pc.match_substring(cells.values, seen), True).as_py()
     doubt = f"{cells.cite(position)}, where {seen!r} could mark decimals or thousands."
-    if not semicolons:
+    if not is_usual or n_bare > (delimiter == ","):
         raise unreadable(f"{doubt} Set `decimal` to ',' or '.'.", "decimal")
-    upload.warnings.append(f"{doubt} It is read as decimals. If that is wrong, set `decimal`.")
+    if n_bare or delimiter != ",":
+        upload.warnings.append(f"{doubt} It is read as decimals. If that is wrong, set `decimal`.")
     return seen
 
 
@@ -77,15 +76,17 @@ def _converted(texts: pa.Array, mark: str | None, upload: Upload) -> pa.Array:
         return texts
     texts = _normalised(texts, mark)
     # With few values the column may be a target, and the user may mean NA or None as a class.
-    if len(pc.unique(texts[: 10 * _SAMPLE])) <= upload.limits.max_classes:
+    if len(pc.unique(texts[:20_000])) <= upload.limits.max_classes:
         values = downcast(texts)
-    elif (values := downcast(null_where(texts, is_missing := is_missing_token(texts)))) is not None:
-        upload.missing_tokens.update(pc.unique(texts.filter(is_missing)).to_pylist())
+    elif (values := downcast(drop_missing_tokens(texts))) is not None:
+        upload.missing_tokens.update(
+            pc.unique(texts.filter(values.is_null())).drop_null().to_pylist()
+        )
     return texts if values is None else values
 
 
 def _normalised(texts: pa.Array, mark: str) -> pa.Array:
-    """Numbers as programs write them. Anything else stays as it is."""
+    """The numbers as programs write them. Anything else stays as it is."""
     odd = matches(texts, r"[^0-9eE+-]" if mark == "," else r"[^0-9.eE+-]").fill_null(False)
     given = texts.filter(odd)
     bare = _undecorated(given)

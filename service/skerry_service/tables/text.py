@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import dropwhile
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -13,8 +14,8 @@ from skerry_service.tables.upload import Upload, unreadable
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 _BLOCK = 2**20
 _NOT_TEXT = (
-    "The file is not CSV, TSV, Parquet, xlsx or JSON Lines, or its encoding is an unusual one. "
-    "Save it in one of these formats, or set `encoding`."
+    "The file has NUL bytes or other binary data, so it is not CSV, TSV, Parquet, xlsx or JSON "
+    "Lines. Save the table in one of these formats. If it is text after all, set `encoding`."
 )
 
 
@@ -56,8 +57,6 @@ def _encoding_of(path: Path, upload: Upload) -> str:
 def _sample(path: Path) -> bytes:
     """The first block that is not ASCII. Decoding a whole file at once would stall the server."""
     with path.open("rb") as file:
-        while block := file.read(_BLOCK):
-            if not block.isascii():
-                # Whole characters: UTF-16, known by its zeros, is cut evenly, and UTF-8 at a line.
-                return block if b"\0" in block else block + file.readline(_BLOCK)
-    return b""
+        block = next(dropwhile(bytes.isascii, iter(lambda: file.read(_BLOCK), b"")), b"")
+        # Whole characters: UTF-16, known by its zeros, is cut evenly, and UTF-8 at a line.
+        return block if b"\0" in block else block + file.readline(_BLOCK)

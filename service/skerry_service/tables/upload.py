@@ -10,6 +10,7 @@ import pyarrow as pa
 from skerry_schema.datasets import ReadOptions
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
+from skerry_service.config.enforcement import limit_error
 
 Columns = list[tuple[str, pa.Array | pa.ChunkedArray]]
 
@@ -25,13 +26,9 @@ class Upload:
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A database in memory that loads no extension and opens only the scratch files."""
-        connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "temp_directory": str(self.scratch / "spill"),
-            }
-        )
+        no_extensions = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+        spill = str(self.scratch / "spill")
+        connection = duckdb.connect(config={**no_extensions, "temp_directory": spill})
         connection.execute("SET allowed_directories = ?", [[str(self.scratch)]])
         connection.execute("SET enable_external_access = false")
         connection.execute("SET enable_progress_bar = false")
@@ -50,21 +47,16 @@ class Upload:
         return pa.Table.from_batches(kept, schema)
 
     def check_shape(self, n_rows: int, n_columns: int) -> None:
-        self._check("max_columns", n_columns, "columns", "Remove some columns.")
-        self._check("max_rows", n_rows, "rows", "Upload a sample of them.")
-        self._check("max_cells", n_rows * n_columns, "cells", "Upload fewer rows or columns.")
+        counts = {"columns": n_columns, "rows": n_rows, "cells": n_rows * n_columns}
+        for unit, count in counts.items():
+            if count > getattr(self.limits, f"max_{unit}"):
+                what = f"The table has {count:,} {unit} or more"
+                raise limit_error(self.limits, f"max_{unit}", what, f"Upload fewer {unit}.")
 
     def check_bytes(self, n_bytes: int) -> None:
-        self._check("max_unpacked_bytes", n_bytes, "bytes once unpacked", "Upload less of it.")
-
-    def _check(self, limit: str, found: int, unit: str, cure: str) -> None:
-        most = getattr(self.limits, limit)
-        if found > most:
-            raise Refusal(
-                "too_large" if limit == "max_unpacked_bytes" else "limit_exceeded",
-                f"The table has more than {most:,} {unit}, this server's {limit}. {cure}",
-                context={"limit": limit, "max": most},
-            )
+        if n_bytes > self.limits.max_unpacked_bytes:
+            what, cure = f"The file unpacks to {n_bytes:,} bytes or more", "Upload less of it."
+            raise limit_error(self.limits, "max_unpacked_bytes", what, cure, "too_large")
 
 
 def batch_rows(n_columns: int) -> int:

@@ -29,7 +29,11 @@ def read_workbook(path: Path, upload: Upload) -> Columns:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             grid = _grid(_sheet(book, upload), upload)
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        detail = "The workbook is damaged, or has a password. Save it again as xlsx or CSV."
+        raise unreadable("The workbook is damaged, or has a password. Save it again.") from error
+    except BaseException as error:  # a panic in the reader's Rust has no class to import
+        if type(error).__name__ not in ("OverflowError", "PanicException"):
+            raise
+        detail = "A cell formatted as a date or a duration is out of range. Format it as a number."
         raise unreadable(detail) from error
     return infer_types(columns_of(grid, upload), upload)
 
@@ -38,8 +42,7 @@ def _check_archive(path: Path, upload: Upload) -> None:
     """A sheet is loaded as a full rectangle, which one far-off cell can make enormous."""
     with zipfile.ZipFile(path) as archive:
         if "xl/workbook.xml" not in archive.namelist():
-            detail = "This zip archive is not an xlsx workbook. Upload the table as CSV or xlsx."
-            raise unreadable(detail)
+            raise unreadable("This zip archive is not an xlsx workbook. Upload the table itself.")
         upload.check_bytes(sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
             if name.startswith("xl/worksheets/"):
@@ -53,12 +56,9 @@ def _check_extent(sheet: IO[bytes], upload: Upload) -> None:
     while chunk := sheet.read(2**18):
         cells, tail = _CELL.findall(tail + chunk), chunk[-200:]
         height = max([height, *{int(row) for _, row in cells}])
-        width = max([width, *map(_column_number, {letters for letters, _ in cells})])
+        for letters in {letters for letters, _ in cells}:  # A is column 1, and AA column 27
+            width = max(width, reduce(lambda n, letter: 26 * n + letter - 64, letters, 0))
         upload.check_shape(height - HEAD_ROWS, width)
-
-
-def _column_number(letters: bytes) -> int:
-    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
 def _sheet(book: CalamineWorkbook, upload: Upload) -> CalamineSheet:

@@ -1,63 +1,78 @@
-"""Columns of any kind as standardised numbers."""
+"""Encoders of one column: numbers and dates are standardised, and categories one-hot encoded."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import MISSING_TOKENS, canonical_text, factorize, to_numbers
+from skerry_engine.data.dates import CLOCK, parse_values
+from skerry_engine.data.outliers import Bounds, is_round_off, outlier_bounds
+from skerry_engine.data.spellings import equal_codes, refuse_ambiguous_floats
+from skerry_engine.data.values import MISSING_TOKENS, canonical_text, code_text, factorize
 from skerry_schema.errors import Refusal
 
 MAX_LEVELS = 100
 # In standard deviations. Squares and sums of features then stay finite in float32.
 _FURTHEST = 1e6
-# The level of an empty cell. No value has this key, as empty text is stored as null.
+# The level of an empty cell. No value is spelt so, as empty text is stored as null.
 _EMPTY = ""
-
-
-def parse_values(cells: Cells, layout: str | None) -> np.ndarray:
-    """Numbers or, given a layout, dates. NaN where there is none."""
-    return dates.to_seconds(cells.values, layout) if layout else to_numbers(cells.values)
+_WANTED = {None: "a number, as 1234.5", CLOCK: "a time, as 13:45:00"}
 
 
 @dataclass(frozen=True)
 class NumberEncoder:
-    """A number or a date: one encoded column."""
+    """Clips, imputes and standardises a column of numbers, dates or times."""
 
-    width: ClassVar[int] = 1
-
+    # How text is parsed: None for numbers, or else one of the layouts in `dates`.
     layout: str | None
     # Words that the job's tables have in place of a value. Any other word is refused.
     missing_words: list[str]
-    # Values are divided by this power of two first, so that 1e300 can be squared.
+    # Values are divided by this power of two, so that 1e300 can be squared. The next five
+    # fields are in that unit.
     unit: float
     low: float
     median: float
     high: float
     mean: float
     sd: float
+    # Values are clipped to these before anything else, in the column's own unit.
+    floor: float | None = None
+    ceiling: float | None = None
 
     @classmethod
-    def fit(cls, cells: Cells, layout: str | None, unparsed: list[str]) -> "NumberEncoder":
-        values = parse_values(cells, layout)
+    def fit(
+        cls, values: np.ndarray, layout: str | None, missing_words: list[str]
+    ) -> "NumberEncoder":
+        """Fits on the search rows' parsed `values` (n_rows,), which are NaN where missing."""
+        bounds = outlier_bounds(values)
+        values = bounds.clip(values)
         finite = values[np.isfinite(values)]
         if not len(finite):
             finite = np.zeros(1)
         unit = float(np.ldexp(0.5, np.frexp(np.abs(finite).max())[1]))
         low, median, high = np.quantile(finite / unit, [0, 0.5, 1]).tolist()
         filled = np.nan_to_num(values / unit, nan=median, neginf=low, posinf=high)
-        sd = float(filled.std()) if low < high else 0.0
-        return cls(layout, unparsed, unit, low, median, high, float(filled.mean()), sd)
+        sd = float(filled.std()) if low < high and not is_round_off(finite) else 0.0
+        return cls(
+            layout, missing_words, unit, low, median, high, float(filled.mean()), sd, *bounds
+        )
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    @property
+    def bounds(self) -> Bounds:
+        return Bounds(self.floor, self.ceiling)
 
     def encode(self, cells: Cells) -> Iterator[np.ndarray]:
-        values = parse_values(cells, self.layout)
+        """Yields the one encoded column, (n_rows,)."""
+        values = parse_values(cells.values, self.layout)
         self._refuse_new_words(cells, values)
         with np.errstate(over="ignore"):
-            scaled = values / self.unit
+            scaled = self.bounds.clip(values) / self.unit
             filled = np.nan_to_num(scaled, nan=self.median, neginf=self.low, posinf=self.high)
             standard = _standardised(filled, self.mean, self.sd)
         yield standard
@@ -66,28 +81,30 @@ class NumberEncoder:
         positions = cells.unparsed(values)
         words, codes = factorize(cells.values.take(positions))
         known = set(self.missing_words)
-        new = positions[
-            np.array([canonical_text(word) not in known for word in words], bool)[codes]
-        ]
-        if len(new):
-            wanted = "a date, as 2024-12-31" if self.layout else "a number, as 1234.5"
-            detail = f"{cells.cite(new[0])}. Give {wanted}, or leave it empty."
+        is_new = np.array([canonical_text(word) not in known for word in words], bool)
+        if is_new.any():
+            wanted = _WANTED.get(self.layout, "a date, as 2024-12-31")
+            detail = f"{cells.cite(positions[is_new[codes]][0])}. Give {wanted}, or leave it empty."
             raise Refusal("invalid_value", detail)
 
 
 @dataclass(frozen=True)
 class CategoryEncoder:
-    """One encoded column a level. A rare or unseen level sets none of them."""
+    """One standardised indicator column for each level. A rare or unseen level sets none."""
 
     levels: list[str]
+    # The share of the search rows that has each level.
     shares: list[float]
 
     @classmethod
     def fit(cls, cells: Cells) -> "CategoryEncoder":
-        keys, codes = _keys(cells)
+        """Keeps the commonest levels of the search rows."""
+        values, codes = factorize(cells.values)
+        texts = (value for value in values if isinstance(value, str))
+        as_typed = {text for group in equal_codes(texts) for text in group}
         counts = Counter[str]()
-        for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
-            counts[key] += count
+        for value, count in zip(values, np.bincount(codes).tolist(), strict=True):
+            counts[code_text(value) if value in as_typed else _level(value)] += count
         ranked = sorted(counts, key=lambda key: (-counts[key], key))
         # A level seen once teaches nothing, and standardising would make an outlier of its row.
         levels = sorted([key for key in ranked[:MAX_LEVELS] if counts[key] > 1] or ranked[:1])
@@ -98,29 +115,35 @@ class CategoryEncoder:
         return len(self.levels)
 
     def encode(self, cells: Cells) -> Iterator[np.ndarray]:
-        keys, codes = _keys(cells)
-        places = self._level_indices(keys)[codes]
-        for place, share in enumerate(self.shares):
-            yield _standardised(places == place, share, np.sqrt(share * (1 - share)))
+        """Yields an encoded column (n_rows,) for each level."""
+        refuse_ambiguous_floats(cells, self.levels)
+        values, codes = factorize(cells.values)
+        indices = self._level_indices(values)[codes]
+        for index, share in enumerate(self.shares):
+            yield _standardised(indices == index, share, np.sqrt(share * (1 - share)))
 
-    def _level_indices(self, keys: Sequence[str]) -> np.ndarray:
-        exact = {key: at for at, key in enumerate(self.levels)}
+    def _level_indices(self, values: list[object]) -> np.ndarray:
+        """Each value's index in `levels`, or -1. The closest spelling wins."""
+        exact = {level: at for at, level in enumerate(self.levels)}
         commonest_last = np.argsort(self.shares, kind="stable").tolist()
         loose = {_fallback_key(self.levels[at]): at for at in commonest_last}
-        return np.array(
-            [exact.get(key, loose.get(_fallback_key(key), -1)) for key in keys], np.int64
-        )
+
+        def index(value: object) -> int:
+            if isinstance(value, str) and (typed := code_text(value)) in exact:
+                return exact[typed]
+            level = _level(value)
+            return exact[level] if level in exact else loose.get(_fallback_key(level), -1)
+
+        return np.array([index(value) for value in values], np.int64)
 
 
-def _keys(cells: Cells) -> tuple[list[str], np.ndarray]:
-    values, codes = factorize(cells.values)
-    return [_EMPTY if value is None else canonical_text(value) for value in values], codes
+def _level(value: object) -> str:
+    return _EMPTY if value is None else canonical_text(value)
 
 
-def _fallback_key(key: str) -> str:
-    """For a level not seen as it is spelt: pandas, for one, turns the text NA into a null."""
-    folded = key.casefold()
-    return _EMPTY if folded in MISSING_TOKENS else folded
+def _fallback_key(level: str) -> str:
+    """Matches an unseen spelling to a level. pandas, for one, turns the text NA into a null."""
+    return _EMPTY if level.casefold() in MISSING_TOKENS else level.casefold()
 
 
 def _standardised(values: np.ndarray, mean: float, sd: float) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The outputs of a user's own model, as probabilities in class order."""
+"""Encoders of score columns. Each gives probabilities (n_rows, n_classes), in class order."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,44 +6,57 @@ from dataclasses import dataclass
 import numpy as np
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import to_numbers
-from skerry_schema.errors import Refusal
+from skerry_engine.data.scores.parsing import parse_probabilities, parse_scores, to_logits
+from skerry_schema.specs import ScoreType
 
 # Log-odds past this grow as their logarithm, so that no score underflows into a tie.
 _KNEE = 20.0
 _LEAST_SLOPE = 0.01
-
-
-def parse_scores(cells: Cells, low: float = -np.inf, high: float = np.inf) -> np.ndarray:
-    values = to_numbers(cells.values)
-    bad = np.flatnonzero(~np.isfinite(values) | (values < low) | (values > high))
-    if len(bad):
-        wanted = "A score must be a finite number"
-        if low == 0:
-            wanted = f"A probability must be a number from 0{' to 1' if high == 1 else ' up'}"
-        detail = f"{cells.cite(bad[0])}. {wanted}: correct or remove that row."
-        raise Refusal("invalid_probabilities", detail, context={"row": cells.row(bad[0])})
-    return values
+# What an infinite logit becomes when nothing is fitted: its exponential is all but 0.
+_LARGEST_LOGIT = 700.0
 
 
 @dataclass(frozen=True)
 class Probabilities:
-    """A column for each class."""
+    """A column of probabilities for each class, with each row rescaled to sum to 1."""
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
-        x = np.column_stack([parse_scores(cells, low=0) for cells in columns])
-        with np.errstate(over="ignore"):
-            sums = x.sum(axis=1, keepdims=True)
-        bad = np.flatnonzero((sums == 0) | np.isinf(sums))
-        if len(bad):
-            row = columns[0].row(bad[0])
-            detail = (
-                f"The probabilities in row {row} sum to {sums[bad[0], 0]:g}. "
-                "Correct or remove that row."
-            )
-            raise Refusal("invalid_probabilities", detail, context={"row": row})
+        x = parse_probabilities(columns)
+        sums = x.sum(axis=1, keepdims=True)
         # Dividing by a sum that is 1 but for rounding would only break ties.
         return x / np.where(np.abs(sums - 1) < 1e-12, 1, sums)
+
+    def threshold(self, costs: np.ndarray) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """A column for each class, as softmax(scale · logits + biases)."""
+
+    score_type: ScoreType
+    # A logit of minus infinity is taken to lie this far below its row's largest.
+    limit: float = _LARGEST_LOGIT
+    scale: float = 1.0
+    # By class. Empty for none.
+    biases: Sequence[float] = ()
+
+    @classmethod
+    def fit(cls, columns: Sequence[Cells], y: np.ndarray, score_type: ScoreType) -> "Softmax":
+        """Temperature scaling with a bias for each class, on class indices `y` (n_rows,)."""
+        logits = to_logits(columns, score_type)
+        limit = _just_beyond(logits)
+        logits = np.nan_to_num(logits, neginf=-limit)
+        gaps = -logits[logits < 0]
+        spread = float(np.median(gaps)) if len(gaps) else 1.0
+        scale, *biases = _temperature(np.maximum(logits, -100 * spread) / spread, y)
+        return cls(score_type, limit, scale / spread, biases)
+
+    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+        logits = np.nan_to_num(to_logits(columns, self.score_type), neginf=-self.limit)
+        with np.errstate(over="ignore"):
+            weights = np.exp(logits * self.scale + np.array(self.biases or 0.0))
+        return weights / weights.sum(axis=1, keepdims=True)
 
     def threshold(self, costs: np.ndarray) -> None:
         return None
@@ -56,7 +69,11 @@ class Probability:
     positive: int
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
-        p = parse_scores(columns[0], low=0, high=1)
+        p = parse_scores(columns[0], "probabilities", is_alone=True)
+        return _in_class_order(self.positive, p, 1 - p)
+
+    def encode_clipped(self, columns: Sequence[Cells]) -> np.ndarray:
+        p = np.clip(parse_scores(columns[0], "margins"), 0, 1)
         return _in_class_order(self.positive, p, 1 - p)
 
     def threshold(self, costs: np.ndarray) -> float | None:
@@ -66,26 +83,38 @@ class Probability:
 
 @dataclass(frozen=True)
 class Score:
-    """One column of any real numbers, higher for one of two classes."""
+    """One column, higher for the class `positive` of two, through a rising logistic.
+
+    The log-odds are (score - centre) / spread · slope + intercept, where a probability or its
+    logarithm gives its own log-odds as the score.
+    """
 
     positive: int
-    centre: float
-    spread: float
-    slope: float
-    intercept: float
+    centre: float = 0.0
+    spread: float = 1.0
+    slope: float = 1.0
+    intercept: float = 0.0
+    score_type: ScoreType = "margins"
+    # The size of log-odds that stands in for an infinite one, from a probability of 0 or 1.
+    limit: float = _LARGEST_LOGIT
 
     @classmethod
-    def fit(cls, cells: Cells, y: np.ndarray, positive: int) -> "Score":
-        scores = parse_scores(cells)
+    def fit(cls, cells: Cells, y: np.ndarray, positive: int, score_type: ScoreType) -> "Score":
+        """Platt scaling, on class indices `y` (n_rows,)."""
+        scores = to_logits([cells], score_type)[:, 0]
+        limit = _just_beyond(scores)
+        scores = np.nan_to_num(scores, neginf=-limit, posinf=limit)
         centre = float(np.quantile(scores, 0.5, method="lower"))
         distances = np.abs(scores - centre)
         spread = float(np.median(distances[distances > 0])) if distances.any() else 1.0
         standard = np.clip((scores - centre) / spread, -100, 100)
-        return cls(positive, centre, spread, *_platt(standard, y == positive))
+        return cls(positive, centre, spread, *_platt(standard, y == positive), score_type, limit)
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+        scores = to_logits(columns, self.score_type)[:, 0]
+        scores = np.nan_to_num(scores, neginf=-self.limit, posinf=self.limit)
         with np.errstate(over="ignore"):
-            linear = (parse_scores(columns[0]) - self.centre) / self.spread * self.slope
+            linear = (scores - self.centre) / self.spread * self.slope
         linear += self.intercept
         excess = np.clip(np.abs(linear) - _KNEE, 0, 1e280)
         odds = np.exp(np.clip(linear, -_KNEE, _KNEE) + np.sign(linear) * np.log1p(excess))
@@ -98,15 +127,25 @@ class Score:
         log_odds = np.log(false_alarm) - np.log(miss)
         excess = np.expm1(np.clip(abs(log_odds) - _KNEE, 0, 600))
         linear = np.clip(log_odds, -_KNEE, _KNEE) + np.sign(log_odds) * excess
-        return float((linear - self.intercept) / self.slope * self.spread + self.centre)
+        score = float((linear - self.intercept) / self.slope * self.spread + self.centre)
+        if self.score_type in ("logits", "margins"):
+            return score
+        log_p = -np.logaddexp(0, -score)
+        return float(np.exp(log_p) if self.score_type == "probabilities" else log_p)
+
+
+def _just_beyond(logits: np.ndarray) -> float:
+    """A size a little larger than that of every finite logit."""
+    return float(np.abs(logits[np.isfinite(logits)]).max(initial=0)) + 1
 
 
 def _in_class_order(positive: int, p: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The two classes' probabilities, each (n_rows,), as (n_rows, 2)."""
     return np.column_stack([other, p] if positive else [p, other])
 
 
 def _error_costs(costs: np.ndarray, positive: int) -> tuple[float, float]:
-    """What a false alarm and a miss cost, over the right decision."""
+    """What a false alarm and a miss cost over the right decision, from `costs` (2, 2)."""
     other = 1 - positive
     false_alarm = costs[other, positive] - costs[other, other]
     return float(false_alarm), float(costs[positive, other] - costs[positive, positive])
@@ -129,3 +168,23 @@ def _platt(scores: np.ndarray, is_positive: np.ndarray) -> tuple[float, float]:
     bounds = [(_LEAST_SLOPE, None), (None, None)]
     slope, intercept = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=bounds).x
     return float(slope), float(intercept)
+
+
+def _temperature(logits: np.ndarray, y: np.ndarray) -> list[float]:
+    """The scale and biases with the least log loss, for `logits` (n_rows, n_classes)."""
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    n_rows, n_classes = logits.shape
+    # As if one row had a random label, so that perfect scores still get a finite scale.
+    targets = (np.eye(n_classes)[y] * n_rows + 1 / n_classes) / (n_rows + 1)
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = log_softmax(logits * line[0] + line[1:], axis=1)
+        errors = np.exp(log_p) - targets
+        gradient = np.append(np.vdot(errors, logits), errors.sum(axis=0))
+        return -np.vdot(targets, log_p) / n_rows, gradient / n_rows
+
+    start = [1.0] + [0.0] * n_classes
+    bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * n_classes
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()

@@ -15,6 +15,9 @@ export function optionsPart(table, otherTables) {
     ["ordered", "The last rows"],
   ]);
   const group = select([["", "No column"], ...table.columns.map(({ name }) => [name, name])]);
+  const orderBy = select([["", "Row order"], ...table.columns.map(({ name }) => [name, name])]);
+  orderBy.disabled = true;
+  split.addEventListener("change", () => (orderBy.disabled = split.value !== "ordered"));
   const generations = numberInput({ min: 1, placeholder: "the family's own" });
   const seconds = numberInput({ min: 1, placeholder: "none" });
   const seed = numberInput({ min: 0, placeholder: "0" });
@@ -30,6 +33,7 @@ export function optionsPart(table, otherTables) {
       "They show where a trade-off over-fits.",
     ),
     field("data.split", "Hold rows out", split, "The last rows, for a time series."),
+    field("data.order_by", "Last by", orderBy, "The column that gives each row's time."),
     field("data.group", "Keep together rows that share", group, "A patient or a customer, say."),
     field("search.generations", "Generations", generations, "More finds a fuller front."),
     field("search.max_seconds", "Time limit, seconds", seconds),
@@ -43,6 +47,7 @@ export function optionsPart(table, otherTables) {
       test_fraction: testTable.value ? undefined : numberIn(testShare, 100),
       validation_fraction: numberIn(validationShare, 100) ?? validationShare.placeholder / 100,
       split: split.value,
+      order_by: (split.value === "ordered" && orderBy.value) || undefined,
       group: group.value || undefined,
     }),
     search: () => ({

@@ -1,0 +1,101 @@
+"""Warnings about features that can be encoded, but may mislead a model."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.features.encoders import MAX_LEVELS, CategoryEncoder, NumberEncoder
+from skerry_engine.data.outliers import outlier_bounds
+from skerry_engine.data.splits import Subset
+from skerry_engine.data.values import factorize, to_numbers
+from skerry_schema.errors import quoted
+
+_FEW = 10
+# How many repeats of a value should have another target by chance, for none to be suspect.
+_LEAST_EXPECTED = 20
+
+
+def level_warnings(name: str, encoder: CategoryEncoder) -> Iterator[str]:
+    if encoder.width == MAX_LEVELS and sum(encoder.shares) < 1 - 1e-9:
+        yield (
+            f"Column {name!r} has many categories. The {MAX_LEVELS} commonest are used, "
+            f"which cover {sum(encoder.shares):.0%} of the search rows; the rest count as one."
+        )
+
+
+def scale_warnings(name: str, search: np.ndarray, encoder: NumberEncoder) -> Iterator[str]:
+    """Warns if the `search` values (n_rows,) are only round-off, or mostly too close to tell."""
+    if encoder.sd == 0:
+        if encoder.low < encoder.high:
+            yield f"Column {name!r} varies only by round-off, so it is taken as constant."
+        return
+    distinct = np.unique(encoder.bounds.clip(search[np.isfinite(search)])) / encoder.unit
+    half = len(distinct) // 2
+    if half > _FEW and (distinct[half:] - distinct[:-half]).min() < 1e-5 * encoder.sd:
+        yield (
+            f"Column {name!r} runs from {encoder.low * encoder.unit:g} to "
+            f"{encoder.high * encoder.unit:g}, so most of its values are all but equal once it "
+            "is standardised. Give its logarithm, or empty the cells that stand for no value."
+        )
+
+
+def outlier_warnings(
+    cells: Cells, values: np.ndarray, search: np.ndarray, encoder: NumberEncoder
+) -> Iterator[str]:
+    """Names the outliers of a whole column, parsed as `values`, beside the `search` values."""
+    outliers, effect = encoder.bounds.outside(values), "clipped to just beyond them"
+    if not len(outliers) and encoder.sd > 0:
+        with np.errstate(over="ignore"):
+            distances = np.abs(values / encoder.unit - encoder.median)
+        if (distances > 2 * (encoder.high - encoder.low)).any():
+            outliers = outlier_bounds(np.concatenate([search, values])).outside(values)
+            effect = "in no search row"
+    if len(outliers):
+        furthest = outliers[np.abs(values[outliers] / 2 - np.nanmedian(search) / 2).argmax()]
+        others = f", and {len(outliers) - 1:,} more like it" if len(outliers) > 1 else ""
+        yield (
+            f"{cells.cite(furthest)}{others}: far from its other values, and {effect}. If it "
+            "stands for no value, leave the cell empty."
+        )
+
+
+def leak_warnings(search: Subset, kinds: Mapping[str, str]) -> Iterator[str]:
+    """Names the features that act as ids, whatever they are called. `kinds` is by feature."""
+    n_rows = len(search)
+    y = np.unique(search.y, return_inverse=True)[1]
+    impurity = 1 - np.sum((np.bincount(y) / n_rows) ** 2)
+    names = [
+        name
+        for name, kind in kinds.items()
+        if kind != "date" and _acts_as_id(search.columns([name])[0], kind, y, impurity)
+    ]
+    if names:
+        yield (
+            f"Search rows that share a value of {quoted(names)} always share their target. If "
+            "it identifies a patient, a customer or the like, a model can learn it by heart, and "
+            "every figure is too good: name it in data.group."
+        )
+
+
+def _acts_as_id(cells: Cells, kind: str, y: np.ndarray, impurity: float) -> bool:
+    """Whether many repeated values each have one target, in no order that a quantity would give.
+
+    `y` (n_rows,) numbers the distinct targets in order, and `impurity` is their Gini impurity.
+    """
+    if any(isinstance(value, float) and value % 1 for value in cells.values[:_FEW].to_pylist()):
+        return False
+    values, codes = factorize(cells.values)
+    repeats = len(y) - len(values)
+    if len(values) <= _FEW or repeats < len(y) / 3 or repeats * impurity < _LEAST_EXPECTED:
+        return False
+    targets = np.zeros(len(values), y.dtype)
+    targets[codes] = y
+    if (targets[codes] != y).any():
+        return False
+    if kind == "category":
+        return True
+    numbers = np.zeros(len(values))
+    numbers[codes] = to_numbers(cells.values)
+    steps = np.diff(targets[np.argsort(numbers)])
+    return min((steps > 0).sum(), (steps < 0).sum()) > impurity * len(steps) / 5

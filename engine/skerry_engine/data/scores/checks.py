@@ -1,0 +1,100 @@
+"""Checks that score columns hold what the spec says, and belong to the classes that it says."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.scores.parsing import parse_probabilities
+from skerry_engine.data.splits import Subset, in_table
+from skerry_engine.data.values import to_numbers
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal, quoted
+
+# The chance of a warning about the binding, for scores that know nothing of the classes.
+_ALPHA = 0.001
+
+
+def refuse_logits(columns: Sequence[Cells]) -> None:
+    """Refuses columns given as probabilities if too many rows are negative to be slips."""
+    x = np.column_stack([to_numbers(cells.values) for cells in columns])
+    n_negative = (x < 0).any(axis=1).sum()
+    if n_negative > max(1, len(x) / 20):
+        likely = "logits" if (x > 0).any() else "log_probabilities"
+        raise Refusal(
+            "invalid_probabilities",
+            f"{n_negative:,} of the {len(x):,} search rows have negative scores, so they look like "
+            f"{likely.replace('_', '-')}, not probabilities. Set family.score_type to {likely!r}, "
+            "or to 'margins' for scores on any other scale.",
+            "family.score_type",
+        )
+
+
+def sum_warnings(columns: Sequence[Cells]) -> Iterator[str]:
+    """Warns about probabilities whose sum is not 1 or 100, but for rounding."""
+    sums = parse_probabilities(columns).sum(axis=1)
+    odd = np.flatnonzero(~(np.isclose(sums, 1, rtol=0.03) | np.isclose(sums, 100, rtol=0.03)))
+    if len(odd):
+        lacks_column = " Check that every class has its column." if sums[odd[0]] < 1 else ""
+        yield (
+            f"In {len(odd):,} search rows the probabilities sum to neither 1 nor 100 (row "
+            f"{columns[0].row(odd[0])}: {sums[odd[0]]:.4g}), and are rescaled.{lacks_column} If "
+            "they are logits or margins, say so in family.score_type."
+        )
+
+
+def clipping_warnings(subsets: Mapping[Split, Subset], name: str) -> Iterator[str]:
+    """Warns about held-out values outside 0 to 1, in a single column of probabilities."""
+    for split, subset in subsets.items():
+        (cells,) = subset.columns([name])
+        values = to_numbers(cells.values)
+        outside = np.flatnonzero((values < 0) | (values > 1))
+        if len(outside):
+            yield in_table(
+                subset.role,
+                f"{cells.cite(outside[0])}. The search rows hold probabilities, so "
+                f"{len(outside):,} {split} value(s) are clipped to 0 or 1. If the column is a "
+                "score on another scale, set family.score_type to 'margins'.",
+            )
+
+
+def direction_warnings(
+    cells: Cells, y: np.ndarray, classes: Classes, positive: int
+) -> Iterator[str]:
+    """Warns if a single column tends to be higher for the other class. `y` is (n_rows,)."""
+    scores = to_numbers(cells.values)
+    if np.median(scores[y == positive]) < np.median(scores[y != positive]):
+        yield (
+            f"Column {cells.name!r} is given as the score of {classes.labels[positive]!r}, but it "
+            f"tends to be higher for {classes.labels[1 - positive]!r}. Check the label in "
+            "family.columns."
+        )
+
+
+def binding_warnings(
+    probabilities: np.ndarray, y: np.ndarray, classes: Classes, names: Sequence[str]
+) -> Iterator[str]:
+    """Warns if the columns of `probabilities` (n_rows, n_classes) fit far better in another order.
+
+    Each column is ranked, so that its calibration does not count. The order that gives each class
+    its highest mean rank is named if, for some column, it gains more than chance explains.
+    """
+    from scipy.optimize import linear_sum_assignment
+    from scipy.stats import norm, rankdata
+
+    n_classes, counts = len(classes), np.bincount(y)
+    ranks = rankdata(probabilities, axis=0)
+    ranks = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
+    # By column, then by class.
+    means = np.array([np.bincount(y, column) for column in ranks.T]) / counts
+    given, best = linear_sum_assignment(means, maximize=True)
+    gains = (means[given, best] - means[given, given]) / np.sqrt(1 / counts + 1 / counts[best])
+    if gains.max() > norm.isf(_ALPHA / (n_classes * (n_classes - 1))):
+        moved = np.flatnonzero(best != given).tolist()
+        yield (
+            f"The columns {quoted(names[at] for at in moved)} are bound to the classes "
+            f"{quoted(classes.labels[at] for at in moved)}, but tend to be highest for "
+            f"{quoted(classes.labels[at] for at in best[moved])}. Check family.columns, or the "
+            "order of `classes` in the SDK."
+        )
