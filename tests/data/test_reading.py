@@ -265,6 +265,7 @@ def test_a_guess_comes_with_a_warning(read, content, words):
         (SAVED["xlsx"], {"sheet": "date"}, "Did you mean 'data'"),
         (zipped("a.csv", CSV), {}, "zip archive"),
         ('{"a": 1}\n{"a": \n{"a": 3}\n', {}, "malformed"),
+        ('// an export\n{"a": 1}\n', {}, "JSON is malformed"),
         ('{"a": 1}\n[2]\n', {}, "Record 2"),
         (FRAME.to_json(), {}, "records"),
     ],

@@ -57,6 +57,7 @@ EXTRA_ROWS = {
     "total and note": lambda rows: [*rows, summary(rows, "Totaal"), ["Bron: kassa"]],
     "mean": lambda rows: [*rows, summary(rows, "Media", mean)],
     "units": lambda rows: [rows[0], ["", "1/day", "EUR", "-"], *rows[1:]],
+    "units of none": lambda rows: [rows[0], ["", "-", "-", ""], *rows[1:]],
     "units and types": lambda rows: [
         rows[0],
         ["text", "count", "amount", "label"],

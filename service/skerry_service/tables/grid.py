@@ -130,7 +130,7 @@ def _without_notes(
     for column in lines.grid:
         if (name := column[header]).is_valid and is_note.any():
             is_note &= np.asarray(pc.equal(column, name).fill_null(False))[rows]
-    head = zip(*lines.read(rows[:HEAD_ROWS]), strict=True)
+    head = zip(*lines.read(rows[:30]), strict=True)
     numeric = [sum(map(_is_number, one)) > sum(map(bool, one)) / 2 for one in head]
     for edge in (np.arange(len(rows) - 1), np.arange(len(rows) - 1, 0, -1)):
         notes = takewhile(lambda at: _is_note(lines, rows, at, header, numeric), edge[:HEAD_ROWS])
@@ -150,7 +150,7 @@ def _is_note(lines: _Lines, rows: np.ndarray, at: int, header: int, numeric: lis
     words = {k: text for k, text in enumerate(values) if text and not _is_number(text)}
     new = {k for k, text in words.items() if pc.equal(lines.grid[k], text).true_count == 1}
     tokens = {k for k, text in words.items() if text.lower() in MISSING_TOKENS}
-    n_misplaced = sum(numeric[k] for k in new - tokens)
+    n_misplaced = sum(numeric[k] for k, text in words.items() if k not in tokens or text in "-–—")
     if new | tokens == words.keys() and n_misplaced > lines.counts[row] - len(words):
         return True
     is_alone = lines.counts[row] == 1 and (lines.counts[header] > 2 or lines.fields[row] == 1)

@@ -23,7 +23,7 @@ from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
 from skerry_service.tables.workbook import read_workbook
 
 _CHUNK = 2**20
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]')
+_JSON = re.compile(r'((//|#|```).*\n)*\s*(\[\s*)?\{\s*["}]')
 _ARFF = re.compile(r"^@relation\s", re.IGNORECASE | re.MULTILINE)
 _OTHER_FORMATS = {
     "a picture": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF.{4}WEBP|.{4}ftyp",

@@ -65,11 +65,10 @@ def leak_warnings(search: Subset, kinds: Mapping[str, str]) -> Iterator[str]:
     n_rows = len(search)
     y = np.unique(search.y, return_inverse=True)[1]
     impurity = 1 - np.sum((np.bincount(y) / n_rows) ** 2)
-    names = [
-        name
-        for name, kind in kinds.items()
-        if kind != "date" and _acts_as_id(search.columns([name])[0], kind, y, impurity)
-    ]
+    columns = (
+        search.table.cells(name).take(search.rows) for name in kinds if kinds[name] != "date"
+    )
+    names = [cells.name for cells in columns if _acts_as_id(cells, kinds[cells.name], y, impurity)]
     if names:
         yield (
             f"Search rows that share a value of {quoted(names)} always share their target. If "
