@@ -14,9 +14,10 @@ from benchmarks import baseline
 from benchmarks.harness import PAPER_SETS, Bench, Line
 from skerry_engine.data.table import Table
 from skerry_engine.problems import make_problem
-from skerry_engine.resolve import resolve
-from skerry_engine.search.hub import Hub
+from skerry_engine.search.central_archive import CentralArchive
 from skerry_engine.search.islands import IslandGroup
+from skerry_engine.search.schedule import Schedule
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
 
@@ -70,14 +71,17 @@ def repeated_work(bench: Bench) -> Iterator[Line]:
 
 def _islands_seconds(job: Any, actors: int) -> float:
     """With the four islands grouped as that many actors would hold them, all in this process."""
-    hub, each = Hub(make_problem(*job)), 4 // actors
+    archive, each = CentralArchive(make_problem(*job)), 4 // actors
     groups = [IslandGroup(make_problem(*job), range(at, at + each)) for at in range(0, 4, each)]
-    deltas, seconds = deque(hub.opening()), 0.0
-    while (this := hub.problem.next_round(hub.tally.rounds, hub.tally.generations)).generations:
-        delta, started = deltas.popleft(), time.process_time()
-        proposals = [group.run(this, delta) for group in groups]
+    schedule = Schedule.of(archive.problem)
+    updates, seconds = deque(archive.opening_updates()), 0.0
+    while (
+        this := schedule.next_round(archive.statistics.rounds, archive.statistics.generations)
+    ).generations:
+        update, started = updates.popleft(), time.process_time()
+        results = [group.run(this, update) for group in groups]
         seconds += time.process_time() - started
-        deltas.append(hub.merge(proposals))
+        updates.append(archive.merge(results))
     return seconds
 
 

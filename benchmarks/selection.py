@@ -18,10 +18,10 @@ import numpy as np
 from pyarrow import csv
 
 from skerry_engine.data.table import Table
-from skerry_engine.outcome import Outcome
-from skerry_engine.resolve import resolve
-from skerry_engine.search.local import run_locally
+from skerry_engine.search.in_process import run_in_process
+from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import select
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.selections import Method, Selection
@@ -41,7 +41,7 @@ def search(train: Table, family: str, test: Table | None = None, **spec: Any) ->
     data = {"dataset": "train", "target": train.names[-1], **spec.pop("data", {})}
     data |= {"test_dataset": "test"} if test else {"test_fraction": 0}
     job = JobSpec.model_validate({"data": data, "family": {"name": family}, **spec})
-    return run_locally(*resolve(job, {"train": train, "test": test or train}, Limits()))
+    return run_in_process(*resolve(job, {"train": train, "test": test or train}, Limits()))
 
 
 def read(folder: Path, name: str, split: str) -> Table:
@@ -77,7 +77,7 @@ def costs(folder: Path) -> list[bool]:
 def cost_trials(outcome: Outcome) -> Iterator[tuple[float, float, float, bool]]:
     assert outcome.dataset.classes is not None
     labels, rng = outcome.dataset.classes.texts, np.random.default_rng(0)
-    p, y = outcome.outputs(outcome.shortlist[0], "test"), outcome.problem.targets("test")
+    p, y = outcome.outputs(outcome.shortlist[0], "test"), outcome.problem.targets["test"].y
     for _ in range(MATRICES):
         matrix = rng.lognormal(0, SIGMA, (len(labels),) * 2) * (1 - np.eye(len(labels)))
         rows = (dict(zip(labels, row, strict=True)) for row in matrix.tolist())

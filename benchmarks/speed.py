@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import baseline, peers
 from benchmarks.harness import PAPER_SETS, Bench, Line
 from skerry_engine.archive import non_dominated
-from skerry_engine.measures.coverage import g_of
+from skerry_engine.indicators.coverage import g_of
 
 PEER_SECONDS = 20
 

@@ -9,7 +9,7 @@ from benchmarks import peers
 from benchmarks.harness import Bench, Line
 from skerry_engine.data.table import Table
 from skerry_engine.problems import make_problem
-from skerry_engine.resolve import resolve
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.limits import Limits
 
 SUBSETS = {"kind": "tradeoff", "objectives": ["error_rate", "n_features"]}
@@ -61,10 +61,10 @@ def _race(bench: Bench, name: str, family: str, seed: int) -> tuple[float, float
     def objectives(mask: np.ndarray) -> np.ndarray:
         if not mask.any():
             return problem.reference
-        return problem.evaluate(np.append(hypers, mask), np.random.default_rng(0)).notes
+        return problem.evaluate(np.append(hypers, mask), np.random.default_rng(0)).metrics
 
     theirs = peers.pymoo_subsets(objectives, n_features, ours.seconds, seed)
-    return ours.score(), problem.score(theirs).value
+    return ours.score(), problem.hypervolume(theirs).value
 
 
 def approaches(bench: Bench) -> Iterator[Line]:

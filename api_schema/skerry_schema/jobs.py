@@ -115,6 +115,23 @@ class Hyperparameter(Answer):
     log: bool
 
 
+class ObjectiveInfo(Answer):
+    """A figure that a `tradeoff`, a limit or a report can name."""
+
+    name: str
+    title: str
+    task: Literal["classification", "regression"] | None = Field(
+        description="Null for a complexity, which suits either task."
+    )
+    argument: str | None = Field(description="The field that it needs beside its name, if any.")
+    direction: Literal["min", "max"]
+    is_share: bool = Field(description="Whether it lies between 0 and 1.")
+    on_any_front: bool = Field(
+        description="Whether a selection can name it on any front with classes."
+    )
+    needs_fit: bool = Field(description="Whether only families with this complexity have it.")
+
+
 class FamilyInfo(Answer):
     name: str
     description: str

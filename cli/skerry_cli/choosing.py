@@ -17,6 +17,7 @@ from skerry_cli.records import RUNS, find_finished
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
+    from skerry_schema.jobs import ObjectiveInfo
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
@@ -33,7 +34,7 @@ class Wishes:
             "--max",
             metavar="WHAT=N",
             help="A limit on TRUE:PREDICTED, on a class's errors, on an objective, or on "
-            "precision:CLASS, recall:CLASS or predicted_share:CLASS.",
+            "another figure of `skerry objectives`, as precision:CLASS.",
         ),
     ] = None
     at_least: Annotated[Repeated, Option("--min", metavar="WHAT=N", help="As --max.")] = None
@@ -54,12 +55,14 @@ class Wishes:
     member: Annotated[int | None, Option(help="That member of the front.")] = None
     ensemble: Annotated[int, Option(help="For best_validation: members to average.")] = 1
 
-    def selection(self, classes: list[str], objectives: list[str]) -> dict[str, Any]:
+    def selection(
+        self, classes: list[str], objectives: list[str], known: list["ObjectiveInfo"]
+    ) -> dict[str, Any]:
         return {
             "method": self.method,
             "costs": notation.costs(self.cost, classes),
-            "limits": notation.limits("max", self.at_most, classes, objectives)
-            + notation.limits("min", self.at_least, classes, objectives),
+            "limits": notation.limits("max", self.at_most, classes, objectives, known)
+            + notation.limits("min", self.at_least, classes, objectives, known),
             "confidence": self.confidence or None,
             "priors": dict(notation.numbers("--prior", self.prior)) or None,
             "weights": dict(notation.numbers("--weight", self.weight)),
@@ -90,7 +93,7 @@ def select(
         raise typer.BadParameter("A preview has no model file.", param_hint="--output")
     with server.for_records() as client:
         run = find_finished(client, id, ("comparison",) if dataset else RUNS)
-        selection = wishes.selection(*_names_in(client, run, dataset))
+        selection = wishes.selection(*_names_in(client, run, dataset), client.objectives())
         if dataset:
             selection["dataset"] = client.dataset(dataset)
         chosen = run.preview(**selection) if preview else run.select(**selection)
@@ -143,13 +146,13 @@ def predict(
 
 def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
     from skerry._dataset import bearing_on
-    from skerry_engine.predictor import Predictor
+    from skerry_engine.formats.model import read_model
     from skerry_schema.datasets import ReadOptions
     from skerry_schema.limits import Limits
     from skerry_schema.selections import Predictions
     from skerry_service.tables import read_table
 
-    predictor = Predictor.from_bytes(model.read_bytes())
+    predictor = read_model(model.read_bytes())
     table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
     for warning in bearing_on(predictor.features, table.columns, warnings):
         print_warning(warning)

@@ -27,6 +27,7 @@ COMMANDS: list[Callable[..., None]] = [
     records.cancel,
     records.delete,
     records.families,
+    records.objectives,
 ]
 
 app = typer.Typer(

@@ -3,13 +3,12 @@
 import json
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-OBJECTIVES_OF_A_CLASS = ("precision", "recall", "predicted_share")
-OBJECTIVES_OF_ALL_CLASSES = ("error_rate", "balanced_error")
-NUMBER_ARGUMENTS = {"error_quantile": "quantile", "outside_tolerance": "tolerance"}
+if TYPE_CHECKING:
+    from skerry_schema.jobs import ObjectiveInfo
 
 
 def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
@@ -28,18 +27,18 @@ def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
         node[field] = _json_or_text(text)
 
 
-def objective(text: str) -> str | dict[str, Any]:
+def objective(text: str, known: Sequence["ObjectiveInfo"]) -> str | dict[str, Any]:
     """`NAME`, or `NAME:ARGUMENT` as results name it: `recall:fraud`, `error_quantile:0.9`."""
     name, colon, argument = text.partition(":")
-    if colon and name in OBJECTIVES_OF_A_CLASS:
-        return {"name": name, "class": argument}
-    if colon and name in NUMBER_ARGUMENTS:
-        try:
-            _, value = _named_number("--objective", f"{name}={argument}")
-        except typer.BadParameter:
-            raise _bad("--objective", text, f"{name}:NUMBER") from None
-        return {"name": name, NUMBER_ARGUMENTS[name]: value}
-    return text
+    field = next((each.argument for each in known if each.name == name), None)
+    if not (colon and field):
+        return text
+    if field == "class":
+        return {"name": name, field: argument}
+    try:
+        return {"name": name, field: _named_number("--objective", f"{name}={argument}")[1]}
+    except typer.BadParameter:
+        raise _bad("--objective", text, f"{name}:NUMBER") from None
 
 
 def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]:
@@ -57,10 +56,15 @@ def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict
 
 
 def limits(
-    bound: str, texts: Iterable[str] | None, classes: Sequence[str], objectives: Sequence[str]
+    bound: str,
+    texts: Iterable[str] | None,
+    classes: Sequence[str],
+    objectives: Sequence[str],
+    known: Sequence["ObjectiveInfo"],
 ) -> list[dict[str, Any]]:
+    """`objectives` are the front's own, and `known` all that the server has."""
     named = numbers(f"--{bound}", texts)
-    return [_limited(name, classes, objectives) | {bound: value} for name, value in named]
+    return [_limited(name, classes, objectives, known) | {bound: value} for name, value in named]
 
 
 def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
@@ -74,14 +78,16 @@ def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
     return steps
 
 
-def _limited(name: str, classes: Sequence[str], objectives: Sequence[str]) -> dict[str, Any]:
+def _limited(
+    name: str, classes: Sequence[str], objectives: Sequence[str], known: Sequence["ObjectiveInfo"]
+) -> dict[str, Any]:
     head, colon, label = name.partition(":")
     if name in objectives or not classes:
         return {"objective": name}
-    if name in OBJECTIVES_OF_ALL_CLASSES and name not in classes:
-        return {"objective": name}
-    if colon and head in OBJECTIVES_OF_A_CLASS and head not in classes:
-        return {"objective": head, "class": label}
+    for each in known:
+        is_named = each.name == head and bool(colon) == bool(each.argument)
+        if is_named and each.on_any_front and head not in classes:
+            return {"objective": head} | ({"class": label} if colon else {})
     true, predicted = _classes_in(name, classes)
     return {"true": true, "predicted": predicted}
 

@@ -138,3 +138,26 @@ def families(
         found = client.families()
     rows = ([each.name, ", ".join(each.tasks), each.description] for each in found)
     print_result(found if as_json else table(["family", "tasks", "description"], rows), as_json)
+
+
+def objectives(
+    url: Annotated[str | None, Option(envvar="SKERRY_URL", help="The server to ask.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the figures that --objective, --max and --min can name."""
+    from skerry import Client
+    from skerry._text import table
+
+    with Client(url) if url else Client.local(runner=False) as client:
+        found = client.objectives()
+    rows = (
+        [
+            each.name + (f":{each.argument.upper()}" if each.argument else ""),
+            each.task or "either",
+            each.direction,
+            each.title,
+        ]
+        for each in found
+    )
+    header = ["objective", "task", "direction", "meaning"]
+    print_result(found if as_json else table(header, rows), as_json)

@@ -60,7 +60,7 @@ class Search:
     def spec(self, **sections: dict[str, Any]) -> dict[str, Any]:
         if self.target is None:
             raise typer.BadParameter("Name the column to predict.", param_hint="--target")
-        objectives = [notation.objective(text) for text in self.objective or ()]
+        objectives = self.objective
         spec: dict[str, dict[str, Any]] = {
             "data": {"target": self.target, "ignore": self.ignore or [], "group": self.group},
             "problem": {"kind": "tradeoff", "objectives": objectives} if objectives else {},
@@ -76,6 +76,16 @@ class Search:
             spec[name] = spec.get(name, {}) | fields
         notation.apply_settings(spec, self.settings or ())
         return spec
+
+    def problem(self, client: "Client", spec: dict[str, Any]) -> dict[str, Any]:
+        """The spec's problem, with NAME:ARGUMENT spelt out as the server's list says."""
+        if not self.objective:
+            return spec["problem"]
+        known, given = client.objectives(), spec["problem"]["objectives"]
+        spelt = [
+            notation.objective(each, known) if each in self.objective else each for each in given
+        ]
+        return spec["problem"] | {"objectives": spelt}
 
     def tables(self, client: "Client", file: Path, reading: Reading) -> dict[str, Any]:
         files = {"dataset": file, "test_dataset": self.test, "validation_dataset": self.validation}
@@ -136,6 +146,7 @@ def run(
     given = {field: value for field, value in fields.items() if value is not None}
     spec = search.spec(family=given, search={"seed": seed})
     with server.for_searching() as client:
+        spec["problem"] = search.problem(client, spec)
         data = spec.pop("data") | search.tables(client, file, reading)
         ending.follow(client.submit(data.pop("dataset"), **data | spec))
 
@@ -167,6 +178,7 @@ def compare(
         raise typer.BadParameter("Give either a FILE with its options, or --job for each job.")
     spec = search.spec()
     with server.for_searching() as client:
+        spec["problem"] = search.problem(client, spec)
         data = spec.pop("data") | search.tables(client, file, reading)
         families = family or DEFAULT_FAMILIES
         comparison = client.compare([data], data["target"], families, seeds=seed or (), **spec)

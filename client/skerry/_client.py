@@ -15,7 +15,7 @@ from skerry._scores import bind_scores
 from skerry._tables import TARGET, TableLike, with_target
 from skerry_schema.base import Status
 from skerry_schema.datasets import ExampleInfo
-from skerry_schema.jobs import FamilyInfo
+from skerry_schema.jobs import FamilyInfo, ObjectiveInfo
 from skerry_schema.specs import ScoreType
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -202,6 +202,10 @@ class Client:
     def families(self) -> list[FamilyInfo]:
         """The kinds of model that the server can search, with their hyperparameters."""
         return [FamilyInfo.model_validate(each) for each in self._api.get(route("families"))]
+
+    def objectives(self) -> list[ObjectiveInfo]:
+        """The figures that a `tradeoff` or a limit can name."""
+        return [ObjectiveInfo.model_validate(each) for each in self._api.get(route("objectives"))]
 
     def examples(self) -> list[ExampleInfo]:
         """The built-in tables."""

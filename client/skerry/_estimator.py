@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     import numpy as np
 
     from skerry_engine.data.table import Table
-    from skerry_engine.predictor import Predictor
+    from skerry_engine.models.predictor import Predictor
 
 
 def load(path: str | Path) -> "Estimator":
     """Reads a file written by `Model.download`. The file holds no code, and none is run."""
-    from skerry_engine.predictor import Predictor
+    from skerry_engine.formats.model import read_model
 
     with _as_sdk_errors():
-        return Estimator(Predictor.from_bytes(Path(path).expanduser().read_bytes()))
+        return Estimator(read_model(Path(path).expanduser().read_bytes()))
 
 
 class Estimator:

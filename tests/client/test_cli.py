@@ -15,6 +15,7 @@ import pytest
 from skerry import AccessDenied
 from skerry_cli import notation, output
 from skerry_cli.main import main
+from skerry_engine.metrics import describe_metrics
 
 SMALL = ["--generations", "2", "--set", "search.cost_samples=50"]
 ODD_NAMES = {"cat": "=1+1", "dog": "[red]x[/blue] :dog:", "ox": "\x1b]0;owned\x07\u202eox"}
@@ -203,7 +204,7 @@ def test_with_no_server_a_command_reads_the_data_folder(skerry, server, job, mon
 
 def test_limits_name_classes_before_objectives_and_allow_colons_in_names():
     classes, texts = ["a", "a:b", "recall"], ["a:b=1", "a:b:a=1", "recall:a=1", "precision:a:b=1"]
-    assert notation.limits("max", texts, classes, []) == [
+    assert notation.limits("max", texts, classes, [], describe_metrics()) == [
         {"true": "a:b", "predicted": None, "max": 1},
         {"true": "a:b", "predicted": "a", "max": 1},
         {"true": "recall", "predicted": "a", "max": 1},

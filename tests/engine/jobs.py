@@ -3,8 +3,8 @@
 import numpy as np
 
 from skerry_engine.data.table import Table
-from skerry_engine.resolve import resolve
-from skerry_engine.search.local import run_locally
+from skerry_engine.search.in_process import run_in_process
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
 
@@ -34,7 +34,7 @@ def resolved(train, family="knn", *, test=None, validation=None, problem=None, d
 
 
 def run(*args, **kwargs):
-    return run_locally(*resolved(*args, **kwargs))
+    return run_in_process(*resolved(*args, **kwargs))
 
 
 def score(outcome, split="search"):

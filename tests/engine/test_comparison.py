@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skerry_engine.comparison import check_comparable, compare
+from skerry_engine.comparison.tables import check_comparable, compare
 from skerry_schema.comparisons import Entry
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy.special import softmax as reference_softmax
 
-from skerry_engine.calibration import calibrate, softmax
-from skerry_engine.decisions import as_matrix, as_probabilities, count_errors, decide
 from skerry_engine.families.knn import Knn, KnnTricube
 from skerry_engine.families.neighbours import nearest
+from skerry_engine.kernels.bayes_rule import as_probabilities, count_errors, decide
+from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.models.calibration import calibrate, softmax
 from tests.engine import naive
 
 
@@ -17,11 +18,11 @@ def test_decisions_and_counts_match_the_definition(n_classes, tied):
     p, costs = rng.dirichlet(np.ones(n_classes), 90), rng.exponential(size=(70, width))
     if tied:
         p, costs = rng.multinomial(4, np.ones(n_classes) / n_classes, 90) / 4, costs.round()
-    p, tallies = as_probabilities(p), rng.integers(3, size=p.shape)
-    rows, y = np.divmod(np.repeat(np.arange(p.size), tallies.ravel()), n_classes)
-    counts = count_errors(p, tallies.astype(np.float32), costs)
+    p, class_counts = as_probabilities(p), rng.integers(3, size=p.shape)
+    rows, y = np.divmod(np.repeat(np.arange(p.size), class_counts.ravel()), n_classes)
+    counts = count_errors(p, class_counts.astype(np.float32), costs)
     for cells, found in zip(costs, counts, strict=True):
-        expected = naive.decisions(p, as_matrix(cells, n_classes))
+        expected = naive.decisions(p, CellLayout(n_classes).matrices(cells))
         np.testing.assert_array_equal(decide(p, cells), expected)
         assert found.tolist() == naive.errors(expected[rows], y, n_classes)
 
@@ -34,15 +35,15 @@ def test_softmax_survives_extreme_logits():
 def test_calibration_recovers_a_known_temperature_and_bias():
     rng = np.random.default_rng(0)
     logits = rng.normal(0, 2, (20_000, 3))
-    tallies = rng.multinomial(1, reference_softmax(logits, axis=1)).astype(np.float32)
-    found = calibrate(logits * 40 - [20, 0, -20], tallies)
+    class_counts = rng.multinomial(1, reference_softmax(logits, axis=1)).astype(np.float32)
+    found = calibrate(logits * 40 - [20, 0, -20], class_counts)
     np.testing.assert_allclose(found, [1 / 40, 0.5, 0, -0.5], rtol=0.05, atol=0.03)
 
 
 @pytest.mark.parametrize("sign", [1, 0, -1])
 def test_calibration_stays_finite_and_never_reverses_a_model(sign):
-    tallies = np.eye(3, dtype=np.float32)[np.arange(30) % 3]
-    found = calibrate(sign * tallies.astype(float), tallies)
+    class_counts = np.eye(3, dtype=np.float32)[np.arange(30) % 3]
+    found = calibrate(sign * class_counts.astype(float), class_counts)
     assert np.isfinite(found).all()
     assert found[0] > 0
 

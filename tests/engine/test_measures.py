@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial import ConvexHull
 from sklearn.metrics import roc_auc_score
 
-from skerry_engine.measures.coverage import Coverage, g_of, log_region_volume, signed_distance
-from skerry_engine.measures.curves import Sweep, on_hull
-from skerry_engine.measures.envelopes import Strips, needed
+from skerry_engine.indicators.coverage import Coverage, g_of, log_region_volume, signed_distance
+from skerry_engine.indicators.curves import Sweep, on_hull
+from skerry_engine.indicators.envelopes import Strips, needed
 from tests.engine import naive
 
 

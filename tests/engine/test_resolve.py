@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from skerry_engine.families.registry import BUILT_IN
-from skerry_engine.resolve import resolve
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec

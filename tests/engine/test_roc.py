@@ -1,9 +1,11 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from skerry_engine.decisions import decide
-from skerry_engine.learning.exam import Exam
+from skerry_engine.kernels.bayes_rule import decide
+from skerry_engine.learning.cross_validation import CrossValidation
 from skerry_engine.problems import make_problem
 from tests.engine import naive
 from tests.engine.jobs import blobs, resolved, run, score
@@ -19,11 +21,11 @@ def test_every_member_reproduces_its_own_counts(sizes, family, preset):
     outcome = run(train, family, test=test, preset=preset, **SMALL)
     members = outcome.members
     for split in ("search", "test"):
-        y = outcome.problem.targets(split)
+        y = outcome.problem.targets[split].y
         for model, own in enumerate(members.by_model()):
             p = outcome.outputs(model, split)
-            found = [naive.errors(decide(p, members.settings[m]), y, len(sizes)) for m in own]
-            assert found == outcome.figures(split)[own].tolist()
+            found = [naive.errors(decide(p, members.attributes[m]), y, len(sizes)) for m in own]
+            assert found == outcome.points(split)[own].tolist()
 
 
 def test_reported_g_agrees_with_other_samples():
@@ -37,7 +39,7 @@ def test_reported_g_agrees_with_other_samples():
 def test_test_labels_change_nothing_in_the_search():
     train, (x, y) = blobs([40, 40, 40]), blobs([30, 30, 30], seed=1)
     honest, shuffled = (run(train, "mlr", test=(x, labels), **SMALL) for labels in (y, y[::-1]))
-    np.testing.assert_equal(honest.search, shuffled.search)
+    np.testing.assert_equal(astuple(honest.state)[1:], astuple(shuffled.state)[1:])
     assert score(honest, "test") > 0.3 > score(shuffled, "test")
 
 
@@ -53,7 +55,7 @@ def test_standard_tries_equal_and_balanced_costs_and_scales_the_rest_by_class_sh
     spec, dataset = resolved(rows, "mlr", generations=4, cost_samples=1_000)
     problem = make_problem(spec, dataset)
     genes = problem.learner.genome.starts[0]
-    costs = problem.evaluate(genes, np.random.default_rng(0)).settings.astype(float)
+    costs = problem.evaluate(genes, np.random.default_rng(0)).attributes.astype(float)
     sizes = np.repeat(np.bincount(dataset.search.y), 3)
     assert (costs[0] == 1).all()
     np.testing.assert_allclose(costs[1] * sizes, sizes.mean(), rtol=1e-3)
@@ -72,7 +74,9 @@ def test_rows_of_a_group_never_predict_each_other():
 
 def test_an_ordered_split_predicts_only_from_the_past():
     spec, dataset = resolved(blobs([60, 60]), data={"split": "ordered"})
-    parts = Exam.of(spec, dataset.search, make_problem(spec, dataset).learner.family).parts
+    parts = CrossValidation.of(
+        spec, dataset.search, make_problem(spec, dataset).learner.family
+    ).folds
     assert len(parts) == 5
     assert all(part.groups[0].max() < part.groups[1].min() for part in parts)
 
@@ -80,7 +84,7 @@ def test_an_ordered_split_predicts_only_from_the_past():
 def test_noise_judges_on_blurred_copies_of_the_rows():
     rows = blobs([60, 60, 60])
     clean, noisy = run(rows, **SMALL), run(rows, noise=1.0, noise_copies=3, **SMALL)
-    assert len(noisy.problem.targets("search")) == 3 * len(clean.problem.targets("search"))
+    assert len(noisy.problem.targets["search"].y) == 3 * len(clean.problem.targets["search"].y)
     assert score(noisy) < score(clean) - 0.1
 
 
@@ -118,7 +122,7 @@ def test_twenty_six_classes_get_a_g_above_zero_with_an_interval():
     outcome = run(blobs([24] * 26, spread=3), "mlr", generations=4, cost_samples=100)
     g = outcome.result.scores["test"]["G"]
     assert 0 < g.low < g.value < g.high < 1e-4
-    assert outcome.search["tally"]["log10"] == pytest.approx(
+    assert outcome.state.statistics.log10 == pytest.approx(
         outcome.result.scores["search"]["G"].log10, abs=0.5
     )
 

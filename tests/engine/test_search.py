@@ -1,26 +1,29 @@
 from collections import deque
+from dataclasses import astuple
 
 import moocore
 import numpy as np
 import pytest
 
+from skerry_engine.archive.population import Population
 from skerry_engine.families.linear import Mlr
-from skerry_engine.formats.container import UnreadableError, pack, unpack
-from skerry_engine.measures.coverage import g_of
-from skerry_engine.outcome import Outcome
+from skerry_engine.formats.checkpoint import read_checkpoint, write_checkpoint
+from skerry_engine.formats.container import UnreadableError, pack
+from skerry_engine.formats.front import read_front, write_front
+from skerry_engine.indicators.coverage import g_of
 from skerry_engine.problems import make_problem
 from skerry_engine.search import islands
-from skerry_engine.search.batch import Batch
-from skerry_engine.search.finish import assess, conclude
-from skerry_engine.search.hub import Hub
-from skerry_engine.search.view import View
+from skerry_engine.search.central_archive import CentralArchive
+from skerry_engine.search.front_copy import FrontCopy
+from skerry_engine.search.schedule import Schedule
+from skerry_engine.search.scoring import conclude, score_part
 from skerry_schema.errors import Refusal
 from tests.engine import naive
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff
 
 THREE, TWO = blobs([40, 50, 60], spread=0.8), blobs([60, 70], spread=0.5)
 PAPER = {"preset": "paper", "generations": 120}
-# So many survive a round that the hub leaves their checks to the islands.
+# So many survive a round that the central archive leaves their checks to the islands.
 FIVE, CROWDED = blobs([30] * 5, spread=1), {**PAPER, "generations": 60, "cost_samples": 120}
 CASES = {
     "surface": (THREE, "knn", {**PAPER, "cost_samples": 20}),
@@ -36,21 +39,25 @@ CASES = {
 def search(spec, dataset, groups, restart_at=None, stop_after=None):
     """The protocol by hand, with islands grouped as given, and maybe a crash on the way."""
 
-    def start(hub):
-        crew = [islands.IslandGroup(make_problem(spec, dataset), group) for group in groups]
-        return hub, crew, deque(hub.opening())
+    def start(archive):
+        running = [islands.IslandGroup(make_problem(spec, dataset), group) for group in groups]
+        return archive, running, deque(archive.opening_updates())
 
     problem = make_problem(spec, dataset)
-    hub, crew, deltas = start(Hub(problem))
-    while (this := problem.next_round(hub.tally.rounds, hub.tally.generations)).generations:
-        delta = deltas.popleft()
-        deltas.append(hub.merge([group.run(this, delta) for group in crew]))
+    archive, running, updates = start(CentralArchive(problem))
+    while (
+        this := Schedule.of(problem).next_round(
+            archive.statistics.rounds, archive.statistics.generations
+        )
+    ).generations:
+        update = updates.popleft()
+        updates.append(archive.merge([group.run(this, update) for group in running]))
         if this.number == stop_after:
             break
         if this.number == restart_at:
-            saved = unpack("test", 1, pack("test", 1, hub.to_tree()))
-            hub, crew, deltas = start(Hub.from_tree(problem, saved))
-    return hub
+            saved = read_checkpoint(write_checkpoint(archive.state()))
+            archive, running, updates = start(CentralArchive(problem, saved))
+    return archive
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -60,28 +67,28 @@ def test_the_front_depends_on_neither_the_grouping_of_islands_nor_a_restart(case
     whole = search(*job, [range(4)])
     restarted = [search(*job, [range(4)], restart_at=number) for number in (2, 3)]
     for other in (search(*job, [range(1), range(1, 4)]), *restarted):
-        assert other.tally == whole.tally
-        np.testing.assert_equal(other.front().to_tree(), whole.front().to_tree())
-        np.testing.assert_equal(vars(other.sample), vars(whole.sample))
+        assert other.statistics == whole.statistics
+        np.testing.assert_equal(astuple(other.front()), astuple(whole.front()))
+        np.testing.assert_equal(vars(other.reservoir), vars(whole.reservoir))
 
 
 @pytest.mark.parametrize("case", ["surface", "crowded", "curve", "subsets"])
 def test_the_front_is_exactly_what_no_candidate_beats(case, monkeypatch):
-    batches, collect = [], islands._collected
+    populations, collect = [], islands._population_of
     monkeypatch.setattr(
-        islands, "_collected", lambda *a: batches.append(collect(*a)) or batches[-1]
+        islands, "_population_of", lambda *a: populations.append(collect(*a)) or populations[-1]
     )
     rows, family, options = CASES[case]
     outcome = run(rows, family, **options)
-    everything = Batch.joined(batches)
+    everything = Population.concatenate(populations)
     expected = everything.points[naive.unbeaten(everything.points, everything.keys)]
     assert outcome.result.candidates == len(everything)
     assert sorted(outcome.members.points.tolist()) == sorted(expected.tolist())
 
 
 def test_islands_take_over_the_checks_of_a_crowded_round(monkeypatch):
-    losers, recheck = [], View.recheck
-    monkeypatch.setattr(View, "recheck", lambda *a: losers.append(recheck(*a)) or losers[-1])
+    losers, recheck = [], FrontCopy.recheck
+    monkeypatch.setattr(FrontCopy, "recheck", lambda *a: losers.append(recheck(*a)) or losers[-1])
     run(FIVE, **CROWDED)
     assert sum(len(found) > 0 for found in losers) >= 2
 
@@ -95,13 +102,13 @@ def test_a_front_is_non_dominated_wherever_the_search_stops(stop_after):
 @pytest.mark.parametrize("classes", [2, 5, 9])
 def test_g_from_the_workers_parts_is_g_of_the_whole_front(classes):
     job = resolved(blobs([40] * classes, spread=1), **CROWDED, data={"test_fraction": 0.3})
-    hub = search(*job, [range(4)])
-    members = hub.close()
+    archive = search(*job, [range(4)])
+    members = archive.close()
     owner = np.arange(len(members.models)) % 2
-    shares = [assess(hub.problem, members, owner == worker) for worker in range(3)]
-    outcome = conclude(hub, shares, "generations")
+    parts = [score_part(archive.problem, members, owner == worker) for worker in range(3)]
+    outcome = conclude(archive, parts, "generations")
     for split in ("search", "test"):
-        rates = outcome.problem.values(outcome.figures(split), split, np.float32)
+        rates = outcome.problem.values(outcome.points(split), split, np.float32)
         assert outcome.result.scores[split]["G"] == g_of(rates)
 
 
@@ -149,9 +156,9 @@ def test_a_model_that_diverges_never_enters_the_front(monkeypatch):
 
     problem = make_problem(*resolved(THREE, "mlr", **PAPER))
     monkeypatch.setattr(Mlr, "outputs", every_other_diverges)
-    hub = search(problem.spec, problem.dataset, [range(4)])
-    assert hub.tally.candidates == 60 * 50
-    assert np.isfinite(hub.front().models.losses).all()
+    archive = search(problem.spec, problem.dataset, [range(4)])
+    assert archive.statistics.candidates == 60 * 50
+    assert np.isfinite(archive.front().models.losses).all()
     monkeypatch.setattr(Mlr, "outputs", lambda self, state, x: np.full((len(x), 3), np.nan))
     with pytest.raises(Refusal, match="diverged"):
         run(THREE, "mlr", **PAPER)
@@ -161,7 +168,7 @@ def test_a_model_that_diverges_never_enters_the_front(monkeypatch):
 def test_an_outcome_is_the_same_after_storage(case):
     rows, family, options = CASES[case]
     outcome = run(rows, family, **options, data={"test_fraction": 0.3})
-    stored = Outcome.from_bytes(outcome.to_bytes())
+    stored = read_front(write_front(outcome))
     assert stored.result == outcome.result
     for split in ("search", "test"):
         assert stored.front_table(split).equals(outcome.front_table(split))
@@ -170,4 +177,4 @@ def test_an_outcome_is_the_same_after_storage(case):
 
 def test_a_later_format_is_refused_by_name():
     with pytest.raises(UnreadableError, match="Upgrade"):
-        Outcome.from_bytes(pack("Skerry front", 2, {}))
+        read_front(pack("Skerry front", 2, {}))

@@ -3,11 +3,9 @@ import itertools
 import moocore
 import numpy as np
 import pytest
-from sklearn import metrics
 
 from skerry_engine.families.linear import Linear
 from skerry_engine.learning.learner import Learner
-from skerry_engine.problems.objectives import KINDS, Case
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, run, score, tradeoff
 
@@ -21,31 +19,6 @@ def linear_rows(width, informative, n=200, seed=0):
 def sine(seed):
     x = np.arange(63)[:, None] / 10
     return x, np.sin(x[:, 0]) + np.random.default_rng(seed).normal(0, 0.3, 63)
-
-
-def test_objectives_match_their_usual_definitions():
-    rng = np.random.default_rng(0)
-    y, guess = rng.normal(size=(2, 99))
-    labels, p = rng.integers(3, size=99), rng.dirichlet(np.ones(3), 99)
-    called, errors = p.argmax(axis=1), abs(y - guess)
-    expected = {
-        ("mse", None): metrics.mean_squared_error(y, guess),
-        ("rmse", None): metrics.root_mean_squared_error(y, guess),
-        ("mae", None): metrics.mean_absolute_error(y, guess),
-        ("max_error", None): metrics.max_error(y, guess),
-        ("error_quantile", 0.5): metrics.median_absolute_error(y, guess),
-        ("outside_tolerance", 1): sum(errors > 1) / 99,
-        ("return", None): (y[guess > 0].sum() - y[guess < 0].sum()) / 99,
-        ("error_rate", None): 1 - metrics.accuracy_score(labels, called),
-        ("balanced_error", None): 1 - metrics.balanced_accuracy_score(labels, called),
-        ("log_loss", None): metrics.log_loss(labels, p),
-        ("precision", 2): metrics.precision_score(labels, called, average=None)[2],
-        ("recall", 1): metrics.recall_score(labels, called, average=None)[1],
-    }
-    assert {name for name, _ in expected} == {name for name, kind in KINDS.items() if kind.task}
-    for (name, argument), value in expected.items():
-        rows = (y, guess) if KINDS[name].task == "regression" else (labels, p)
-        assert KINDS[name].compute(Case(*rows, np.ones(2), dict), argument) == pytest.approx(value)
 
 
 def test_a_maximised_objective_keeps_its_sign_and_the_hypervolume_its_reference():
@@ -86,8 +59,10 @@ def test_five_informative_columns_are_found_among_fifty():
 
 
 def test_subset_search_matches_exhaustive_search_and_fits_none_twice(monkeypatch):
-    fitted, judge = [], Learner._judge
-    monkeypatch.setattr(Learner, "_judge", lambda s, key: fitted.append(key) or judge(s, key))
+    fitted, predict = [], Learner._cross_val_predict
+    monkeypatch.setattr(
+        Learner, "_cross_val_predict", lambda s, key: fitted.append(key) or predict(s, key)
+    )
     rows = linear_rows(10, [0, 2, 3, 5, 6, 9], n=60)
     options = {"problem": tradeoff("mse", "n_features"), "folds": 2, "generations": 300}
     outcome = run(rows, "linear", **options)
@@ -95,8 +70,8 @@ def test_subset_search_matches_exhaustive_search_and_fits_none_twice(monkeypatch
     problem = outcome.problem
     hypers = problem.learner.genome.starts[0, : len(Linear.hypers)]
     masks = list(itertools.product([0.0, 1.0], repeat=10))[1:]
-    everything = np.array([problem.evaluate(np.append(hypers, m), None).notes for m in masks])
-    assert score(outcome) >= 0.99 * problem.score(everything).value
+    everything = np.array([problem.evaluate(np.append(hypers, m), None).metrics for m in masks])
+    assert score(outcome) >= 0.99 * problem.hypervolume(everything).value
 
 
 def test_a_text_column_is_one_feature_and_prices_count():

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from skerry_engine.decisions import off_diagonal
+from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.selection import select_among
 from skerry_schema.selections import Selection
 from tests.engine.jobs import run
@@ -46,8 +46,8 @@ def test_farthest_is_the_default_and_has_the_least_distance(roc):
     assert choice.selection.method == "farthest"
     assert distances[choice.member] == pytest.approx(distances.min())
     assert objectives(choice) == pytest.approx(roc.values("search")[choice.member])
-    costs = off_diagonal(np.array(choice.cost_matrix))
-    assert np.array_equal(costs, roc.members.settings[choice.member])
+    costs = CellLayout(3).flatten(np.array(choice.cost_matrix))
+    assert np.array_equal(costs, roc.members.attributes[choice.member])
 
 
 def test_unlike_objectives_are_scaled_by_their_range_in_their_direction(subsets):
@@ -116,7 +116,9 @@ def test_min_cost_applies_the_users_own_matrix_to_the_best_model(roc):
     choice = choose(roc, costs={"2": {"0": 7}, "0.0": {"1": 0.5}})
     matrix = np.array([[0, 0.5, 1], [1, 0, 1], [7, 1, 0]])
     assert (choice.selection.method, choice.cost_matrix) == ("min_cost", matrix.tolist())
-    assert choice.parameters == roc.parameters(np.argmax(roc.members.owners == roc.shortlist[0]))
+    assert choice.parameters == roc.parameters(
+        np.argmax(roc.members.model_index == roc.shortlist[0])
+    )
     cost = choice.estimates["search"].cost
     assert cost.low < cost.value == pytest.approx((searched(choice) * matrix).sum() / 450)
 

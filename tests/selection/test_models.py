@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from skerry_engine import predictor as model_file
-from skerry_engine.calibration import softmax
 from skerry_engine.data.table import Table
 from skerry_engine.families.registry import describe_families
+from skerry_engine.formats import model as model_file
 from skerry_engine.formats.container import pack, unpack
-from skerry_engine.outcome import Outcome
-from skerry_engine.predictor import Predictor
+from skerry_engine.formats.front import read_front, write_front
+from skerry_engine.formats.model import read_model, write_model
+from skerry_engine.models.calibration import softmax
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, run, table, tradeoff
 from tests.selection.helpers import (
@@ -34,7 +34,7 @@ SELECTIONS = [{}, {"costs": {"2": {"0": 9}}}, {"limits": [{"true": 1, "max": 0.1
 
 def assert_predicts_its_report(outcome, rows, **selection):
     choice, predictor = keep(outcome, **selection)
-    for model in (predictor, Predictor.from_bytes(predictor.to_bytes())):
+    for model in (predictor, read_model(write_model(predictor))):
         counts = confusion(rows[1], model.predict(table(*rows)), len(choice.classes))
         assert counts.tolist() == choice.estimates["test"].confusion
     return choice, model
@@ -47,7 +47,7 @@ def test_every_family_predicts_its_test_confusion_matrix(family):
         train, test = ((softmax(x), y) for x, y in (train, test))
         family = {"name": "scores", "columns": {str(k): f"x{k}" for k in range(3)}}
     outcome = run(train, family, test=test, generations=1, cost_samples=30, folds=2)
-    outcome = Outcome.from_bytes(outcome.to_bytes())
+    outcome = read_front(write_front(outcome))
     for selection in SELECTIONS:
         choice, model = assert_predicts_its_report(outcome, test, **selection)
         by_hand = (model.probabilities(test[0]) @ choice.cost_matrix).argmin(axis=1)
@@ -102,7 +102,7 @@ def test_a_model_needs_only_its_own_columns(subsets):
 def test_labels_come_back_in_their_own_type(labels):
     x, y = blobs([30, 30], spread=9)
     _, predictor = keep(run((x, np.array(labels)[y]), generations=1))
-    predicted = Predictor.from_bytes(predictor.to_bytes()).predict(x)
+    predicted = read_model(write_model(predictor)).predict(x)
     assert [(type(each), each) for each in predicted] == [(type(labels[k]), labels[k]) for k in y]
 
 
@@ -156,14 +156,14 @@ def test_a_selection_from_a_finished_job_fits_nothing(problem):
         folds=2,
         cost_samples=9,
     )
-    outcome = Outcome.from_bytes(outcome.to_bytes())
+    outcome = read_front(write_front(outcome))
     outcome.problem.learner.family.fit = None
     for selection in [*SELECTIONS, {"ensemble": 2}]:
         assert keep(outcome, **selection)[0].estimates["search"].error_rate.value < 0.5
 
 
 def test_threads_can_share_an_outcome(subsets):
-    shared = Outcome.from_bytes(subsets.to_bytes())
+    shared = read_front(write_front(subsets))
     with ThreadPoolExecutor(6) as pool:
         choices = list(pool.map(lambda selection: choose(shared, **selection), SELECTIONS * 2))
     assert choices == [choose(subsets, **selection) for selection in SELECTIONS] * 2
@@ -171,10 +171,10 @@ def test_threads_can_share_an_outcome(subsets):
 
 def test_a_damaged_file_is_refused_or_predicts_the_same(roc):
     _, predictor = keep(roc)
-    data, x = predictor.to_bytes(), TEST[0][:20]
+    data, x = write_model(predictor), TEST[0][:20]
     for at in [*range(0, len(data), 97), *range(len(data) - 120, len(data))]:
         try:
-            model = Predictor.from_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
+            model = read_model(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
         except Refusal as refusal:
             assert refusal.code == "unreadable_model"
         else:
@@ -182,11 +182,11 @@ def test_a_damaged_file_is_refused_or_predicts_the_same(roc):
 
 
 def test_a_foreign_file_is_refused_with_the_reason(roc):
-    data = keep(roc)[1].to_bytes()
+    data = write_model(keep(roc)[1])
     kind, version = model_file.FORMAT, model_file.VERSION
     tree = unpack(kind, version, data)
     files = {
-        "not a Skerry model": [b"", b"a,b\n1,2\n", data[: len(data) // 2], roc.to_bytes()],
+        "not a Skerry model": [b"", b"a,b\n1,2\n", data[: len(data) // 2], write_front(roc)],
         "Upgrade": [pack(kind, version + 1, tree)],
         "plugin": [pack(kind, version, tree | {"models": [tree["models"][0] | {"family": "x"}]})],
         "damaged": [pack(kind, version, {})],
@@ -194,10 +194,10 @@ def test_a_foreign_file_is_refused_with_the_reason(roc):
     for words, contents in files.items():
         for content in contents:
             with pytest.raises(Refusal, match=words) as caught:
-                Predictor.from_bytes(content)
+                read_model(content)
             assert caught.value.code == "unreadable_model"
 
 
 def test_predicting_needs_no_ray():
-    script = "import sys, skerry_engine.predictor; sys.exit('ray' in sys.modules)"
+    script = "import sys, skerry_engine.formats.model; sys.exit('ray' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

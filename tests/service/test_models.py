@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from skerry_engine.data.table import Table
-from skerry_engine.predictor import Predictor
+from skerry_engine.formats.model import read_model
 from tests.service.helpers import TABLE, id_of, job_spec, refusal
 
 COSTS = {"method": "min_cost", "costs": {"a": {"b": 5}}}
@@ -32,7 +32,7 @@ def test_predictions_give_the_reported_test_confusion(live, job):
     rows = [{"x": float(row["x"]), "y": int(row["y"])} for row in ROWS]
     stored = live.post(f"{path}/predict", {"dataset": test_set})["predictions"]
     sent = live.post(f"{path}/predict", {"rows": rows, "probabilities": True})
-    from_file = Predictor.from_bytes(live.http.get(f"{path}/file").content)
+    from_file = read_model(live.http.get(f"{path}/file").content)
     assert stored == sent["predictions"] == from_file.predict(Table.from_records(rows))
     assert [sum(each) for each in sent["probabilities"]] == pytest.approx([1] * len(rows))
     counts = Counter(zip((row["class"] for row in ROWS), stored, strict=True))

@@ -5,7 +5,9 @@ from typing import NamedTuple, Protocol, Self
 import numpy as np
 
 
-class Verdict(NamedTuple):
+class Screening(NamedTuple):
+    """What comes of checking candidates against an archive."""
+
     survivors: np.ndarray  # positions, ascending, of the candidates that nothing beats
     beaten: np.ndarray  # ids of the members that a candidate beats
 
@@ -16,7 +18,7 @@ class Archive(Protocol):
     Keys are unique, so which points remain does not depend on the order of their arrival.
     """
 
-    def screen(self, points: np.ndarray, keys: np.ndarray) -> Verdict:
+    def screen(self, points: np.ndarray, keys: np.ndarray) -> Screening:
         """Judge candidates against the members and against each other."""
 
     def after(

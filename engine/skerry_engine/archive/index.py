@@ -16,7 +16,7 @@ from itertools import count
 import numpy as np
 
 from skerry_engine.archive import kernels
-from skerry_engine.simd import WORDS
+from skerry_engine.kernels.simd import WORDS
 
 _GRID_SAMPLE = 1024
 _QUERIES_AT_ONCE = 4096  # each is read again for every block, so they must stay in cache
@@ -24,6 +24,8 @@ _QUERIES_AT_ONCE = 4096  # each is read again for every block, so they must stay
 
 @dataclass(frozen=True)
 class Grid:
+    """The quantile buckets of each objective."""
+
     edges: np.ndarray
     ranks: np.ndarray  # where each bucket's points stand, 0 to 31: ties make buckets uneven
 
@@ -70,6 +72,8 @@ class Placed:
 
 
 class Index:
+    """The k-d tree and the bitmaps of a fixed set of points."""
+
     def __init__(self, members: Placed) -> None:
         self.members = members
         self._order, self._splits = kernels.arrange(members.buckets, members.grid.ranks)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skerry_engine.archive.base import Verdict, positions
+from skerry_engine.archive.base import Screening, positions
 from skerry_engine.archive.index import Grid, Index, Placed
 from skerry_engine.archive.kernels import ANY_BELOW, BLOCK, STRIKE_ABOVE
 
@@ -17,6 +17,8 @@ _Members = tuple[Placed, np.ndarray]  # with their ids
 
 @dataclass(frozen=True)
 class _Segment:
+    """An index of some members, and which of them have not been removed since."""
+
     index: Index
     ids: np.ndarray
     alive: np.ndarray
@@ -48,32 +50,33 @@ class _Segment:
 
 @dataclass(frozen=True)
 class IndexedArchive:
+    """An `Archive` of points (n, width), in segments that are rebuilt together as they grow."""
+
     width: int
     segments: tuple[_Segment, ...] = ()
 
-    def screen(self, points: np.ndarray, keys: np.ndarray) -> Verdict:
+    def screen(self, points: np.ndarray, keys: np.ndarray) -> Screening:
         nothing = np.empty(0, np.int64)
         if not len(points):
-            return Verdict(nothing, nothing)
+            return Screening(nothing, nothing)
         candidates = self._grid(points).place(points, keys)
         hits = np.zeros(len(points), np.int64)
         for segment in self.segments:
             segment.index.scan(candidates, ANY_BELOW, segment.alive, hits)
         Index(candidates).scan(candidates, ANY_BELOW, hits == 0, hits)
         beaten = [segment.beaten_by(candidates) for segment in self.segments]
-        return Verdict(np.flatnonzero(hits == 0), np.concatenate([nothing, *beaten]))
+        return Screening(np.flatnonzero(hits == 0), np.concatenate([nothing, *beaten]))
 
-    def recheck(self, rivals_from: int, first_id: int, part: range, parts: int) -> np.ndarray:
-        """The ids that lose when members from `first_id` on meet each other and their rivals.
-
-        Rivals are the members before them, from `rivals_from` on. The work can be cut into parts.
+    def recheck(self, unchecked_from: int, first_id: int, part: range, parts: int) -> np.ndarray:
+        """The ids beaten when the members from `first_id` on are checked against each other, and
+        against those before them from `unchecked_from` on. This does `part` of `parts` of the work.
         """
         if (latest := self._between(first_id, np.inf)) is None:
             return np.empty(0, np.int64)
         segment = _Segment.of(*latest)
         members, ids = _part_of(*latest, part, parts)
         losers = [ids[segment.beats(members)]]
-        if earlier := self._between(rivals_from, first_id):
+        if earlier := self._between(unchecked_from, first_id):
             members, ids = _part_of(*earlier, part, parts)
             losers += [ids[segment.beats(members)], segment.beaten_by(members)]
         return np.concatenate(losers)

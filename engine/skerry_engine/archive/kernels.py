@@ -3,7 +3,7 @@
 import numpy as np
 from numba import boolean, float32, int32, int64, njit, uint8, uint64
 
-from skerry_engine.simd import (
+from skerry_engine.kernels.simd import (
     LANES,
     WORDS,
     any_bit,

@@ -13,7 +13,7 @@ from skerry_engine.cluster.contract import ClusterHealth, WorkerLost
 from skerry_engine.cluster.worker import Archive, Island, Worker
 
 _CPUS_PER_SLOT = 4
-_ROLL_CALL_SECONDS = 0.7
+_PING_ALL_SECONDS = 0.7
 _RETRY_SECONDS = 10  # after a worker has failed to start
 _PLACEMENT_SECONDS = 120  # after which someone else is taken to have got the CPU first
 
@@ -22,7 +22,7 @@ _FULL = "The Ray cluster is full: it has no free CPU. Add nodes, or wait for its
 
 
 @dataclass(frozen=True)
-class Crew:
+class JobWorkers:
     """The actors of one run. Island actors may be serving other jobs too; the archive is not."""
 
     job: str
@@ -66,17 +66,17 @@ class Pool:
             self.health = ClusterHealth(reason is None, reason, len(self._islands))
 
     @contextmanager
-    def crew(self, n_islands: int) -> Iterator[Crew]:
-        crew = self._hire(n_islands)
+    def workers_for(self, n_islands: int) -> Iterator[JobWorkers]:
+        workers = self._acquire(n_islands)
         try:
-            yield crew
+            yield workers
         except WorkerLost:
-            self._call_the_roll()  # so that the next attempt is not given the same dead actor
+            self._ping_all()  # so that the next attempt is not given the same dead actor
             raise
         finally:
-            self._release(crew)
+            self._release(workers)
 
-    def _hire(self, n_islands: int) -> Crew:
+    def _acquire(self, n_islands: int) -> JobWorkers:
         job = uuid.uuid4().hex
         with self._lock:
             self._replenish()
@@ -84,25 +84,25 @@ class Pool:
                 raise WorkerLost(_FULL)
             if all(worker.jobs for worker in self._archives):
                 self._archives.append(Worker(Archive))
-            islands = sorted(self._islands, key=_burden)[:n_islands]
+            islands = sorted(self._islands, key=_load)[:n_islands]
             archive = min(self._archives, key=lambda worker: (len(worker.jobs), not worker.pid))
             for worker in (*islands, archive):
                 worker.jobs.add(job)
-        return Crew(job, islands, archive)
+        return JobWorkers(job, islands, archive)
 
-    def _release(self, crew: Crew) -> None:
+    def _release(self, workers: JobWorkers) -> None:
         with self._lock:
             self._used_at = time.monotonic()
-            crew.archive.dismiss(crew.job)
-            crew.archive.handle.close.remote()
-            for worker in crew.islands:
-                worker.dismiss(crew.job)
-                worker.handle.close.remote(crew.job)
+            workers.archive.release(workers.job)
+            workers.archive.handle.close.remote()
+            for worker in workers.islands:
+                worker.release(workers.job)
+                worker.handle.close.remote(workers.job)
 
-    def _call_the_roll(self) -> None:
+    def _ping_all(self) -> None:
         with self._lock:
             pings = [worker.send_ping() for worker in self._workers()]
-        ray.wait(pings, num_returns=len(pings), timeout=_ROLL_CALL_SECONDS)
+        ray.wait(pings, num_returns=len(pings), timeout=_PING_ALL_SECONDS)
         with self._lock:
             self._look()
             # A job that waited on cold actors would be blamed for every crash in the meantime.
@@ -156,5 +156,5 @@ class Pool:
         return None if self._is_proven else _STARTING
 
 
-def _burden(worker: Worker) -> tuple[bool, int]:
+def _load(worker: Worker) -> tuple[bool, int]:
     return worker.pid is None, len(worker.jobs)

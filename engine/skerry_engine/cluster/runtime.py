@@ -74,10 +74,12 @@ class Cluster:
     ) -> Finished:
         """Run a resolved job to its end, from a checkpoint or from the outcome that it extends."""
         from skerry_engine.cluster.driver import Driver
+        from skerry_engine.cluster.executor import RayExecutor
+        from skerry_engine.problems import make_problem
 
-        with self._pool.crew(spec.search.islands) as crew:
-            driver = Driver(crew, spec, dataset, watcher, checkpoint_seconds)
-            return driver.run(checkpoint, extends)
+        with self._pool.workers_for(spec.search.islands) as workers:
+            executor = RayExecutor(workers, spec, dataset, checkpoint, extends)
+            return Driver(executor, watcher, checkpoint_seconds).run(make_problem(spec, dataset))
 
     def close(self) -> None:
         import ray

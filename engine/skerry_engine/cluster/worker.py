@@ -60,7 +60,7 @@ class Worker:
             self._calls.append((ref, job))
         return ref
 
-    def dismiss(self, job: str) -> None:
+    def release(self, job: str) -> None:
         """Drop the job's calls that have not begun. `look` deals with one that has."""
         self.jobs.discard(job)
         for ref, owner in self._unfinished():

@@ -20,22 +20,24 @@ from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, JobSpec
 
 
-def prepare(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> Dataset:
+def prepare(
+    spec: JobSpec, tables: Mapping[str, Table], limits: Limits, *, has_scores: bool
+) -> Dataset:
     """Splits and encodes the spec's tables, which are given by data set id.
 
     The spec has its task, test fraction and row limit filled in. The encoder is fitted on the
-    search rows alone.
+    search rows alone. With `has_scores`, the columns are a model's outputs and not features.
     """
     table = tables[spec.data.dataset]
     _check_names(spec.data, table)
-    _check_options(spec)
+    _check_options(spec, has_scores)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
     target = _target(spec, table, kinds[spec.data.target], limits)
     warnings = target.warnings(table.cells(target.name))
     subsets = _subsets(spec, tables, target, warnings)
     if spec.data.split == "ordered" and spec.data.order_by is None:
         warnings += disorder_warnings(table, kinds)
-    if spec.family.name == "scores":
+    if has_scores:
         encoder = fit_scores(spec, target.classes, subsets, warnings)
     else:
         encoder = fit_features(spec.data, kinds, subsets, warnings)
@@ -65,12 +67,12 @@ def _check_names(data: DataSpec, table: Table) -> None:
         raise Refusal("invalid_request", detail, "data.group")
 
 
-def _check_options(spec: JobSpec) -> None:
+def _check_options(spec: JobSpec, has_scores: bool) -> None:
     if spec.data.order_by is not None and spec.data.split != "ordered":
         detail = "data.order_by is for an ordered split. Set data.split to 'ordered', or omit it."
         raise Refusal("unsupported_combination", detail, "data.order_by")
     for field in ("score_type", "calibrate"):
-        if getattr(spec.family, field) is not None and spec.family.name != "scores":
+        if getattr(spec.family, field) is not None and not has_scores:
             detail = f"`{field}` is for the family `scores`."
             raise Refusal("unsupported_combination", detail, f"family.{field}")
 

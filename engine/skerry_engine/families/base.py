@@ -7,6 +7,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from skerry_schema.errors import Refusal
+
 Task = Literal["classification", "regression"]
 Params = Mapping[str, float]
 # All that a fit learned. Plain arrays, so that it is stored without pickle.
@@ -38,11 +40,11 @@ class Outputs:
     def by_row(self) -> np.ndarray:
         return self.values if self.index is None else self.values[self.index]
 
-    def tallies(self, y: np.ndarray) -> np.ndarray:
-        """For each of `values`, the number of its rows in each class."""
+    def class_counts(self, y: np.ndarray) -> np.ndarray:
+        """(n, Q): for each of `values`, the number of its rows in each class."""
         index = np.arange(len(y)) if self.index is None else self.index
-        tallies = np.bincount(index * self.values.shape[1] + y, minlength=self.values.size)
-        return tallies.astype(np.float32).reshape(self.values.shape)
+        class_counts = np.bincount(index * self.values.shape[1] + y, minlength=self.values.size)
+        return class_counts.astype(np.float32).reshape(self.values.shape)
 
 
 class Family(ABC):
@@ -63,6 +65,16 @@ class Family(ABC):
 
     # Its outputs are probabilities, to be used as they are.
     precalibrated: ClassVar[bool] = False
+    # The family to use instead for the task that this one lacks, if there is one.
+    counterpart: ClassVar[str | None] = None
+
+    @classmethod
+    def require(cls, task: Task) -> None:
+        """Refuses a task that the family does not do."""
+        if task not in cls.tasks:
+            cure = f" Use `{cls.counterpart}`." if cls.counterpart else ""
+            detail = f"Family {cls.name!r} does not do {task}.{cure}"
+            raise Refusal("unsupported_combination", detail, "family.name")
 
     def __init__(self, n_classes: int | None) -> None:
         self.n_classes = n_classes  # None for regression
@@ -107,6 +119,8 @@ class WeightFamily(Family):
 
     # The paper's number of hidden units, or 0 for a family that has none.
     paper_hidden: ClassVar[int] = 0
+    # The paper's chance that a weight moves, and the standard deviation of its step.
+    paper_mutation: ClassVar[tuple[float, float]] = (0.8, 0.2)
 
     @abstractmethod
     def random_weights(self, x: np.ndarray, hidden: int, rng: np.random.Generator) -> np.ndarray:
@@ -114,7 +128,7 @@ class WeightFamily(Family):
 
     @abstractmethod
     def state_of(self, weights: np.ndarray, n_features: int, hidden: int) -> State:
-        """Cheap: called once a generation."""
+        """The state of a flat vector of weights. It is called every generation."""
 
     @abstractmethod
     def snapshots(

@@ -16,7 +16,7 @@ import numpy as np
 from numba import njit, types
 
 from skerry_engine.families.base import Family, State
-from skerry_engine.simd import given
+from skerry_engine.kernels.simd import given
 
 _BLOCK_ROWS = 1024
 

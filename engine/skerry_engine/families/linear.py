@@ -23,6 +23,7 @@ class Mlr(LinearModel):
     name = "mlr"
     description = "Multinomial logistic regression."
     tasks = ("classification",)
+    counterpart = "linear"
     hypers = (Hyper("penalty", "Weight decay.", 1e-3, 1e3, 0.3, log=True),)
 
 
@@ -30,5 +31,6 @@ class Linear(LinearModel):
     name = "linear"
     description = "Linear (ridge) regression."
     tasks = ("regression",)
+    counterpart = "mlr"
     hypers = (Hyper("penalty", "Weight decay.", 1e-3, 1e5, 1.0, log=True),)
     max_rows = 200_000

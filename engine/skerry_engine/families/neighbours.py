@@ -7,7 +7,7 @@ not depend on the machine or on the other queries.
 import numpy as np
 from numba import float32, int64, njit
 
-from skerry_engine.simd import (
+from skerry_engine.kernels.simd import (
     LANES,
     add,
     any_less,

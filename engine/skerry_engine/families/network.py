@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from skerry_engine.families.base import State, WeightFamily
-from skerry_engine.families.optimise import Objective, minimise, output_loss, standardised
+from skerry_engine.families.optimise import LossFunction, minimise, output_loss, standardised
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -88,7 +88,7 @@ class Network(WeightFamily):
 
     def objective(
         self, x: np.ndarray, y: np.ndarray, hidden: int, penalties: np.ndarray | float = 0.0
-    ) -> Objective:
+    ) -> LossFunction:
         """The summed loss plus ½ Σ penalty·weight², worked out in the precision of `x`."""
         columns = np.ascontiguousarray(x.T)
 

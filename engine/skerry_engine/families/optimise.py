@@ -7,7 +7,7 @@ import numpy as np
 from skerry_engine.families.threads import one_thread
 
 # From weights to the loss and its gradient.
-Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+LossFunction = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
 # Far too weak to matter, except that it keeps the output of a class with no rows finite.
 BIAS_PENALTY = 0.01
@@ -37,7 +37,7 @@ def output_loss(outputs: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def minimise(
-    objective: Objective,
+    objective: LossFunction,
     start: np.ndarray,
     iterations: int,
     tolerance: float,
@@ -95,7 +95,7 @@ def _logistic(
     return weights[:, :-1], weights[:, -1]
 
 
-def logistic_objective(design: np.ndarray, y: np.ndarray, penalty: np.ndarray) -> Objective:
+def logistic_objective(design: np.ndarray, y: np.ndarray, penalty: np.ndarray) -> LossFunction:
     """Cross-entropy plus ½ wᵀ·penalty·w for each class's weights w."""
     columns = np.ascontiguousarray(design.T)
 

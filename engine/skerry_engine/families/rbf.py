@@ -1,5 +1,6 @@
 """A network of Gaussian radial basis functions."""
 
+import math
 import warnings
 
 import numpy as np
@@ -24,6 +25,7 @@ class Rbf(Network):
     complexities = ("model_size", "weight_norm")
     max_rows = 10_000
     paper_hidden = 10
+    paper_mutation = (0.1, math.sqrt(0.2))
 
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
         centres = self._centres(x, y, int(params["hidden"]), seed)

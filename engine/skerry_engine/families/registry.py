@@ -39,6 +39,12 @@ def family_class(name: str) -> type[Family]:
     raise Refusal("unknown_family", f"There is no family {name!r}. {hint}", "family.name")
 
 
+def import_built_in() -> None:
+    """Loads what the first selection or prediction would otherwise wait for."""
+    for name in BUILT_IN:
+        family_class(name)
+
+
 def describe_families() -> list[FamilyInfo]:
     """Every family that can be used. A broken plugin is logged and left out."""
     described = []

@@ -1,1 +1,1 @@
-"""How genes become models, and models outputs that can be judged fairly."""
+"""Genes and their mutation, and the cross-validation that turns genes into predictions."""

@@ -1,6 +1,7 @@
 """What evolves. A model's genes are one float64 vector, whatever they stand for."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,15 +15,27 @@ _PAPER_STARTS = 20
 _STANDARD_STARTS = 4
 
 
+@dataclass(frozen=True)
+class PaperSampling:
+    """Where the `paper` preset draws a problem's first models from."""
+
+    whole_range: bool = False  # an integer anywhere, since steps of 1 never reach the far end
+    along_a_fit: bool = False  # weights along a quasi-Newton fit, in place of random ones
+
+
 class Genome(ABC):
-    def __init__(self, spec: JobSpec, dataset: Dataset, family: Family) -> None:
-        self.spec, self.dataset, self.family = spec, dataset, family
+    """What a job's genes stand for, where they start and how they mutate."""
+
+    def __init__(
+        self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
+    ) -> None:
+        self.spec, self.dataset, self.family, self.sampling = spec, dataset, family, sampling
         self.probability = spec.search.mutation_probability or 0.0
         self.sd = spec.search.mutation_sd or 0.0
 
     @cached_property
     def starts(self) -> np.ndarray:
-        """The genes of the first generations, one a row: the same on every island."""
+        """(n, n_genes): the first generations, the same on every island."""
         return self._draw_starts(np.random.default_rng([self.spec.search.seed, 0]))
 
     @abstractmethod
@@ -30,7 +43,7 @@ class Genome(ABC):
 
     @abstractmethod
     def mutate(self, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """One child for each row."""
+        """One offspring for each parent. Both are (n, n_genes)."""
 
     @abstractmethod
     def params(self, genes: np.ndarray) -> dict[str, Any]:
@@ -50,8 +63,10 @@ class Genome(ABC):
 class HyperGenome(Genome):
     """Hyperparameters, each moving on its own scale as if its range were 0 to 1."""
 
-    def __init__(self, spec: JobSpec, dataset: Dataset, family: Family) -> None:
-        super().__init__(spec, dataset, family)
+    def __init__(
+        self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
+    ) -> None:
+        super().__init__(spec, dataset, family, sampling)
         # The stored spec fixes the order of the genes, whatever a later release does to the family.
         self.names = sorted(spec.family.ranges)
         by_name = {hyper.name: hyper for hyper in family.hypers}
@@ -90,7 +105,7 @@ class PaperHyperGenome(HyperGenome):
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:
         bounds = np.array([self.family.paper_starts[name] for name in self.names], float)
         low, high = bounds.T.clip(self.low, self.high)
-        if self.spec.problem.kind != "roc":  # steps of 1 would never get to the far end
+        if self.sampling.whole_range:
             high = np.where(self.integer, self.high, high)
         draws = rng.uniform(low, high + self.integer, (_PAPER_STARTS, len(low)))
         return distinct(np.where(self.integer, np.floor(draws), draws))
@@ -112,7 +127,7 @@ class WeightGenome(Genome):
 
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:
         rows = self.dataset.search
-        if self.spec.problem.kind == "tradeoff":
+        if self.sampling.along_a_fit:
             return np.array(list(self.family.snapshots(rows.x, rows.y, self.hidden, rng)))
         draws = [self.family.random_weights(rows.x, self.hidden, rng) for _ in range(_PAPER_STARTS)]
         return np.array(draws)

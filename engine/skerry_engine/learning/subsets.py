@@ -7,7 +7,7 @@ import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Family
-from skerry_engine.learning.genomes import Genome, HyperGenome, distinct
+from skerry_engine.learning.genomes import Genome, HyperGenome, PaperSampling, distinct
 from skerry_schema.specs import JobSpec
 
 _START_SIZES = 12
@@ -16,9 +16,13 @@ _ADD, _DROP, _SWAP = range(3)
 
 
 class SubsetGenome(Genome):
-    def __init__(self, spec: JobSpec, dataset: Dataset, family: Family) -> None:
-        super().__init__(spec, dataset, family)
-        self.hypers = HyperGenome(spec, dataset, family)
+    """Hyperparameters and a mask of columns. A mutation adds, drops or swaps columns."""
+
+    def __init__(
+        self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
+    ) -> None:
+        super().__init__(spec, dataset, family, sampling)
+        self.hypers = HyperGenome(spec, dataset, family, sampling)
         self.n_hypers = len(self.hypers.names)
 
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:

@@ -1,247 +1,209 @@
-"""A problem turns a model's outputs into objective vectors, and sums a front up."""
+"""A problem turns a model's outputs into objective vectors, and says how its front is read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from skerry_engine.archive.population import Models, Population
 from skerry_engine.data.dataset import Dataset, Rows
-from skerry_engine.formats.container import Document
+from skerry_engine.families.base import Family
+from skerry_engine.indicators.envelopes import PairCurves
+from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.learning.learner import Learner
-from skerry_engine.preferences import Step, lexicographic_winner
-from skerry_engine.search.batch import Batch, Models
-from skerry_engine.search.messages import Round
-from skerry_engine.search.view import View
+from skerry_engine.metrics import Metric
+from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.problems.defaults import Defaults
+from skerry_engine.problems.monitor import NO_SAMPLES, Monitor
 from skerry_schema.base import Estimate, Measure, Split
 from skerry_schema.errors import Refusal, suggestion
-from skerry_schema.specs import JobSpec
+from skerry_schema.specs import JobSpec, ProblemSpec
 
 SPLITS: tuple[Split, ...] = ("search", "validation", "test")
-NO_NOTES, NO_SAMPLES = np.empty(0), np.empty(0, bool)
 _STORED_CELLS = 10_000_000
 
-# Named arrays with one row for each member. "figures" are its objectives, as the problem counts.
-Findings = dict[str, np.ndarray]
-# For each split, which of the measure's samples are reached.
+# For each split, which of the indicator's samples are dominated.
 Covered = dict[Split, np.ndarray]
 
 
-@dataclass(frozen=True)
-class Objective:
-    name: str
-    direction: Literal["min", "max"] = "min"
-    is_share: bool = True  # lies between 0 and 1
-
-
 class Evaluation(NamedTuple):
-    """One model's candidates. `Batch` and `Models` say what the fields are."""
+    """The candidates that one model gives. `Population` and `Models` describe the fields."""
 
     points: np.ndarray
-    settings: np.ndarray
+    attributes: np.ndarray
     calibration: np.ndarray
     loss: float
-    notes: np.ndarray
+    metrics: np.ndarray
+
+
+class MemberScores(NamedTuple):
+    """Some members' results on one split."""
+
+    points: np.ndarray  # (n_members, n_objectives), in the form that `Problem.values` reads
+    by_model: np.ndarray  # (n_models, …): their models' AUC for two classes, or their curves
 
 
 @dataclass
-class Conclusion:
+class FrontSummary:
+    """What a problem says of its finished front."""
+
     order: np.ndarray  # the members to show, in the order in which they are numbered
-    scores: dict[Split, Estimate]
-    held_out: dict[Split, np.ndarray]  # their figures, in that order
+    indicator: dict[Split, Estimate]
+    held_out: dict[Split, np.ndarray]  # their points, in that order
     heights: dict[Split, np.ndarray] = field(default_factory=dict)  # their curves, if any
-    extras: dict[str, Any] = field(default_factory=dict)  # further fields of the job's result
+    result_fields: dict[str, Any] = field(default_factory=dict)  # more fields of `JobResult`
     warnings: list[str] = field(default_factory=list)
 
 
 class Problem(ABC):
+    """One job's objectives, over its rows and its family's learner."""
+
     measure: ClassVar[Measure]
-    objectives: list[Objective]
+    defaults: ClassVar[Defaults]
+    # A member is a model with a cost matrix, and its point is its confusion counts.
+    members_have_costs: ClassVar[bool] = False
+    # Dominance is judged on the objectives, so `most_dominating` can count it.
+    compares_objectives: ClassVar[bool] = True
+    # The search rows are scored again at the end, with the held-out ones.
+    rescores_search: ClassVar[bool] = False
+
+    objectives: list[Metric]
     width: int  # of the points in the archive
-    step: int  # generations that an island breeds at once, before it looks at their results
-    round_size: int  # generations in a full round, over all islands
-    avoids_repeats: bool  # a model gives nothing new the second time, so none is fitted twice
+    monitor: Monitor
 
     def __init__(self, spec: JobSpec, dataset: Dataset) -> None:
-        self.spec, self.dataset, self.learner = spec, dataset, Learner(spec, dataset)
-        self.total = spec.search.generations or 0
+        self.spec, self.dataset = spec, dataset
+        self.learner = Learner(spec, dataset, self.defaults.paper_sampling)
+        self.layout = CellLayout(len(dataset.classes)) if dataset.classes else None
         self.rows: dict[Split, Rows] = {
             split: rows for split in SPLITS if (rows := dataset.split(split)) is not None
         }
-        self.assessed_splits: list[Split] = [split for split in self.rows if split != "search"]
-        # Right for a problem in which a model is one candidate, or one curve.
-        is_quick = spec.search.folds is None and not self.learner.is_optimised
-        is_quick &= not spec.problem.select_features
-        self.step, self.avoids_repeats = (10, False) if is_quick else (1, True)
-        family = self.learner.family
-        models = family.subsets // 2 if spec.problem.select_features else family.generations
-        per_island = 250 if is_quick else max(1, models // 20)
-        self.round_size = per_island * spec.search.islands
+        self.scored_splits = [s for s in self.rows if s != "search" or self.rescores_search]
+        self.prices = np.array([spec.problem.prices.get(f, 1.0) for f in dataset.encoder.features])
 
-    # Searching
+    # The spec
+
+    @classmethod
+    def resolve(cls, spec: JobSpec, family: type[Family]) -> ProblemSpec:
+        """The spec's `problem`, checked and with its task filled in."""
+        for name in ("objectives", "select_features", "prices", "reference"):
+            if getattr(spec.problem, name):
+                detail = f"`{name}` belongs to a `tradeoff`. Set `problem.kind`, or leave it out."
+                raise Refusal("unsupported_combination", detail, f"problem.{name}")
+        if spec.problem.task == "regression":
+            detail = "Regression needs `problem.kind` to be `tradeoff`."
+            raise Refusal("unsupported_combination", detail, "problem.task")
+        family.require("classification")
+        return spec.problem.model_copy(update={"task": "classification"})
+
+    def check(self) -> None:  # noqa: B027
+        """Refuses what only shows once the rows are known."""
+
+    def mismatch(self, other: "Problem") -> str | None:
+        """What keeps this job from being compared with another of its kind, if anything."""
+        names = [[metric.full_name for metric in each.objectives] for each in (self, other)]
+        return None if names[0] == names[1] else "different objectives"
+
+    # The search
 
     @abstractmethod
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
-        """None for a model that has diverged."""
-
-    def next_round(self, number: int, done: int, plateau_at: int | None = None) -> Round:
-        """Early rounds are short, so that good parents spread soon. Empty when the search is over.
-
-        The round after a plateau was under way when the plateau was seen, so it counts.
-        """
-        size = min(max(done // 2, self.spec.search.islands, 10 * (self.step > 1)), self.round_size)
-        is_over = plateau_at is not None and done > plateau_at
-        return Round(number, range(done, done if is_over else min(done + size, self.total)))
-
-    def parents(self, view: View, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Rows of the view's models: those of members drawn uniformly, or of the preferred one."""
-        if self.spec.search.approach != "pareto":
-            preferred = self.preferred(self.minimised(view.archive.points()))
-            return np.full(count, view.members.owners[preferred])
-        return view.members.owners[rng.integers(len(view.members), size=count)]
+        """One model's candidates on the search rows, or None if the model has diverged."""
 
     def minimised(self, points: np.ndarray) -> np.ndarray:
-        """Archive points in the objectives' own units."""
+        """Archive points (n, width) in the objectives' own units, each to be made small."""
         return points
 
-    def preferred(self, minimised: np.ndarray) -> int:
-        """The winner under the weighted or the lexicographic approach."""
-        search = self.spec.search
-        if search.approach == "lexicographic":
-            return lexicographic_winner(minimised, self._priorities)
-        return int(np.argmin(minimised @ (self._weights / self.scales)))
+    def log_contributions(self, points: np.ndarray) -> np.ndarray:
+        """(n,): the log of how much each archive point adds to the indicator, up to a constant."""
+        return np.zeros(len(points))
 
-    @cached_property
-    def _weights(self) -> np.ndarray:
-        weights = np.full(len(self.objectives), 0.0 if self.spec.search.weights else 1.0)
-        for name, weight in self.spec.search.weights.items():
-            weights[self.column(name, "search.weights")] = weight
-        return weights
+    # The final scoring
 
-    @cached_property
-    def _priorities(self) -> list[Step]:
-        def fixed(tolerance: float) -> Callable[[float], float]:
-            return lambda _: tolerance
-
-        given = self.spec.search.priorities
-        steps = [(self.column(p.objective, "search.priorities"), fixed(p.tolerance)) for p in given]
-        return steps or [(column, fixed(0)) for column in range(len(self.objectives))]
-
-    def worth(self, members: Batch) -> np.ndarray:
-        """Thinning keeps the highest: here a uniform sample, and the best on each objective."""
-        return with_extremes(lots_of(members), members)
-
-    # Watching
-
-    def front_size(self, n_points: int, front: Callable[[], Batch]) -> int:
-        return n_points
-
-    def covered_so_far(self, points: np.ndarray) -> np.ndarray:
-        """Which of the running measure's samples these points reach, if it has any."""
-        return NO_SAMPLES
-
-    @abstractmethod
-    def running(
-        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
-    ) -> tuple[float | None, float | None]:
-        """The measure after a round, and its log10. `memory` is kept from round to round."""
-
-    def thinning_loss(self, memory: Document, front: Batch, running: float | None) -> float | None:
-        return None
-
-    # Finishing
-
-    def members(self, front: Batch) -> Batch:
+    def members(self, front: Population) -> Population:
         """What users are shown of an archive, in order of generation."""
         return front
 
     def shortlist(self, models: Models) -> list[int]:
         """The models, best first, whose outputs on the search rows are stored."""
-        if not self.avoids_repeats:  # they are quick to compute again
+        if self.learner.is_quick:
             return []
-        cells = len(self.learner.exam.y) * (self.learner.family.n_classes or 1)
+        cells = len(self.learner.cv.y) * (self.learner.family.n_classes or 1)
         return np.argsort(models.losses, kind="stable")[: _STORED_CELLS // cells].tolist()
 
     @abstractmethod
-    def assess(
-        self, genes: np.ndarray, calibration: np.ndarray, settings: np.ndarray, split: Split
-    ) -> Findings:
-        """One model's members on one of `assessed_splits`."""
+    def score_members(
+        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+    ) -> MemberScores:
+        """The members of one model, which have these attributes, on one of `scored_splits`."""
 
-    def covered(self, figures: np.ndarray, split: Split) -> np.ndarray:
-        """Which of the reported measure's samples some of the members reach, if it has any."""
+    def covered(self, points: np.ndarray, split: Split) -> np.ndarray:
+        """(n_samples,): the reported indicator's samples that these members dominate, if any."""
         return NO_SAMPLES
 
     @abstractmethod
-    def conclude(
-        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
-    ) -> Conclusion:
-        """`found` and `covered` are empty for a job that was cancelled."""
+    def summarise(
+        self,
+        front: Population,
+        members: Population,
+        scores: dict[Split, MemberScores],
+        covered: Covered,
+    ) -> FrontSummary:
+        """`scores` and `covered` are empty for a job that was cancelled."""
 
     # Reading a finished front
 
-    def search_figures(self, members: Batch) -> np.ndarray:
-        return members.models.notes[members.owners].reshape(-1, len(self.objectives))
+    def search_points(self, members: Population) -> np.ndarray:
+        """(n, n_objectives): the members on the search rows, in the form that `values` reads."""
+        return members.models.metrics[members.model_index].reshape(-1, len(self.objectives))
 
-    def values(self, figures: np.ndarray, split: Split) -> np.ndarray:
-        """Figures as the objectives' values, in their natural sign."""
-        return figures
+    def values(self, points: np.ndarray, split: Split) -> np.ndarray:
+        """(n, n_objectives): the objectives' values, in their natural sign."""
+        return points
 
-    def details(self, members: Batch, values: np.ndarray) -> dict[str, np.ndarray]:
+    def ranking_loss(self, values: np.ndarray) -> np.ndarray:
+        """(n,): one figure to rank members by, lower for a better one: their objectives' sum."""
+        minimised = values * self.signs
+        # A class with no rows leaves the same objectives undefined for every member.
+        return np.nansum(minimised, axis=1) if np.isfinite(minimised[0]).any() else minimised[:, 0]
+
+    def details(self, members: Population, values: np.ndarray) -> dict[str, np.ndarray]:
         """Further columns of the front's table."""
         return {}
 
+    def curves(self, heights: np.ndarray, split: Split) -> list[PairCurves]:
+        """The members' ROC curves, if `summarise` gave their heights."""
+        return []
+
+    # Objectives and rows
+
+    def score(self, predictions: Predictions) -> np.ndarray:
+        """(n_objectives,): one model's values, in their natural sign."""
+        return np.array([metric.score(predictions) for metric in self.objectives], np.float64)
+
     @cached_property
     def signs(self) -> np.ndarray:
-        """Times an objective's value, what is minimised."""
-        return np.array(
-            [1 if objective.direction == "min" else -1 for objective in self.objectives]
-        )
+        """(n_objectives,): 1 or −1, which times a value gives what is minimised."""
+        return np.array([1 if metric.direction == "min" else -1 for metric in self.objectives])
 
     @cached_property
     def scales(self) -> np.ndarray:
-        """Each objective's natural size, known before any model is."""
+        """(n_objectives,): each one's natural size, known before any model is."""
         return np.ones(len(self.objectives))
 
-    def targets(self, split: Split) -> np.ndarray:
-        return self.learner.exam.y if split == "search" else self.rows[split].y
+    @cached_property
+    def targets(self) -> dict[Split, Targets]:
+        """For each split, the truth about its rows, in the order of a model's outputs."""
+        cv = self.learner.cv
+        targets = {split: Targets(rows.y, self.layout) for split, rows in self.rows.items()}
+        return targets | {"search": Targets(cv.y, self.layout, cv.copies)}
 
     def column(self, name: str, field: str) -> int:
-        names = [objective.name for objective in self.objectives]
+        """The position of the objective that the request's `field` names."""
+        names = [metric.full_name for metric in self.objectives]
         if name not in names:
             detail = f"This job has no objective {name!r}. {suggestion(name, names)}"
             raise Refusal("unknown_objective", detail, field)
         return names.index(name)
-
-    def _preference(self, values: np.ndarray) -> dict[str, int]:
-        if self.spec.search.approach == "pareto" or not len(values):
-            return {}
-        return {"preferred": self.preferred(values * self.signs)}
-
-
-def lots_of(members: Batch) -> np.ndarray:
-    """A number in (0, 1) for each member that looks random, and is the same each time."""
-    mixed = members.keys.view(np.uint64) + members.points[:, 0].astype(np.float32).view(np.uint32)
-    for _ in range(2):
-        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
-    return ((mixed >> np.uint64(12)) + 0.5) / 2**52
-
-
-def with_extremes(worth: np.ndarray, members: Batch) -> np.ndarray:
-    if len(members):
-        worth[members.points.argmin(axis=0)] = np.inf
-    return worth
-
-
-def with_log10(value: float) -> tuple[float, float | None]:
-    return value, float(np.log10(value)) if value > 0 else None
-
-
-def pair_names(prefix: str, texts: list[str]) -> list[str]:
-    """`prefix:a->b` for each ordered pair of classes, row by row."""
-    shown = [repr(text) if "->" in text else text for text in texts]
-    return [
-        f"{prefix}:{a}->{b}" for i, a in enumerate(shown) for j, b in enumerate(shown) if i != j
-    ]

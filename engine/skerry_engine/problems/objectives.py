@@ -1,109 +1,93 @@
-"""The objectives that a `tradeoff` can name. A new one is one entry in `KINDS`."""
+"""The objectives in a `tradeoff`'s spec: checking them, and turning them into metrics."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal
+from skerry_engine.data.classes import Classes
+from skerry_engine.families.base import Family, Task
+from skerry_engine.learning.genomes import evolves_weights
+from skerry_engine.metrics import METRICS, Metric
+from skerry_schema.errors import Refusal, quoted, suggestion
+from skerry_schema.specs import JobSpec, ObjectiveSpec, ProblemSpec
 
-import numpy as np
-
-from skerry_engine.families.base import Task
-
-
-@dataclass
-class Case:
-    """One model on one split: all that an objective may look at."""
-
-    y: np.ndarray
-    outputs: np.ndarray  # probabilities, or a regression's predictions
-    prices: np.ndarray  # of the columns that the model uses
-    complexity: Callable[[], dict[str, float]]
-
-    @cached_property
-    def errors(self) -> np.ndarray:
-        return np.abs(self.outputs - self.y)
-
-    @cached_property
-    def predicted(self) -> np.ndarray:
-        return self.outputs.argmax(axis=1)
+_FIELD = "problem.objectives"
 
 
-@dataclass(frozen=True)
-class Kind:
-    """`compute` takes a case and the objective's argument.
-
-    `reference` is the default corner of the hypervolume: a number, or None for what a model that
-    ignores the features scores. It never depends on the family, so that families can be compared.
-    """
-
-    compute: Callable[[Case, Any], float]
-    task: Task | None = None  # None: a complexity, which suits either task
-    argument: Literal["label", "quantile", "tolerance"] | None = None
-    direction: Literal["min", "max"] = "min"
-    is_share: bool = False
-    reference: float | None = None
-    needs_fit: bool = False  # only some families have it
+def objective_specs(problem: ProblemSpec) -> list[ObjectiveSpec]:
+    return [ObjectiveSpec(name=o) if isinstance(o, str) else o for o in problem.objectives]
 
 
-def _mse(case: Case, _: Any) -> float:
-    errors = case.outputs - case.y
-    return errors @ errors / len(errors)
+def objective_metrics(problem: ProblemSpec, classes: Classes | None) -> list[Metric]:
+    """Each objective of a resolved spec, bound to its argument."""
+    metrics = []
+    for objective in objective_specs(problem):
+        metric = METRICS[objective.name]
+        given = text = objective.model_dump()[metric.argument] if metric.argument else None
+        if metric.argument == "class" and classes and given is not None:
+            given = classes.index(given, _FIELD)
+            text = classes.texts[given]
+        metrics.append(metric(given, text))
+    return metrics
 
 
-def _share(flags: np.ndarray, if_none: float = np.nan) -> float:
-    return np.count_nonzero(flags) / len(flags) if len(flags) else if_none
+def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
+    """The spec's `problem`, with the task and the feature selection that its objectives imply."""
+    problem = spec.problem.model_copy()
+    metrics = [_checked(objective) for objective in objective_specs(problem)]
+    problem.select_features |= any(metric.selects_features for metric in metrics)
+    problem.task = _task(metrics, problem.task)
+    family.require(problem.task)
+    if family.precalibrated:
+        detail = (
+            f"Family {family.name!r} is one fixed model with no features, so it has no `tradeoff`. "
+            "Use `roc` or `separability`."
+        )
+        raise Refusal("unsupported_combination", detail, "family.name")
+    _check_complexities(spec.model_copy(update={"problem": problem}), family)
+    return problem
 
 
-def _balanced_error(case: Case, _: Any) -> float:
-    classes = range(case.outputs.shape[1])
-    return float(np.mean([_share(case.predicted[case.y == k] != k) for k in classes]))
+def _checked(objective: ObjectiveSpec) -> type[Metric]:
+    if (metric := METRICS.get(objective.name)) is None:
+        detail = f"There is no objective {objective.name!r}. {suggestion(objective.name, METRICS)}"
+        name = objective.name.partition(":")[0]  # results call one with an argument `recall:fraud`
+        if name in METRICS and (needed := METRICS[name].argument):
+            detail = f'Write {objective.name!r} as {{"name": "{name}", "{needed}": …}}.'
+        raise Refusal("unknown_objective", detail, _FIELD)
+    for field, value in objective.model_dump(exclude={"name"}).items():
+        if (is_given := value is not None) != (field == metric.argument):
+            example = f'{{"name": "{objective.name}", "{field}": …}}'
+            fault = f"takes no `{field}`" if is_given else f"needs a `{field}`, as {example}"
+            raise Refusal("invalid_request", f"Objective {objective.name!r} {fault}.", _FIELD)
+    return metric
 
 
-def _log_loss(case: Case, _: Any) -> float:
-    return -np.log(case.outputs[np.arange(len(case.y)), case.y], dtype=np.float64).mean()
+def _task(metrics: list[type[Metric]], given: Task | None) -> Task:
+    if len(metrics) < 2:
+        names = quoted(METRICS, most=len(METRICS))
+        detail = f"A `tradeoff` needs two objectives or more, from {names}."
+        raise Refusal("invalid_request", detail, _FIELD)
+    tasks = [metric.task for metric in metrics if metric.task]
+    if not tasks:
+        detail = "Add an error, such as 'mse' or 'error_rate', to trade complexity against."
+        raise Refusal("unsupported_combination", detail, _FIELD)
+    task = given or tasks[0]
+    if set(tasks) != {task}:
+        suitable = [name for name, metric in METRICS.items() if metric.task == task]
+        detail = f"These objectives are not all for {task}, which has {quoted(suitable)}."
+        raise Refusal("unsupported_combination", detail, _FIELD)
+    return task
 
 
-def _rate(compute: Callable[[Case, Any], float], task: Task, **more: Any) -> Kind:
-    worst = 0 if more.get("direction") == "max" else 1
-    return Kind(compute, task, is_share=True, reference=worst, **more)
-
-
-KINDS = {
-    "mse": Kind(_mse, "regression"),
-    "rmse": Kind(lambda case, _: np.sqrt(_mse(case, _)), "regression"),
-    "mae": Kind(lambda case, _: case.errors.mean(), "regression"),
-    "max_error": Kind(lambda case, _: case.errors.max(), "regression"),
-    "error_quantile": Kind(lambda case, q: np.quantile(case.errors, q), "regression", "quantile"),
-    "outside_tolerance": _rate(
-        lambda case, tolerance: _share(case.errors > tolerance), "regression", argument="tolerance"
-    ),
-    "return": Kind(
-        lambda case, _: np.mean(np.sign(case.outputs) * case.y),
-        "regression",
-        direction="max",
-        reference=0,
-    ),
-    "error_rate": _rate(lambda case, _: _share(case.predicted != case.y), "classification"),
-    "balanced_error": _rate(_balanced_error, "classification"),
-    "log_loss": Kind(_log_loss, "classification"),
-    "precision": _rate(
-        lambda case, k: _share(case.y[case.predicted == k] == k, if_none=0),
-        "classification",
-        argument="label",
-        direction="max",
-    ),
-    "recall": _rate(
-        lambda case, k: _share(case.predicted[case.y == k] == k),
-        "classification",
-        argument="label",
-        direction="max",
-    ),
-    "weight_norm": Kind(
-        lambda case, _: case.complexity()["weight_norm"], reference=100, needs_fit=True
-    ),
-    "model_size": Kind(
-        lambda case, _: case.complexity()["model_size"], reference=1_000, needs_fit=True
-    ),
-    "n_features": Kind(lambda case, _: len(case.prices)),
-    "feature_cost": Kind(lambda case, _: case.prices.sum()),
-}
+def _check_complexities(spec: JobSpec, family: type[Family]) -> None:
+    fixed = ("model_size",) if evolves_weights(spec, family) else ()  # as the weights are
+    suitable = [
+        name
+        for name, metric in METRICS.items()
+        if metric.task in (None, spec.problem.task)
+        and (not metric.needs_fit or (name in family.complexities and name not in fixed))
+    ]
+    for objective in objective_specs(spec.problem):
+        if objective.name not in suitable:
+            detail = (
+                f"Family {family.name!r} has no {objective.name!r} to vary under the "
+                f"`{spec.search.preset}` preset. It can use {quoted(suitable, most=len(suitable))}."
+            )
+            raise Refusal("unsupported_combination", detail, _FIELD)

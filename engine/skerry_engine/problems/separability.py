@@ -10,57 +10,108 @@ from functools import cached_property
 
 import numpy as np
 
+from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.families.base import Outputs
-from skerry_engine.formats.container import Document
-from skerry_engine.measures.coverage import UNDEFINED
-from skerry_engine.measures.envelopes import Strips, needed
-from skerry_engine.problems.base import (
-    Conclusion,
-    Covered,
-    Evaluation,
-    Findings,
-    Objective,
-    Problem,
-    pair_names,
-    with_log10,
-)
-from skerry_engine.search.batch import Batch
-from skerry_engine.search.view import View
+from skerry_engine.families.base import Family, Outputs
+from skerry_engine.indicators.coverage import UNDEFINED
+from skerry_engine.indicators.envelopes import PairCurves, Strips, needed
+from skerry_engine.learning.genomes import PaperSampling
+from skerry_engine.metrics.pairs import pair_aucs
+from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
+from skerry_engine.problems.defaults import Defaults
+from skerry_engine.problems.monitor import LazyFront, Monitor, MonitorState, Reading, with_log10
 from skerry_schema.base import Estimate, Split
-from skerry_schema.specs import JobSpec
+from skerry_schema.errors import Refusal
+from skerry_schema.specs import JobSpec, ProblemSpec
 
 
 class SeparabilityProblem(Problem):
+    """Maximises M. An archive point is one step of a model's curves; a member is a model."""
+
     measure = "M"
     width = 2
+    compares_objectives = False
+    rescores_search = True
+    defaults = Defaults(
+        is_thinned=False,  # its archive is bounded by the rows
+        paper_sampling=PaperSampling(whole_range=True),
+        parents="by_model",
+        # A model brings a point for each step of its curves, so few are bred at once.
+        max_step=2,
+        max_round=50,
+        method="weighted_sum",
+    )
 
     def __init__(self, spec: JobSpec, dataset: Dataset) -> None:
         super().__init__(spec, dataset)
         assert dataset.classes is not None
-        self._n_classes = len(dataset.classes)
-        self.objectives = [Objective(n, "max") for n in pair_names("auc", dataset.classes.texts)]
-        self.assessed_splits = list(self.rows)
-        self.step = min(self.step, 2)
-        self.round_size = min(self.round_size, 50 * spec.search.islands)
+        self.objectives = pair_aucs(dataset.classes.texts)
+        self.monitor = _RunningM(self._m_of_archive)
+
+    @classmethod
+    def resolve(cls, spec: JobSpec, family: type[Family]) -> ProblemSpec:
+        problem = super().resolve(spec, family)
+        if spec.search.approach != "pareto":
+            detail = "`separability` has one objective, M, so no approach."
+            raise Refusal("unsupported_combination", detail, "search.approach")
+        return problem
 
     @cached_property
     def strips(self) -> dict[Split, Strips]:
-        sizes = {s: np.bincount(self.targets(s), minlength=self._n_classes) for s in self.rows}
-        return {split: Strips(counts) for split, counts in sizes.items()}
-
-    def heights(self, outputs: Outputs, split: Split) -> np.ndarray:
-        return self.strips[split].heights(outputs.values, outputs.tallies(self.targets(split)))
+        return {split: Strips(targets.classes.sizes) for split, targets in self.targets.items()}
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
-        if (judged := self.learner.judge(genes)) is None:
+        if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
             return None
-        strips, heights = self.strips["search"], self.heights(judged.outputs, "search")
+        heights = self._heights(out_of_fold.outputs, "search")
         levels = (self._floors + heights).astype(np.float32)
         steps = np.flatnonzero(np.diff(levels, prepend=-1))
         points = np.column_stack([steps.astype(np.float32), -levels[steps]])
-        areas = strips.areas(heights)
-        return Evaluation(points, heights[steps, None], judged.calibration, 1 - areas.mean(), areas)
+        areas, calibration = self.strips["search"].areas(heights), out_of_fold.calibration
+        return Evaluation(points, heights[steps, None], calibration, 1 - areas.mean(), areas)
+
+    def members(self, front: Population) -> Population:
+        return front.take(np.unique(front.model_index, return_index=True)[1])
+
+    def score_members(
+        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+    ) -> MemberScores:
+        learner = self.learner
+        out_of_fold = learner.cross_val_predict(genes) if split == "search" else None
+        outputs = out_of_fold.outputs if out_of_fold else learner.predict(genes, calibration, split)
+        heights = self._heights(outputs, split)
+        return MemberScores(self.strips[split].areas(heights)[None], heights[None])
+
+    def summarise(
+        self,
+        front: Population,
+        members: Population,
+        scores: dict[Split, MemberScores],
+        covered: Covered,
+    ) -> FrontSummary:
+        order = np.argsort(members.models.losses, kind="stable")
+        if not scores:
+            so_far = Estimate.exact(self._m_of_archive(front)) if len(front) else UNDEFINED
+            return FrontSummary(order, {"search": so_far}, {})
+        # A step that several models reach has one owner, who may have nothing else to offer.
+        order = needed(scores["search"].by_model, order)
+        heights = {split: each.by_model[order] for split, each in scores.items()}
+        return FrontSummary(
+            order,
+            {split: self._m_of(each, split) for split, each in heights.items()},
+            {split: each.points[order] for split, each in scores.items() if split != "search"},
+            {split: each.astype(np.float32) for split, each in heights.items()},
+        )
+
+    def details(self, members: Population, values: np.ndarray) -> dict[str, np.ndarray]:
+        return {"M": values.mean(axis=1)}
+
+    def curves(self, heights: np.ndarray, split: Split) -> list[PairCurves]:
+        return self.strips[split].curves(heights)
+
+    def _heights(self, outputs: Outputs, split: Split) -> np.ndarray:
+        class_counts = outputs.class_counts(self.targets[split].y)
+        return self.strips[split].heights(outputs.values, class_counts)
 
     @cached_property
     def _floors(self) -> np.ndarray:
@@ -68,54 +119,26 @@ class SeparabilityProblem(Problem):
         strips = self.strips["search"]
         return np.append(0, np.cumsum(strips.tops + 1))[strips.pair]
 
-    def parents(self, view: View, count: int, rng: np.random.Generator) -> np.ndarray:
-        return rng.integers(len(view.members.models), size=count)
-
-    def front_size(self, n_points: int, front: Callable[[], Batch]) -> int:
-        return len(front().models)
-
-    def running(
-        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
-    ) -> tuple[float | None, float | None]:
-        return with_log10(self._m_of_archive(front()))
-
-    def _m_of_archive(self, front: Batch) -> float:
+    def _m_of_archive(self, front: Population) -> float:
         strips, order = self.strips["search"], np.argsort(front.points[:, 0])
         widths = np.diff(front.points[order, 0].astype(np.int64), append=len(strips.pair))
-        return float(strips.areas(np.repeat(front.settings[order, 0], widths)).mean())
-
-    def members(self, front: Batch) -> Batch:
-        return front.take(np.unique(front.owners, return_index=True)[1])
-
-    def assess(
-        self, genes: np.ndarray, calibration: np.ndarray, settings: np.ndarray, split: Split
-    ) -> Findings:
-        judged = self.learner.judge(genes) if split == "search" else None
-        outputs = judged.outputs if judged else self.learner.predict(genes, calibration, split)
-        heights = self.heights(outputs, split)
-        return {"figures": self.strips[split].areas(heights)[None], "heights": heights[None]}
-
-    def conclude(
-        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
-    ) -> Conclusion:
-        order = np.argsort(members.models.losses, kind="stable")
-        if not found:
-            score = Estimate.exact(self._m_of_archive(front)) if len(front) else UNDEFINED
-            return Conclusion(order, {"search": score}, {})
-        # A step that several models reach has one owner, who may have nothing else to offer.
-        order = needed(found["search"]["heights"], order)
-        scores = {s: self._m_of(findings["heights"][order], s) for s, findings in found.items()}
-        held_out: dict[Split, np.ndarray] = {
-            s: findings["figures"][order] for s, findings in found.items() if s != "search"
-        }
-        heights = {
-            s: findings["heights"][order].astype(np.float32) for s, findings in found.items()
-        }
-        return Conclusion(order, scores, held_out, heights)
+        return float(strips.areas(np.repeat(front.attributes[order, 0], widths)).mean())
 
     def _m_of(self, heights: np.ndarray, split: Split) -> Estimate:
         m = float(self.strips[split].areas(heights.max(axis=0)).mean())
         return UNDEFINED if np.isnan(m) else Estimate.exact(m)
 
-    def details(self, members: Batch, values: np.ndarray) -> dict[str, np.ndarray]:
-        return {"M": values.mean(axis=1)}
+
+class _RunningM(Monitor):
+    """Follows M, which is quick to compute from the whole archive."""
+
+    def __init__(self, m_of: Callable[[Population], float]) -> None:
+        self._m_of = m_of
+
+    def update(
+        self, state: MonitorState, covered: np.ndarray, added: Population, front: LazyFront
+    ) -> Reading:
+        return with_log10(self._m_of(front()))
+
+    def front_size(self, n_points: int, front: LazyFront) -> int:
+        return len(front().models)

@@ -1,154 +1,181 @@
 """Any two or more named objectives: errors against each other, or against complexity."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.formats.container import Document
-from skerry_engine.measures.coverage import UNDEFINED
-from skerry_engine.measures.hypervolume import hypervolume
-from skerry_engine.problems.base import (
-    Conclusion,
-    Covered,
-    Evaluation,
-    Findings,
-    Objective,
-    Problem,
-    with_log10,
-)
-from skerry_engine.problems.objectives import KINDS, Case
-from skerry_engine.search.batch import Batch
+from skerry_engine.families.base import Family
+from skerry_engine.indicators.coverage import UNDEFINED
+from skerry_engine.indicators.hypervolume import hypervolume
+from skerry_engine.learning.genomes import PaperSampling
+from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
+from skerry_engine.problems.defaults import Defaults
+from skerry_engine.problems.monitor import LazyFront, Monitor, MonitorState, Reading, with_log10
+from skerry_engine.problems.objectives import objective_metrics, resolve_objectives
 from skerry_schema.base import Estimate, Split
-from skerry_schema.specs import JobSpec, ObjectiveSpec
+from skerry_schema.errors import Refusal, suggestion
+from skerry_schema.specs import JobSpec, ProblemSpec
 
-_NO_SETTINGS = np.empty((1, 0), np.float32)
+_NO_ATTRIBUTES = np.empty((1, 0), np.float32)
 _LARGEST = float(np.finfo(np.float32).max)
 
 
 class TradeoffProblem(Problem):
+    """Optimises the metrics that the spec names. A model is one point."""
+
     measure = "hypervolume"
+    defaults = Defaults(
+        generations_factor=2,  # elsewhere a model is many candidates
+        paper_generations=50_000,
+        paper_sampling=PaperSampling(whole_range=True, along_a_fit=True),
+        paper_mutation=(0.1, 0.2),
+        method="knee",
+    )
 
     def __init__(self, spec: JobSpec, dataset: Dataset) -> None:
         super().__init__(spec, dataset)
-        named = [as_spec(objective) for objective in spec.problem.objectives]
-        self.kinds = [KINDS[objective.name] for objective in named]
-        self.arguments: list[Any] = []
-        self.objectives = []
-        for objective, kind in zip(named, self.kinds, strict=True):
-            argument: Any = getattr(objective, kind.argument) if kind.argument else None
-            shown = argument
-            if kind.argument == "label" and dataset.classes:
-                argument = dataset.classes.index(argument, "problem.objectives")
-                shown = dataset.classes.texts[argument]
-            name = objective.name if shown is None else f"{objective.name}:{shown}"
-            self.arguments.append(argument)
-            self.objectives.append(Objective(name, kind.direction, kind.is_share))
-        self.width = len(named)
-        self.prices = np.array([spec.problem.prices.get(f, 1.0) for f in dataset.encoder.features])
-
-    def figures(self, case: Case) -> np.ndarray:
-        pairs = zip(self.kinds, self.arguments, strict=True)
-        return np.array([kind.compute(case, argument) for kind, argument in pairs], np.float64)
-
-    def _case(self, genes: np.ndarray, outputs: np.ndarray, split: Split) -> Case:
-        learner, used = self.learner, self.learner.genome.features(genes)
-        prices = self.prices if used is None else self.prices[used]
-        return Case(
-            self.targets(split),
-            outputs,
-            prices,
-            lambda: learner.family.complexity(learner.fit(genes)),
+        self.objectives = objective_metrics(spec.problem, dataset.classes)
+        self.width = len(self.objectives)
+        self.monitor = _RunningHypervolume(
+            lambda front: self.hypervolume(self.search_points(front)).value or 0
         )
+        self._errors = [i for i, metric in enumerate(self.objectives) if metric.task]
+        self._complexities = [i for i, metric in enumerate(self.objectives) if not metric.task]
+
+    @classmethod
+    def resolve(cls, spec: JobSpec, family: type[Family]) -> ProblemSpec:
+        return resolve_objectives(spec, family)
+
+    def check(self) -> None:
+        features = self.dataset.encoder.features
+        for column in self.spec.problem.prices:
+            if column not in features:
+                hint = suggestion(column, features)
+                detail = f"{column!r} has a price but is not a feature. {hint}"
+                raise Refusal("unknown_column", detail, "problem.prices")
+        if len({metric.full_name for metric in self.objectives}) < self.width:
+            raise Refusal("invalid_request", "An objective is named twice.", "problem.objectives")
+        if not np.isfinite(self.reference).all():
+            detail = "The target is too large. Rescale it."
+            raise Refusal("unsuitable_target", detail, "data.target")
+
+    def mismatch(self, other: Problem) -> str | None:
+        assert isinstance(other, TradeoffProblem)
+        if difference := super().mismatch(other):
+            return difference
+        if not np.allclose(self.reference, other.reference, rtol=0.02):
+            return "different reference points. Give them the same `problem.reference`"
+        return None
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
-        if (judged := self.learner.judge(genes)) is None:
+        if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
             return None
-        values = self.figures(self._case(genes, judged.outputs.by_row(), "search"))
+        values = self.score(self._predictions(genes, out_of_fold.outputs.by_row(), "search"))
         if not all(abs(value) < _LARGEST for value in values.tolist()):
             return None
         point = (values * self.signs).astype(np.float32)[None]
-        return Evaluation(point, _NO_SETTINGS, judged.calibration, point[0, 0], values)
+        return Evaluation(point, _NO_ATTRIBUTES, out_of_fold.calibration, point[0, 0], values)
 
     @cached_property
     def reference(self) -> np.ndarray:
-        given = self.spec.problem.reference
-        reference = self.figures(self._without_a_model())
-        for i, kind in enumerate(self.kinds):
-            reference[i] = reference[i] if kind.reference is None else kind.reference
-        for name, value in given.items():
+        """(n_objectives,): the corner that bounds the hypervolume, in the natural sign."""
+        reference = self.score(self._guessing())
+        for i, metric in enumerate(self.objectives):
+            reference[i] = reference[i] if metric.reference is None else metric.reference
+        for name, value in self.spec.problem.reference.items():
             reference[self.column(name, "problem.reference")] = value
         return reference
-
-    def _without_a_model(self) -> Case:
-        """Guessing, at the price of one column more than there are."""
-        y, classes = self.dataset.search.y, self.dataset.classes
-        guess = np.full(len(classes), 1 / len(classes)) if classes else y.mean()
-        outputs = np.broadcast_to(guess, (len(y), *np.shape(guess)))
-        prices = np.append(self.prices, self.prices.mean())
-        return Case(y, outputs, prices, lambda: dict.fromkeys(KINDS, 0.0))
 
     @cached_property
     def scales(self) -> np.ndarray:
         return np.where(self.reference == 0, 1, np.abs(self.reference))
 
-    def score(self, values: np.ndarray) -> Estimate:
+    def hypervolume(self, values: np.ndarray) -> Estimate:
+        """Of a front's values (n, n_objectives)."""
         if not len(values) or np.isnan(values).any():
             return UNDEFINED
         return Estimate.exact(hypervolume(values * self.signs, self.reference * self.signs))
 
-    def running(
-        self, memory: Document, covered: np.ndarray, added: Batch, front: Callable[[], Batch]
-    ) -> tuple[float | None, float | None]:
-        volume = self.score(self.search_figures(front())).value or 0
-        memory["best"] = max(memory.get("best", 0), volume)
-        return with_log10(volume)
-
-    def thinning_loss(self, memory: Document, front: Batch, running: float | None) -> float | None:
-        return memory["best"] - (self.score(self.search_figures(front)).value or 0)
-
-    def assess(
-        self, genes: np.ndarray, calibration: np.ndarray, settings: np.ndarray, split: Split
-    ) -> Findings:
+    def score_members(
+        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+    ) -> MemberScores:
         outputs = self.learner.predict(genes, calibration, split).by_row()
-        return {"figures": self.figures(self._case(genes, outputs, split))[None]}
+        return MemberScores(self.score(self._predictions(genes, outputs, split))[None], np.empty(0))
 
-    def conclude(
-        self, front: Batch, members: Batch, found: dict[Split, Findings], covered: Covered
-    ) -> Conclusion:
+    def summarise(
+        self,
+        front: Population,
+        members: Population,
+        scores: dict[Split, MemberScores],
+        covered: Covered,
+    ) -> FrontSummary:
         """Members are numbered from the simplest, or else from the best on the last objective."""
-        errors = [i for i, kind in enumerate(self.kinds) if kind.task]
-        complexities = [i for i, kind in enumerate(self.kinds) if not kind.task]
-        order = np.argsort(members.points[:, (complexities or errors)[-1]], kind="stable")
-        held_out = {split: findings["figures"][order] for split, findings in found.items()}
-        values: dict[Split, np.ndarray] = {
-            "search": self.search_figures(members)[order],
-            **held_out,
-        }
-        conclusion = Conclusion(order, {s: self.score(v) for s, v in values.items()}, held_out)
-        names = [objective.name for objective in self.objectives]
-        conclusion.extras = {"reference": dict(zip(names, self.reference.tolist(), strict=True))}
-        conclusion.extras |= self._preference(values["search"])
-        if "validation" in values and errors and complexities:
-            error = (values["validation"] * self.signs)[:, errors[0]]
+        last = (self._complexities or self._errors)[-1]
+        order = np.argsort(members.points[:, last], kind="stable")
+        held_out = {split: each.points[order] for split, each in scores.items()}
+        values: dict[Split, np.ndarray] = {"search": self.search_points(members)[order], **held_out}
+        summary = FrontSummary(order, {s: self.hypervolume(v) for s, v in values.items()}, held_out)
+        names = [metric.full_name for metric in self.objectives]
+        summary.result_fields["reference"] = dict(zip(names, self.reference.tolist(), strict=True))
+        if "validation" in values and self._complexities:
+            error = self.ranking_loss(values["validation"])
             if not np.isnan(error).all():
-                conclusion.extras["switch_back"] = int(np.nanargmin(error))
-        if conclusion.scores["search"].value == 0:
-            conclusion.warnings.append(
+                summary.result_fields["switch_back"] = int(np.nanargmin(error))
+        if summary.indicator["search"].value == 0:
+            summary.warnings.append(
                 "No member is better than the reference point on every objective, so the "
                 "hypervolume is 0. Set `problem.reference` to a point beyond the front."
             )
-        return conclusion
+        return summary
 
-    def details(self, members: Batch, values: np.ndarray) -> dict[str, np.ndarray]:
+    def ranking_loss(self, values: np.ndarray) -> np.ndarray:
+        """The first error."""
+        return (values * self.signs)[:, self._errors[0]]
+
+    def details(self, members: Population, values: np.ndarray) -> dict[str, np.ndarray]:
         if not self.spec.problem.select_features:
             return {}
-        genes = members.models.genes[members.owners]
+        genes = members.models.genes[members.model_index]
         names = [", ".join(self.learner.parameters(row)["features"]) for row in genes]
         return {"features": np.array(names, object)}
 
+    def _predictions(self, genes: np.ndarray, outputs: np.ndarray, split: Split) -> Predictions:
+        learner, used = self.learner, self.learner.genome.features(genes)
+        return Predictions(
+            self.targets[split],
+            outputs,
+            self.prices if used is None else self.prices[used],
+            lambda: learner.family.complexity(learner.fit(genes)),
+        )
 
-def as_spec(objective: str | ObjectiveSpec) -> ObjectiveSpec:
-    return ObjectiveSpec(name=objective) if isinstance(objective, str) else objective
+    def _guessing(self) -> Predictions:
+        """A model that ignores the features, at the price of one column more than there are."""
+        y, classes = self.dataset.search.y, self.dataset.classes
+        guess = np.full(len(classes), 1 / len(classes)) if classes else y.mean()
+        outputs = np.broadcast_to(guess, (len(y), *np.shape(guess)))
+        prices = np.append(self.prices, self.prices.mean())
+        return Predictions(Targets(y, self.layout), outputs, prices, lambda: defaultdict(float))
+
+
+class _RunningHypervolume(Monitor):
+    """Follows the hypervolume of the whole front."""
+
+    def __init__(self, volume_of: Callable[[Population], float]) -> None:
+        self._volume_of = volume_of
+
+    def update(
+        self, state: MonitorState, covered: np.ndarray, added: Population, front: LazyFront
+    ) -> Reading:
+        volume = self._volume_of(front())
+        state.best = max(state.best, volume)
+        return with_log10(volume)
+
+    def thinning_loss(
+        self, state: MonitorState, front: Population, value: float | None
+    ) -> float | None:
+        return state.best - self._volume_of(front)

@@ -1,5 +1,5 @@
-"""From a front to one operating point. Nothing here looks at test rows in order to choose."""
+"""Picks one operating point from a job's front. Nothing here reads test rows in order to choose."""
 
-from skerry_engine.selection.choosing import select, select_among, warm_up
+from skerry_engine.selection.select import select, select_among
 
-__all__ = ["select", "select_among", "warm_up"]
+__all__ = ["select", "select_among"]

@@ -1,169 +1,170 @@
-"""A job's front as a selection sees it, and sets of operating points on it or near it."""
+"""A job's front, as one selection sees it."""
 
 import threading
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from skerry_engine.outcome import Outcome
-from skerry_engine.predictor import averaged, decisions
-from skerry_engine.problems.roc import RocProblem
-from skerry_engine.problems.tradeoff import TradeoffProblem, as_spec
-from skerry_engine.selection.rates import OF_A_CLASS, OF_ALL_CLASSES, Census, Rate
+from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.families.base import Outputs
+from skerry_engine.kernels.bayes_rule import count_errors
+from skerry_engine.metrics.confusion import Confusions
+from skerry_engine.metrics.predictions import Predictions
+from skerry_engine.models.predictor import averaged
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
+from skerry_schema.selections import Selection
 
 # A learner keeps caches that are not safe to fill from two threads.
-_JUDGING = threading.Lock()
+_LEARNER_LOCK = threading.Lock()
+_LEAST_WEIGHT = 1e-3  # of the largest: a mistake that is free would be made for no gain
 
 
-class Front:
-    """Made for one selection, so that the outcome itself is only read."""
+class Front(ABC):
+    """A finished job under one selection's criteria. The outcome itself is only read."""
 
-    def __init__(self, outcome: Outcome, priors: np.ndarray | None) -> None:
-        self.outcome, self.problem, self.priors = outcome, outcome.problem, priors
+    # Its objectives are the rates of the confusion matrix, so costs move a model along it.
+    objectives_are_rates: bool
+    # How many models that can meet the limits are worth solving for, if not all on the shortlist.
+    enough_models: int | None = None
+
+    def __init__(self, outcome: Outcome, selection: Selection) -> None:
+        self.outcome, self.problem = outcome, outcome.problem
         self.classes = outcome.dataset.classes
-        self.is_roc = isinstance(self.problem, RocProblem)
-        self.copies = self.problem.learner.exam.copies
-        self.members = Points(self, np.arange(len(outcome.members)))
-        self._errors: dict[int, np.ndarray] = {}
+        self.criteria = Criteria(selection, self.classes, self.problem.objectives)
+        priors = self.criteria.priors(outcome.dataset.search.y)
+        self.targets = {s: replace(t, priors=priors) for s, t in self.problem.targets.items()}
 
-    def census_of(self, split: Split) -> Census:
-        sizes = np.bincount(self.problem.targets(split), minlength=len(self.classes or ()))
-        return Census(sizes, self.copies if split == "search" else 1, self.priors)
-
-    @cached_property
-    def census(self) -> Census:
-        return self.census_of("search")
+    @staticmethod
+    def of(outcome: Outcome, selection: Selection) -> "Front":
+        kind = CostMatrixFront if outcome.problem.members_have_costs else ModelFront
+        return kind(outcome, selection)
 
     @cached_property
-    def figures(self) -> np.ndarray:
-        return self.outcome.figures("search")
+    def points(self) -> np.ndarray:
+        """(n_members, n_objectives) on the search rows, as they are stored."""
+        return self.outcome.points("search")
 
-    def rate_of(self, column: int, census: Census | None = None) -> Rate | None:
-        """An objective as a share of the confusion matrix, if it is one."""
-        if self.is_roc:
-            true, other = divmod(column, len(self.census.sizes) - 1)
-            return (census or self.census).cell(true, other + (other >= true))
-        if (kind := self.kind_of(column)) not in OF_A_CLASS + OF_ALL_CLASSES:
-            return None
-        assert isinstance(self.problem, TradeoffProblem)
-        return (census or self.census).named(kind, self.problem.arguments[column] or 0)
-
-    def kind_of(self, column: int) -> str:
-        """An objective's name without its argument."""
-        if isinstance(self.problem, TradeoffProblem):
-            return as_spec(self.problem.spec.problem.objectives[column]).name
-        return "rate" if self.is_roc else "auc"
-
-    def merit(self, split: Split) -> np.ndarray:
-        """Lower for a better member: its first error, or else the sum of its objectives."""
-        minimised = self.outcome.values(split) * self.problem.signs
-        if isinstance(self.problem, TradeoffProblem):
-            return minimised[:, [bool(kind.task) for kind in self.problem.kinds].index(True)]
-        # A class with no rows leaves the same objectives undefined for every member.
-        return np.nansum(minimised, axis=1) if np.isfinite(minimised[0]).any() else minimised[:, 0]
-
-    @cached_property
-    def shortlist(self) -> "Points":
+    @property
+    @abstractmethod
+    def shortlist(self) -> np.ndarray:
         """A member for each model that other costs can be tried on, the best model first."""
-        if not self.is_roc:
-            return Points(self, np.argsort(self.merit("search"), kind="stable"))
-        owners, models = self.outcome.members.owners, self.outcome.shortlist
-        if self.problem.learner.is_optimised and not self.outcome.stored_outputs:
-            models = models[:1]  # the job was cancelled, and each of these must be fitted again
-        return Points(self, np.array([np.argmax(owners == model) for model in models]))
-
-    def search_outputs(self, member: int) -> np.ndarray:
-        outcome, model = self.outcome, self.outcome.model_of(member)
-        if int(outcome.members.models.generations[model]) in outcome.stored_outputs:
-            return outcome.outputs(model, "search")
-        with _JUDGING:
-            return outcome.outputs(model, "search")
-
-    def errors_of(self, members: np.ndarray) -> np.ndarray:
-        if self.is_roc:
-            is_all = np.array_equal(members, self.members.members)
-            return self.figures if is_all else self.figures.take(members, axis=0)
-        for member in set(members.tolist()) - self._errors.keys():
-            predicted = decisions(self.search_outputs(member), None)
-            self._errors[member] = self.census.errors(self.problem.targets("search"), predicted)
-        q = len(self.census.sizes)
-        return np.array([self._errors[m] for m in members.tolist()]).reshape(-1, q * (q - 1))
-
-
-@dataclass(frozen=True)
-class Blend:
-    """Members whose outputs are averaged."""
-
-    members: list[int]
-    figures: np.ndarray  # the average's own objectives
-
-
-@dataclass(frozen=True)
-class Points:
-    """Stored members, or their models under other costs."""
-
-    front: Front
-    members: np.ndarray
-    costs: np.ndarray | None = None  # in place of the members' own
-    counted: np.ndarray | None = None  # the errors, if they are not the members' own
-    blend: Blend | None = None  # in place of the members' models
-
-    def __len__(self) -> int:
-        return len(self.members)
 
     @property
-    def is_stored(self) -> bool:
-        return self.costs is None and self.blend is None
+    def is_crowded(self) -> bool:
+        """Whether it has so many unordered points that one could meet a bound by luck."""
+        return False
 
-    def take(self, chosen: np.ndarray | list[int]) -> "Points":
-        costs, counted = (None if a is None else a[chosen] for a in (self.costs, self.counted))
-        return replace(self, members=self.members[chosen], costs=costs, counted=counted)
+    @abstractmethod
+    def costs_of(self, members: np.ndarray) -> np.ndarray | None:
+        """(n, n_cells): the members' own costs, unless they predict the most probable class."""
 
-    def under(self, costs: np.ndarray, errors: np.ndarray) -> "Points":
-        """The first point's model under each of these costs."""
-        members = np.full(len(costs), self.members[0])
-        return replace(self, members=members, costs=costs, counted=errors)
+    @abstractmethod
+    def confusions_of(self, members: np.ndarray) -> Confusions:
+        """The members' own confusion matrices on the search rows."""
+
+    @abstractmethod
+    def costs_for(self, weights: np.ndarray) -> np.ndarray:
+        """(n_cells,): the costs that best serve these weights (n_objectives,)."""
+
+    @abstractmethod
+    def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+        """(n,): what `best_validation` ranks by: of members, or of one's model under n costs."""
+
+    def outputs(self, members: list[int], split: Split) -> np.ndarray:
+        """The mean of the outputs of these members' models."""
+        return averaged([self._outputs(self.outcome.model_of(each), split) for each in members])
+
+    def predictions(self, members: list[int], split: Split) -> Predictions:
+        """Of a model or an ensemble, which has all its members' columns and their mean size."""
+        problem, stored = self.problem, self.outcome.members
+        used = [
+            problem.learner.genome.features(stored.models.genes[stored.model_index[member]])
+            for member in members
+        ]
+        subsets = [subset for subset in used if subset is not None]
+        prices = problem.prices[np.any(subsets, axis=0)] if subsets else problem.prices
+        names = [metric.full_name for metric in problem.objectives]
+        means = dict(zip(names, self.points[members].mean(axis=0).tolist(), strict=True))
+        return Predictions(self.targets[split], self.outputs(members, split), prices, lambda: means)
+
+    def _outputs(self, model: int, split: Split) -> np.ndarray:
+        generation = int(self.outcome.members.models.generations[model])
+        if split != "search" or generation in self.outcome.stored_outputs:
+            return self.outcome.outputs(model, split)
+        with _LEARNER_LOCK:
+            return self.outcome.outputs(model, split)
+
+
+class CostMatrixFront(Front):
+    """A front whose members are models with cost matrices, and whose points are their counts."""
+
+    objectives_are_rates = True
+    enough_models = 3  # its best models are much alike
 
     @cached_property
-    def errors(self) -> np.ndarray:
-        return self.front.errors_of(self.members) if self.counted is None else self.counted
-
-    def column(self, column: int) -> np.ndarray:
-        """One objective on the search rows, in its natural sign."""
-        front = self.front
-        is_as_stored = self.is_stored and front.priors is None and not front.is_roc
-        if not is_as_stored and (rate := front.rate_of(column)):
-            return np.nan_to_num(rate.value(self.errors))  # the precision of calling nothing is 0
-        if self.blend:
-            return np.full(len(self), self.blend.figures[column])
-        return front.figures[self.members, column]
-
-    def minimised(self) -> np.ndarray:
-        """All the objectives, each to be made small."""
-        problem = self.front.problem
-        if self.front.is_roc:
-            return problem.minimised(self.errors)
-        return np.column_stack([self.column(i) for i in range(len(problem.signs))]) * problem.signs
-
-    # Of the first point
+    def shortlist(self) -> np.ndarray:
+        outcome, models = self.outcome, self.outcome.shortlist
+        if self.problem.learner.is_optimised and not outcome.stored_outputs:
+            models = models[:1]  # the job was cancelled, and each of these must be fitted again
+        return np.array([np.argmax(outcome.members.model_index == model) for model in models])
 
     @property
-    def sources(self) -> list[int]:
-        """The members whose models it predicts with."""
-        return self.blend.members if self.blend else [int(self.members[0])]
+    def is_crowded(self) -> bool:
+        """One model's ROC curve is ordered, so only its last feasible point is ever in question."""
+        return len(self.outcome.members.models) > 1 or len(self.problem.objectives) > 2
 
-    @property
-    def rule(self) -> np.ndarray | None:
-        """Its costs, or None if it predicts the likeliest class or a number."""
-        if self.costs is not None:
-            return self.costs[0]
-        settings = self.front.outcome.members.settings[self.members[0]]
-        return settings.astype(np.float64) if self.front.is_roc else None
+    def costs_of(self, members: np.ndarray) -> np.ndarray:
+        return self.outcome.members.attributes[members].astype(np.float64)
 
-    def outputs(self, split: Split) -> np.ndarray:
-        front, outcome = self.front, self.front.outcome
-        if split == "search":
-            return averaged([front.search_outputs(member) for member in self.sources])
-        return averaged([outcome.outputs(outcome.model_of(m), split) for m in self.sources])
+    def confusions_of(self, members: np.ndarray) -> Confusions:
+        is_all = np.array_equal(members, np.arange(len(self.points)))
+        errors = self.points if is_all else self.points.take(members, axis=0)
+        return Confusions(self.targets["search"].classes, errors)
+
+    def costs_for(self, weights: np.ndarray) -> np.ndarray:
+        classes = self.targets["search"].classes
+        sizes = classes.layout.repeat(classes.divisors)
+        return weights.clip(min=_LEAST_WEIGHT * weights.max()) * sizes.sum() / sizes
+
+    def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+        targets = self.targets["validation"]
+        if costs is None:
+            stored = Confusions(targets.classes, self.outcome.points("validation"))
+            return stored.summed_rates()[members]
+        outputs = self.outputs([members[0]], "validation")
+        errors = count_errors(outputs, Outputs(outputs).class_counts(targets.y), costs)
+        return Confusions(targets.classes, errors).summed_rates()
+
+
+class ModelFront(Front):
+    """A front whose members are models, which predict a number or the most probable class."""
+
+    objectives_are_rates = False
+
+    @cached_property
+    def shortlist(self) -> np.ndarray:
+        return np.argsort(self._ranking_loss("search"), kind="stable")
+
+    def costs_of(self, members: np.ndarray) -> None:
+        return None
+
+    def confusions_of(self, members: np.ndarray) -> Confusions:
+        for member in set(members.tolist()) - self._confusions.keys():
+            self._confusions[member] = self.predictions([member], "search").confusions
+        return Confusions.concatenate([self._confusions[member] for member in members.tolist()])
+
+    def costs_for(self, weights: np.ndarray) -> np.ndarray:
+        return np.ones(self.targets["search"].classes.layout.n_cells)
+
+    def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+        return np.nan_to_num(self._ranking_loss("validation")[members], nan=np.inf)
+
+    def _ranking_loss(self, split: Split) -> np.ndarray:
+        return self.problem.ranking_loss(self.outcome.values(split))
+
+    @cached_property
+    def _confusions(self) -> dict[int, Confusions]:
+        return {}

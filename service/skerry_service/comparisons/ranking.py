@@ -5,8 +5,9 @@ from itertools import groupby
 
 from sqlalchemy import Row
 
-from skerry_engine.comparison import compare
-from skerry_engine.outcome import Outcome
+from skerry_engine.comparison.tables import compare
+from skerry_engine.formats.front import read_front
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
 from skerry_service.comparisons.store import members_of
@@ -66,7 +67,7 @@ def _entries(section: list[Row]) -> list[Entry]:
 
 
 def _outcomes(backend: Backend, section: list[Row]) -> dict[str, Outcome]:
-    return {member.job: backend.load(member.outcome, Outcome.from_bytes) for member in section}
+    return {member.job: backend.load(member.outcome, read_front) for member in section}
 
 
 def _warning(member: Row) -> str:

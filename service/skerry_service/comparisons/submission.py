@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, insert
 
-from skerry_engine.comparison import check_comparable
+from skerry_engine.comparison.tables import check_comparable
 from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, FamilySpec, JobSpec

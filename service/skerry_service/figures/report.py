@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from skerry_engine.outcome import Outcome
+from skerry_engine.search.outcome import Outcome
 from skerry_schema import __version__
 from skerry_schema.base import Estimate
 from skerry_schema.comparisons import Comparison, ComparisonTable, Entry

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skerry_engine.outcome import Outcome
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Label
 from skerry_schema.figures import Figure
 from skerry_service.figures import style

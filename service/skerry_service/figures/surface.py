@@ -1,10 +1,11 @@
 """A front of three or more classes, seen three ways."""
 
-from itertools import combinations, permutations
+from itertools import combinations
 
 import numpy as np
 
-from skerry_engine.outcome import Outcome
+from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Label, Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
@@ -25,7 +26,8 @@ class Surface:
 
     def __init__(self, outcome: Outcome, classes: list[Label]) -> None:
         self.outcome, self.classes = outcome, classes
-        self.mistakes = list(permutations(range(len(classes)), 2))
+        self.layout = CellLayout(len(classes))
+        self.mistakes = self.layout.pairs
         self.errors: dict[Split, np.ndarray] = {}  # (classes, members): all mistakes of a class
         self.distance: dict[Split, np.ndarray] = {}
         for split in outcome.splits:
@@ -36,17 +38,17 @@ class Surface:
         self.typical = self.rates("search", evenly(best_tenth, 2000)).mean(axis=0)
 
     def rates(self, split: Split, members: slice | np.ndarray) -> np.ndarray:
-        return self.outcome.problem.values(self.outcome.figures(split)[members], split)
+        return self.outcome.problem.values(self.outcome.points(split)[members], split)
 
     def sums(self, split: Split, cells: np.ndarray) -> np.ndarray:
         """For each row of `cells`, which marks some mistakes, every member's count of them."""
-        counts = self.outcome.figures(split)
+        counts = self.outcome.points(split)
         return np.hstack([cells @ counts[i : i + CHUNK].T for i in range(0, len(counts), CHUNK)])
 
     def _totals(self, split: Split) -> tuple[np.ndarray, np.ndarray]:
         count = len(self.classes)
-        of_class = np.eye(count, dtype=np.float32).repeat(count - 1, axis=1)
-        sizes = np.bincount(self.outcome.problem.targets(split), minlength=count)[:, None]
+        of_class = self.layout.repeat(np.eye(count, dtype=np.float32))
+        sizes = self.outcome.problem.targets[split].classes.sizes[:, None]
         errors = self.sums(split, of_class) / np.where(sizes, sizes, np.nan).astype(np.float32)
         return errors, errors.sum(axis=0, dtype=float) / (count - 1) - 1
 

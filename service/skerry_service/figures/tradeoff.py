@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from skerry_engine.outcome import Outcome
-from skerry_engine.problems.objectives import KINDS
+from skerry_engine.metrics import METRICS
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
@@ -16,7 +16,7 @@ MOST_POINTS = 400
 MOST_PANELS = 6
 MOST_FEATURES = 40
 MOST_SUBSETS = 40
-COMPLEXITIES = {name for name, kind in KINDS.items() if kind.task is None}
+COMPLEXITIES = {name for name, metric in METRICS.items() if metric.task is None}
 
 
 def tradeoff_figures(outcome: Outcome) -> list[Figure]:

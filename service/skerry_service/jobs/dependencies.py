@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from skerry_engine.outcome import Outcome
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.jobs import Job
 from skerry_service.api.dependencies import TheBackend, TheCaller
 from skerry_service.jobs import store

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
-from skerry_engine.outcome import Outcome
+from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_service.api.streaming import row_slices
 

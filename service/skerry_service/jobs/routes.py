@@ -8,8 +8,9 @@ from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from skerry_engine.families.registry import describe_families
+from skerry_engine.metrics import describe_metrics
 from skerry_schema.base import Page, Split, Status
-from skerry_schema.jobs import FamilyInfo, FrontPage, Job
+from skerry_schema.jobs import FamilyInfo, FrontPage, Job, ObjectiveInfo
 from skerry_schema.specs import Extension, JobSpec
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
@@ -35,6 +36,12 @@ CSV, PARQUET = "text/csv", "application/vnd.apache.parquet"
 @router.get("/families")
 def list_families() -> list[FamilyInfo]:
     return describe_families()
+
+
+@router.get("/objectives")
+def list_objectives() -> list[ObjectiveInfo]:
+    """The figures that a `tradeoff` or a limit can name."""
+    return describe_metrics()
 
 
 @router.post("/jobs", status_code=202)

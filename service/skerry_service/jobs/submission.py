@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, func, insert, select
 
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.resolve import extended, resolve
+from skerry_engine.specs.resolve import extended, resolve
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
 from skerry_schema.limits import Limits

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 
 from skerry_engine.data.table import Table
-from skerry_engine.predictor import Predictor
+from skerry_engine.models.predictor import Predictor
 from skerry_engine.selection import select, select_among
 from skerry_schema.base import Id, Page
 from skerry_schema.errors import Refusal

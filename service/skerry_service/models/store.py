@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection, Row, insert
 
-from skerry_engine.predictor import Predictor
+from skerry_engine.formats.model import read_model, write_model
+from skerry_engine.models.predictor import Predictor
 from skerry_schema.selections import Choice, ModelInfo
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
@@ -12,7 +13,7 @@ from skerry_service.storage.schema import jobs, models
 
 
 def draft(caller: Caller, job: str, choice: Choice, predictor: Predictor) -> Draft:
-    blob = blobs.Blob(predictor.to_bytes())
+    blob = blobs.Blob(write_model(predictor))
     columns = {"job": job, "choice": choice.model_dump(mode="json"), "blob": blob.id}
     row = ownership.new_row("model", caller) | columns
 
@@ -46,7 +47,7 @@ def read_file(backend: Backend, caller: Caller, id: str) -> bytes:
 
 
 def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
-    return backend.load(_find(backend, caller, id).blob, Predictor.from_bytes)
+    return backend.load(_find(backend, caller, id).blob, read_model)
 
 
 def _find(backend: Backend, caller: Caller, id: str) -> Row:

@@ -9,7 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection, Row
 
 from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
-from skerry_engine.resolve import resolve
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from anyio import CapacityLimiter
 from fastapi import FastAPI
 
-from skerry_engine import selection
+from skerry_engine.families.registry import import_built_in
 from skerry_schema import __version__
 from skerry_service import web
 from skerry_service.api.access import AccessMiddleware
@@ -58,7 +58,7 @@ def _share_state(
     app.state.broadcaster = Broadcaster(backend.database)
     app.state.metrics = new_registry(backend.database, app.state.broadcaster)
     app.state.table_readers = CapacityLimiter(TABLES_READ_AT_ONCE)
-    app.state.warm_up = threading.Thread(target=selection.warm_up, name="warm-up", daemon=True)
+    app.state.warm_up = threading.Thread(target=import_built_in, name="warm-up", daemon=True)
 
 
 def _add_routes(app: FastAPI, role: str) -> None:

@@ -9,21 +9,6 @@ const ABOUT = {
   tradeoff: "For classes or a number: how much does a simpler model, or fewer columns, lose?",
   separability: "For a target of classes: which pairs can be told apart, whatever the costs?",
 };
-const CLASS_ERRORS = [
-  ["error_rate", "Share of rows wrong"],
-  ["balanced_error", "Mean error of the classes"],
-  ["log_loss", "Log loss"],
-];
-const NUMBER_ERRORS = [
-  ["rmse", "Root mean squared error"],
-  ["mae", "Mean absolute error"],
-  ["max_error", "Largest error"],
-];
-const COMPLEXITIES = [
-  ["n_features", "Number of columns used"],
-  ["model_size", "Size of the model"],
-  ["weight_norm", "Size of the weights"],
-];
 const QUICK_FAMILIES = ["mlr", "linear"];
 const FAMILIES_FOR = { model_size: ["tree"], weight_norm: ["mlp"] };
 const MOST_LIKELY_CLASSES = 30;
@@ -32,16 +17,23 @@ const isQuantity = (column) =>
   column.kind === "number" &&
   (column.distinct > MOST_LIKELY_CLASSES || !column.examples.every(Number.isInteger));
 
-export function goalPart() {
+export function goalPart(knownObjectives) {
+  const named = (name) => knownObjectives.find((each) => each.name === name);
+  const optionsFor = (task) =>
+    options(
+      knownObjectives
+        .filter((each) => each.task === task && !each.argument)
+        .map(({ name, title }) => [name, title]),
+    );
   const kinds = Object.keys(GOALS).map((value) =>
     h("input", { type: "radio", name: "kind", value }),
   );
   const error = h(
     "select",
-    h("optgroup", { label: "For classes" }, options(CLASS_ERRORS)),
-    h("optgroup", { label: "For a number" }, options(NUMBER_ERRORS)),
+    h("optgroup", { label: "For classes" }, optionsFor("classification")),
+    h("optgroup", { label: "For a number" }, optionsFor("regression")),
   );
-  const complexity = h("select", options(COMPLEXITIES));
+  const complexity = h("select", optionsFor(null));
   const objectives = h(
     "div.fields",
     field("problem.objectives", "Error", error),
@@ -71,14 +63,10 @@ export function goalPart() {
     /** Whether a family can be searched for this goal. */
     allows(family) {
       if (kind() !== "tradeoff") return family.tasks.includes("classification");
-      const task = NUMBER_ERRORS.some(([name]) => name === error.value)
-        ? "regression"
-        : "classification";
-      const hasComplexity =
-        complexity.value === "n_features"
-          ? family.name !== "scores"
-          : family.complexities.includes(complexity.value);
-      return family.tasks.includes(task) && hasComplexity;
+      const hasComplexity = named(complexity.value).needs_fit
+        ? family.complexities.includes(complexity.value)
+        : family.name !== "scores";
+      return family.tasks.includes(named(error.value).task) && hasComplexity;
     },
     suggests: () => (kind() === "tradeoff" && FAMILIES_FOR[complexity.value]) || QUICK_FAMILIES,
     read() {
@@ -86,7 +74,7 @@ export function goalPart() {
       return {
         kind: kind(),
         objectives: [error.value, complexity.value],
-        select_features: complexity.value === "n_features",
+        select_features: !named(complexity.value).needs_fit,
       };
     },
   };

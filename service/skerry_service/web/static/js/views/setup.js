@@ -33,14 +33,14 @@ async function start({ data, families, ...rest }) {
   return `/comparisons/${(await post("comparisons", { data: [data], families, ...rest })).id}`;
 }
 
-function searchForm(table, knownFamilies, otherTables, wantedTarget) {
+function searchForm(table, knownFamilies, knownObjectives, otherTables, wantedTarget) {
   const names = table.columns.map(({ name }) => [name, name]);
   const target = select(names, {
     value: likelyTarget(table.columns, wantedTarget),
     onchange: suitTarget,
   });
   const columns = columnsPart(table.columns);
-  const goal = goalPart();
+  const goal = goalPart(knownObjectives);
   const families = familiesPart(knownFamilies, table.columns);
   const more = optionsPart(table, otherTables);
   const button = h("button.primary.large", "Start the search");
@@ -101,8 +101,8 @@ function searchForm(table, knownFamilies, otherTables, wantedTarget) {
 
 export async function setupView({ id, query, signal }) {
   const path = `datasets/${id}`;
-  const [table, families, tables] = await Promise.all(
-    [path, "families", "datasets?limit=100"].map((route) => get(route, signal)),
+  const [table, families, objectives, tables] = await Promise.all(
+    [path, "families", "objectives", "datasets?limit=100"].map((route) => get(route, signal)),
   );
   const facts = [
     counted(table.rows, "row"),
@@ -115,6 +115,7 @@ export async function setupView({ id, query, signal }) {
     searchForm(
       table,
       families,
+      objectives,
       tables.items.filter((other) => other.id !== id),
       query.get("target"),
     ),

@@ -1,0 +1,157 @@
+"""Where a selection's limits are enforced."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from skerry_engine.decisions.candidates import Candidates
+from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_schema.errors import Refusal
+from skerry_schema.selections import Limit, LimitReport
+
+Some = TypeVar("Some", bound=Candidates)
+
+_ROUNDING = 1e-12
+# The best of many points that meet a bound has often met it by luck, so such a point is held to
+# this much less of the chance of error.
+_ADJUSTMENT = 4
+_NEAR_POINTS = 2_000  # when nothing is feasible, bounds are worked out for this many
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """The `min` or the `max` of one limit."""
+
+    number: int  # of the limit in the request
+    metric: Metric
+    threshold: float
+    is_max: bool
+
+    @property
+    def is_on_a_share(self) -> bool:
+        """Whether it limits a share of the rows."""
+        return self.metric.is_share and self.metric.limit_takes_confidence
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether it is held to a confidence bound, as the sampling of rows could break it."""
+        always_holds = self.metric.is_share and self.threshold == self.is_max
+        return self.metric.limit_takes_confidence and not always_holds
+
+    def tested(self, points: Candidates, alpha: float | None) -> np.ndarray:
+        """(n,): the figure that is compared with the threshold. With no `alpha`, the estimate."""
+        if alpha is None or not self.is_uncertain:
+            return points.values(self.metric)
+        return points.bounds(self.metric, alpha, upper=self.is_max)
+
+    def violation(self, points: Candidates, alpha: float | None) -> np.ndarray:
+        """(n,): how far past the threshold each point is, and 1 where the figure is undefined."""
+        past = (self.tested(points, alpha) - self.threshold) * (1 if self.is_max else -1)
+        if not self.is_on_a_share:
+            past /= abs(self.threshold) or 1
+        return np.where(np.isnan(past), 1, past - _ROUNDING)
+
+
+class Constraints:
+    """All of a selection's limits, each with the metric that it names, at a joint confidence."""
+
+    def __init__(
+        self, limits: list[Limit], metrics: list[Metric], confidence: float | None
+    ) -> None:
+        self.limits, self.confidence = limits, confidence
+        self.all = [
+            constraint
+            for number, (limit, metric) in enumerate(zip(limits, metrics, strict=True))
+            for constraint in _constraints_of(number, limit, metric)
+        ]
+        # Those that another decision rule could meet, and those that take another model.
+        self.on_rule = [c for c in self.all if isinstance(c.metric, ConfusionMetric)]
+        self.on_model = [c for c in self.all if c not in self.on_rule]
+        # Bonferroni's split of the chance of error, so that the limits hold together.
+        uncertain = sum(constraint.is_uncertain for constraint in self.all)
+        self.alpha = (1 - confidence) / uncertain if confidence and uncertain else None
+
+    def feasible(self, points: Some, *, adjusted: bool = False) -> Some | None:
+        """The points that meet every limit, if any. `adjusted` is for a choice among many."""
+        alpha = self.alpha and self.alpha / (_ADJUSTMENT if adjusted else 1)
+        quick = [c for c in self.all if _has_quick_bounds(c, points)]
+        slow = [c for c in self.all if c not in quick]
+        # A point whose estimate fails has a bound that fails too, so slow bounds are computed
+        # only for the points that are left.
+        left = _passing(_passing(points, quick, alpha), slow, None)
+        return left if alpha is None else _passing(left, slow, alpha)
+
+    def feasible_models(self, points: Some) -> Some | None:
+        """The points that meet the limits that no decision rule could change, if any."""
+        return _passing(points, self.on_model, self.alpha)
+
+    def nearest(self, points: Some) -> tuple[float, Some]:
+        """The least total violation among the points, and the point that has it."""
+        if len(points) > _NEAR_POINTS:
+            estimated = self._total_violation(points, None)
+            points = points.take(np.argpartition(estimated, _NEAR_POINTS)[:_NEAR_POINTS])
+        totals = self._total_violation(points, self.alpha)
+        return float(totals.min()), points.at(totals.argmin())
+
+    def tightest(self, point: Candidates) -> list[Constraint]:
+        """For each limit, the constraint that the point is nearest to breaking."""
+        ranked = sorted(self.all, key=lambda c: c.violation(point, self.alpha)[0])
+        worst = {constraint.number: constraint for constraint in ranked}
+        return [worst[number] for number in sorted(worst)]
+
+    def reports(self, point: Candidates) -> list[LimitReport]:
+        return [
+            LimitReport(
+                limit=self.limits[constraint.number],
+                value=_defined(point.values(constraint.metric)[0]),
+                bound=_defined(constraint.tested(point, self.alpha)[0]),
+                met=bool(constraint.violation(point, self.alpha)[0] <= 0),
+            )
+            for constraint in self.tightest(point)
+        ]
+
+    def _total_violation(self, points: Candidates, alpha: float | None) -> np.ndarray:
+        violations = (constraint.violation(points, alpha).clip(min=0) for constraint in self.all)
+        return sum(violations, np.zeros(len(points)))
+
+
+def _constraints_of(number: int, limit: Limit, metric: Metric) -> list[Constraint]:
+    constraints = []
+    for side, threshold in (("min", limit.min), ("max", limit.max)):
+        if threshold is None:
+            continue
+        constraints.append(Constraint(number, metric, threshold, side == "max"))
+        if constraints[-1].is_on_a_share and not 0 <= threshold <= 1:
+            detail = (
+                f"A limit on {metric.phrase} is a share from 0 to 1, as 0.02 for 2%, "
+                f"not {threshold:g}."
+            )
+            raise Refusal("invalid_request", detail, f"limits.{number}.{side}")
+    return constraints
+
+
+def _has_quick_bounds(constraint: Constraint, points: Candidates) -> bool:
+    if isinstance(metric := constraint.metric, ConfusionMetric):
+        return metric.has_quick_bounds(points.confusions())
+    return not constraint.is_uncertain
+
+
+def _passing(
+    points: Some | None, constraints: list[Constraint], alpha: float | None
+) -> Some | None:
+    if points is None:
+        return None
+    kept = np.ones(len(points), bool)
+    for constraint in constraints:
+        kept &= constraint.violation(points, alpha) <= 0
+        if not kept.any():
+            return None
+        if kept.sum() < len(kept) / 2:  # copying the points costs as much as a few more passes
+            points = points.take(np.flatnonzero(kept))
+            kept = np.ones(len(points), bool)
+    return points if kept.all() else points.take(np.flatnonzero(kept))
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,112 @@
+"""A search's state: a checkpoint on its own, and a part of a stored front."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from skerry_engine.archive.population import Models, Population, downcast
+from skerry_engine.formats.container import Document, Record, pack, unpack
+from skerry_engine.problems.monitor import MonitorState
+from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
+from skerry_engine.search.reservoir import Reservoir
+
+FORMAT, VERSION = "Skerry checkpoint", 1
+
+_STATISTICS = Record(
+    SearchStatistics,
+    rounds="rounds",
+    generations="generations",
+    candidates="candidates",
+    models="models",
+    front_size="front_size",
+    value="value",
+    log10="log10",
+    thinned="thinned",
+    plateau_at="plateau_at",
+    seconds="seconds",
+    island_cpu_seconds="island_cpu_seconds",
+)
+_MONITOR = Record(
+    MonitorState,
+    best="best",
+    covered="covered",
+    corners="log_corners",
+    overlap="log10_overlap",
+    members="members",
+    measured_at="measured_at",
+)
+_RESERVOIR = Record(Reservoir, points="points", lots="keys")
+_MODELS = Record(
+    Models,
+    generations="generations",
+    genes="genes",
+    calibrations="calibrations",
+    losses="losses",
+    notes="metrics",
+)
+_UPDATE = Record(
+    FrontUpdate,
+    added="added",
+    ids="ids",
+    removed="removed",
+    tried="tried",
+    sample_bar="reservoir_cutoff",
+    first_id="first_id",
+    rivals_from="unchecked_from",
+)
+
+
+def write_checkpoint(state: SearchState) -> bytes:
+    return pack(FORMAT, VERSION, write_state(state))
+
+
+def read_checkpoint(data: bytes) -> SearchState:
+    return read_state(unpack(FORMAT, VERSION, data))
+
+
+def write_state(state: SearchState) -> Document:
+    return {
+        "tally": _STATISTICS.write(state.statistics),
+        "base": _write_update(state.settled),
+        "last": _write_update(state.last),
+        "next_id": state.next_id,
+        "sample": _RESERVOIR.write(state.reservoir),
+        "gauge": _MONITOR.write(state.monitor),
+        "history": state.history,
+    }
+
+
+def read_state(document: Document) -> SearchState:
+    return SearchState(
+        statistics=_STATISTICS.read(document["tally"]),
+        settled=_read_update(document["base"]),
+        last=_read_update(document["last"]),
+        next_id=document["next_id"],
+        reservoir=_RESERVOIR.read(document["sample"]),
+        monitor=_MONITOR.read(document["gauge"]),
+        history=document["history"],
+    )
+
+
+def _write_update(update: FrontUpdate) -> Document:
+    added = update.added
+    population = {
+        "models": _MODELS.write(added.models),
+        "owners": downcast(added.model_index),
+        "points": downcast(added.points),
+        "keys": added.keys,
+        "settings": added.attributes,
+    }
+    return _UPDATE.write(update) | {"added": population}
+
+
+def _read_update(document: Document) -> FrontUpdate:
+    added = document["added"]
+    population = Population(
+        models=_MODELS.read(added["models"]),
+        model_index=added["owners"].astype(np.int64),
+        points=added["points"].astype(np.float32, copy=False),
+        keys=added["keys"],
+        attributes=added["settings"],
+    )
+    return replace(_UPDATE.read(document), added=population)

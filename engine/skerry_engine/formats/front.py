@@ -1,0 +1,43 @@
+"""A finished job: its spec, its rows, its front and its models' fits."""
+
+import numpy as np
+
+from skerry_engine.formats.checkpoint import read_state, write_state
+from skerry_engine.formats.container import pack, unpack
+from skerry_engine.formats.dataset import read_dataset, write_dataset
+from skerry_engine.problems import make_problem
+from skerry_engine.search.outcome import Outcome
+from skerry_schema.jobs import JobResult
+from skerry_schema.specs import JobSpec
+
+FORMAT, VERSION = "Skerry front", 1
+
+
+def write_front(outcome: Outcome) -> bytes:
+    document = {
+        "spec": outcome.spec.model_dump(mode="json"),
+        "dataset": write_dataset(outcome.dataset),
+        "result": outcome.result.model_dump(mode="json"),
+        "search": write_state(outcome.state),
+        "order": outcome.order.astype(np.int32),
+        "held_out": outcome.held_out,
+        "heights": outcome.heights,
+        "fits": list(outcome.fits.items()),
+        "outputs": list(outcome.stored_outputs.items()),
+    }
+    return pack(FORMAT, VERSION, document)
+
+
+def read_front(data: bytes) -> Outcome:
+    document = unpack(FORMAT, VERSION, data)
+    spec, dataset = JobSpec.model_validate(document["spec"]), read_dataset(document["dataset"])
+    return Outcome(
+        problem=make_problem(spec, dataset),
+        result=JobResult.model_validate(document["result"]),
+        state=read_state(document["search"]),
+        order=document["order"],
+        held_out=document["held_out"],
+        heights=document["heights"],
+        fits=dict(document["fits"]),
+        stored_outputs=dict(document["outputs"]),
+    )

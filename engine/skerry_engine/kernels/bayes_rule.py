@@ -1,0 +1,142 @@
+"""The decision rule: predict the j with the least Σₖ pₖ c[k, j], and the lowest j of a tie.
+
+Search, test scoring and prediction all come here, so a member always reproduces its own counts.
+Costs and counts are flat, as `CellLayout` lays them out. With two classes the rule is
+a cut-off on the odds, in float64, so that every threshold can be reached; with more it is float32.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import float32, njit
+
+from skerry_engine.kernels.simd import (
+    LANES,
+    add,
+    given,
+    kernel,
+    load,
+    multiply,
+    spread,
+    store,
+    where_equal,
+    where_less,
+)
+
+
+def precision(n_classes: int) -> type[np.floating]:
+    return np.float64 if n_classes == 2 else np.float32
+
+
+def as_probabilities(values: np.ndarray) -> np.ndarray:
+    """In the rule's precision, and never zero, so that some cost reaches every decision."""
+    floor = 1e-300 if values.shape[1] == 2 else 1e-25
+    return np.maximum(values, floor).astype(precision(values.shape[1]), order="C", copy=False)
+
+
+def decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """(N,): the class predicted from each row of probabilities (N, Q), under costs (n_cells,)."""
+    if probabilities.shape[1] == 2:
+        return (odds(probabilities) > _cut_offs(costs)).astype(np.int64)
+    return _decide(probabilities, np.ascontiguousarray(costs, np.float32)[None])
+
+
+def count_errors(
+    probabilities: np.ndarray, class_counts: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    """(n, n_cells): the confusion counts under each of n cost matrices, as float32.
+
+    `class_counts[i, k]` is the number of rows of class k that have `probabilities[i]`.
+    """
+    if probabilities.shape[1] > 2:
+        return _count_errors(probabilities, class_counts, np.ascontiguousarray(costs, np.float32))
+    row_odds = odds(probabilities)
+    order = np.argsort(row_odds)
+    called_first = np.vstack([[0, 0], class_counts[order].cumsum(axis=0, dtype=np.float64)])
+    below = called_first[np.searchsorted(row_odds[order], _cut_offs(costs), side="right")]
+    return np.column_stack([called_first[-1, 0] - below[:, 0], below[:, 1]]).astype(np.float32)
+
+
+def odds(probabilities: np.ndarray) -> np.ndarray:
+    return probabilities[:, 1] / probabilities[:, 0]
+
+
+def _cut_offs(costs: np.ndarray) -> np.ndarray:
+    false_alarm, miss = np.asarray(costs, np.float64).T
+    return np.divide(false_alarm, miss, out=np.full_like(miss, np.inf), where=miss > 0)
+
+
+@njit(inline="always")
+def _lay_out(costs: np.ndarray, first: int, tile: np.ndarray) -> None:
+    """One cost matrix in each lane, as tile[predicted, true, lane]."""
+    q = tile.shape[0]
+    for lane in range(min(LANES, len(costs) - first)):
+        cell = 0
+        for k in range(q):
+            for j in range(q):
+                if j != k:
+                    tile[j, k, lane] = costs[first + lane, cell]
+                    cell += 1
+
+
+@njit(inline="always")
+def _cheapest(probabilities: np.ndarray, row: int, tile: np.ndarray) -> Any:
+    q = tile.shape[0]
+    least, choice = spread(np.float32(np.inf)), spread(np.float32(0))
+    for j in range(q):
+        risk = spread(np.float32(0))
+        for k in range(q):
+            cost = load(tile, (j * q + k) * LANES)
+            risk = add(risk, multiply(spread(probabilities[row, k]), cost))
+        choice = where_less(risk, least, spread(np.float32(j)), choice)
+        least = where_less(risk, least, risk, least)
+    return choice
+
+
+@njit(inline="always")
+def _aligned_tile(q: int) -> np.ndarray:
+    spare = np.zeros(q * q * LANES + 16, np.float32)
+    first = (-np.int64(spare.ctypes.data) // 4) % 16
+    return spare[first : first + q * q * LANES].reshape(q, q, LANES)
+
+
+@kernel(given(float32, 2), given(float32, 2))
+def _decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    tile, lanes = _aligned_tile(probabilities.shape[1]), np.empty(LANES, np.float32)
+    _lay_out(costs, 0, tile)
+    decisions = np.empty(len(probabilities), np.int64)
+    for row in range(len(probabilities)):
+        store(lanes, 0, _cheapest(probabilities, row, tile))
+        decisions[row] = lanes[0]
+    return decisions
+
+
+@kernel(given(float32, 2), given(float32, 2), given(float32, 2))
+def _count_errors(
+    probabilities: np.ndarray, class_counts: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
+    q = probabilities.shape[1]
+    errors = np.empty(costs.shape, np.float32)
+    tile, counts = _aligned_tile(q), _aligned_tile(q)
+    for first in range(0, len(costs), LANES):
+        _lay_out(costs, first, tile)
+        counts[:] = 0
+        for row in range(len(probabilities)):
+            choice = _cheapest(probabilities, row, tile)
+            for k in range(q):
+                if class_counts[row, k] == 0:
+                    continue
+                rows = spread(class_counts[row, k])
+                for j in range(q):
+                    at = (k * q + j) * LANES
+                    count = load(counts, at)
+                    count = where_equal(choice, spread(np.float32(j)), add(count, rows), count)
+                    store(counts, at, count)
+        for lane in range(min(LANES, len(costs) - first)):
+            cell = 0
+            for k in range(q):
+                for j in range(q):
+                    if j != k:
+                        errors[first + lane, cell] = counts[k, j, lane]
+                        cell += 1
+    return errors

@@ -1,1 +1,0 @@
-"""Figures that sum a front up."""

@@ -1,0 +1,73 @@
+"""One-sided confidence bounds. `alpha` is the chance that the truth lies beyond a bound."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import betaincinv
+
+from skerry_schema.base import Estimate
+
+Interval = tuple[float, float]
+
+REPORTED_ALPHA = 0.025  # each tail of the 95% intervals in reports
+
+
+def share_bound(
+    hits: np.ndarray, trials: np.ndarray | int, alpha: float, copies: int, *, upper: bool
+) -> np.ndarray:
+    """Clopper and Pearson's bound on each share hits / trials, or NaN without trials.
+
+    The counts are whole numbers, in which each independent row appears `copies` times.
+    """
+    if upper:
+        return _upper_bound(hits, trials, alpha, copies)
+    return 1 - _upper_bound(trials - hits, trials, alpha, copies)
+
+
+def rows_needed(most: float, alpha: float) -> int | None:
+    """The fewest rows that can show a share to be at most `most`, if none of them is a hit."""
+    return int(np.ceil(np.log(alpha) / np.log1p(-most))) if 0 < most < 1 else None
+
+
+def least_ratio(a: np.ndarray, a_low: np.ndarray, b: np.ndarray, b_high: np.ndarray) -> np.ndarray:
+    """A lower bound on a / (a + b), from bounds on the independent a and b (MOVER for a ratio)."""
+    top = a_low * (2 * a - a_low)
+    bottom = a * b + np.sqrt(((a * b) ** 2 - top * b_high * (2 * b - b_high)).clip(min=0))
+    return np.divide(top, top + bottom, out=np.zeros(len(top)), where=top > 0)
+
+
+def estimate(value: float, interval: Interval | None) -> Estimate:
+    """A figure for a report: undefined if it is not finite, and exact if it has no interval."""
+    if not np.isfinite(value):
+        return Estimate.exact(None)
+    if interval is None or not np.isfinite(interval).all():
+        return Estimate.exact(value)
+    low, high = min(interval[0], value), max(interval[1], value)
+    return Estimate(value=value, low=low, high=high, covers="rows")
+
+
+def _upper_bound(
+    hits: np.ndarray, trials: np.ndarray | int, alpha: float, copies: int
+) -> np.ndarray:
+    """Worked out once for each distinct count, as a front has far fewer counts than members."""
+    hits = hits.astype(np.int64)
+    if isinstance(trials, np.ndarray):
+        pairs, inverse = np.unique(trials.astype(np.int64) << 32 | hits, return_inverse=True)
+        bounds = _clopper_pearson((pairs & 0xFFFFFFFF) / copies, (pairs >> 32) / copies, alpha)
+        return bounds[inverse]
+    known = _known_bounds(trials, alpha, copies)
+    if len(new := hits[known[hits] < 0]):
+        new = np.unique(new)
+        known[new] = _clopper_pearson(new / copies, np.array(trials / copies), alpha)
+    return known[hits]
+
+
+@lru_cache(64)
+def _known_bounds(trials: int, alpha: float, copies: int) -> np.ndarray:
+    """Upper bounds by number of hits, −1 until needed. Threads that race write the same values."""
+    return np.full(trials + 1, -1.0)
+
+
+def _clopper_pearson(hits: np.ndarray, trials: np.ndarray, alpha: float) -> np.ndarray:
+    bounds = np.where(hits < trials, betaincinv(hits + 1, trials - hits, 1 - alpha), 1)
+    return np.where(trials > 0, bounds, np.nan)

@@ -1,0 +1,37 @@
+"""How large a model is. These do not depend on the rows, so they have no interval."""
+
+from skerry_engine.metrics.base import Metric
+from skerry_engine.metrics.predictions import Predictions
+
+
+class NFeatures(Metric):
+    name, title = "n_features", "Number of columns used"
+    selects_features = True
+
+    def score(self, predictions: Predictions) -> float:
+        return len(predictions.prices)
+
+
+class FeatureCost(Metric):
+    name, title = "feature_cost", "Price of the columns used"
+    selects_features = True
+
+    def score(self, predictions: Predictions) -> float:
+        return predictions.prices.sum()
+
+
+class FitComplexity(Metric):
+    """One of the sizes that a family reports of its fit."""
+
+    needs_fit = True
+
+    def score(self, predictions: Predictions) -> float:
+        return predictions.complexity()[self.name]
+
+
+class ModelSize(FitComplexity):
+    name, title, reference = "model_size", "Size of the model", 1_000
+
+
+class WeightNorm(FitComplexity):
+    name, title, reference = "weight_norm", "Size of the weights", 100

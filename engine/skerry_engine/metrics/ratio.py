@@ -1,0 +1,133 @@
+"""Metrics that are one count of a confusion matrix over another."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.metrics.base import ConfusionMetric
+from skerry_engine.metrics.bounds import least_ratio
+from skerry_engine.metrics.confusion import CellSet, ClassCounts, Confusions
+
+# The cells of a ratio's numerator and of its denominator, each broadcasting to (Q, A).
+Masks = tuple[np.ndarray, np.ndarray | bool]
+
+
+class Cells(NamedTuple):
+    """What a ratio can pick a confusion matrix's cells by. Each array is (Q, A)."""
+
+    true: np.ndarray
+    decision: np.ndarray
+    is_class: np.ndarray  # the decision is a class, and not an action
+    is_mistake: np.ndarray  # it is a class, and the wrong one
+
+
+class RatioCells(NamedTuple):
+    """A ratio's cells in one layout."""
+
+    hits: CellSet
+    misses: CellSet
+    among: CellSet  # both together
+
+
+class Ratio(ConfusionMetric):
+    """Of the rows in some cells, the share that are in a part of them. NaN if there are none."""
+
+    is_share = True
+    reference = 1
+
+    @abstractmethod
+    def masks(self, cells: Cells) -> Masks:
+        """The cells of the numerator, and those of the denominator."""
+
+    def priors(self, classes: ClassCounts) -> np.ndarray | None:
+        """(Q,): the shares to reweight the classes to, if any. Within one class they cancel."""
+        return None if self.cells(classes).among.classes.sum() == 1 else classes.priors
+
+    def cells(self, classes: ClassCounts) -> RatioCells:
+        if (layout := classes.layout) not in self._cells_by_layout:
+            true, decision = np.mgrid[: layout.n_classes, : layout.n_decisions]
+            is_class = decision < layout.n_classes
+            masks = self.masks(Cells(true, decision, is_class, is_class & (decision != true)))
+            hits, among = (np.broadcast_to(mask, true.shape) for mask in masks)
+            sets = (CellSet(layout, mask) for mask in (hits, among & ~hits, among))
+            self._cells_by_layout[layout] = RatioCells(*sets)
+        return self._cells_by_layout[layout]
+
+    @cached_property
+    def _cells_by_layout(self) -> dict[CellLayout, RatioCells]:
+        return {}
+
+    def has_quick_bounds(self, confusions: Confusions) -> bool:
+        """One binomial count with a fixed number of trials has its bounds in a table."""
+        classes = confusions.classes
+        return self.priors(classes) is None and self.cells(classes).among.is_whole_rows
+
+    def values(self, confusions: Confusions) -> np.ndarray:
+        cells, priors = self.cells(confusions.classes), self.priors(confusions.classes)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if priors is None:
+                return confusions.count(cells.hits) / confusions.count(cells.among)
+            hits = _reweighted(confusions, cells.hits, priors)
+            if cells.among.mask.all():
+                return hits
+            return hits / (hits + _reweighted(confusions, cells.misses, priors))
+
+    def bounds(self, confusions: Confusions, alpha: float, *, upper: bool) -> np.ndarray:
+        cells, priors = self.cells(confusions.classes), self.priors(confusions.classes)
+        if priors is None:
+            return confusions.share_bound(cells.hits, cells.among, alpha, upper)
+        if cells.among.mask.all():
+            return _reweighted_bound(confusions, cells.hits, priors, alpha, upper)[1]
+        a, b = (cells.misses, cells.hits) if upper else (cells.hits, cells.misses)
+        low = _reweighted_bound(confusions, a, priors, alpha, upper=False)
+        high = _reweighted_bound(confusions, b, priors, alpha, upper=True)
+        least = np.where(low[0] + high[0] > 0, least_ratio(*low, *high), np.nan)
+        return 1 - least if upper else least
+
+    def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
+        """A charge on the hits lowers the ratio, and one on the misses raises it."""
+        classes = confusions.classes
+        cells, priors = self.cells(classes), self.priors(classes)
+        weights = np.ones(len(classes.sizes)) if priors is None else priors / classes.divisors
+        return classes.layout.relative(
+            (cells.hits if down else cells.misses).mask * weights[:, None]
+        )
+
+
+def _reweighted(confusions: Confusions, cells: CellSet, priors: np.ndarray) -> np.ndarray:
+    """(n,): the share of all rows that would be in the cells, if the classes had these priors."""
+    sizes = confusions.classes.sizes
+    shares = (
+        confusions.count(row) * (priors[k] / sizes[k])
+        for k, row in cells.by_class.items()
+        if priors[k] > 0
+    )
+    return sum(shares, np.zeros(len(confusions)))
+
+
+def _reweighted_bound(
+    confusions: Confusions, cells: CellSet, priors: np.ndarray, alpha: float, upper: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The reweighted share (n,), and the tighter of two bounds on it (n,).
+
+    The classes' own margins add in quadrature (MOVER). That is loose for many classes with few
+    hits, where it is better to pool their rows as if each had the most extreme weight.
+    """
+    classes, cells = confusions.classes, cells if priors.all() else cells.of_classes(priors > 0)
+    total, variance = np.zeros((2, len(confusions)))
+    for k, row in cells.by_class.items():
+        share = confusions.count(row) / (classes.sizes[k] or np.nan)
+        total += priors[k] * share
+        margin = confusions.share_bound(row, row.whole_rows, alpha, upper) - share
+        variance += (priors[k] * margin) ** 2
+    pooled = np.nan_to_num(confusions.share_bound(cells, cells.whole_rows, alpha, upper))
+    pooled *= classes.sizes @ cells.classes
+    row_weights = (priors / classes.divisors)[cells.classes].tolist()
+    if upper:
+        tighter = np.minimum(total + np.sqrt(variance), pooled * max(row_weights, default=0))
+    else:
+        tighter = np.maximum(total - np.sqrt(variance), pooled * min(row_weights, default=0))
+    return total, tighter.clip(0, 1)

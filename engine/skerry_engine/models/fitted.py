@@ -1,0 +1,35 @@
+"""One trained model: from encoded features to probabilities or predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skerry_engine.families.base import Family, State
+from skerry_engine.kernels.bayes_rule import as_probabilities
+from skerry_engine.models.calibration import softmax
+
+
+def postprocess(family: Family, outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
+    """A family's raw outputs as what is predicted: probabilities, or a regression's values."""
+    if family.n_classes is None:
+        return outputs
+    return as_probabilities(outputs if family.precalibrated else softmax(outputs, calibration))
+
+
+def select_columns(x: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
+    return x if columns is None else x.take(columns, axis=1)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A family's fit, with its calibration."""
+
+    family: Family
+    state: State
+    calibration: np.ndarray
+    columns: np.ndarray | None  # the encoded columns that it uses, if not all
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        """(N, Q) probabilities or (N,) predictions, from encoded features (N, width)."""
+        outputs = self.family.outputs(self.state, select_columns(x, self.columns))
+        return postprocess(self.family, outputs, self.calibration)

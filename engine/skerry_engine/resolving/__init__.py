@@ -1,1 +1,0 @@
-"""The rules and defaults of each part of a spec."""

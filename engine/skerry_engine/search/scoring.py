@@ -1,0 +1,141 @@
+"""After the last round: fit the front's models, score them on held-out rows, and sum up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skerry_engine.archive.population import Population
+from skerry_engine.families.base import State
+from skerry_engine.problems.base import Covered, FrontSummary, MemberScores, Problem
+from skerry_engine.problems.preferences import preferred_member
+from skerry_engine.search.central_archive import CentralArchive
+from skerry_engine.search.outcome import Outcome
+from skerry_schema.base import Split
+from skerry_schema.errors import Refusal
+from skerry_schema.jobs import JobResult, StoppedBy, Thinning
+
+
+@dataclass(frozen=True)
+class ScoredModel:
+    """One of the front's models, with its members' scores and whatever is stored of it."""
+
+    generation: int
+    scores: dict[Split, MemberScores]
+    state: State | None  # its fit on all the search rows
+    search_outputs: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class ScoredPart:
+    """The part of the front that one worker has scored."""
+
+    models: list[ScoredModel]
+    covered: Covered
+    cpu_seconds: float = 0
+
+
+def score_part(problem: Problem, members: Population, chosen: np.ndarray) -> ScoredPart:
+    """Fits and scores the models marked in `chosen` (n_models,), so that workers can share them."""
+    models = _score_models(problem, members, chosen)
+    points = {split: scores.points for split, scores in _concatenated(models).items()}
+    points["search"] = members.points.compress(chosen[members.model_index], axis=0)
+    return ScoredPart(models, {s: problem.covered(part, s) for s, part in points.items()})
+
+
+def conclude(
+    archive: CentralArchive, parts: Sequence[ScoredPart], stopped_by: StoppedBy
+) -> Outcome:
+    """The finished job. A cancelled one has no parts, so its front has search figures only."""
+    problem, front = archive.problem, archive.close()
+    members = problem.members(front)
+    if not len(front) and stopped_by != "cancel":
+        raise Refusal(
+            "search_failed",
+            "Every model diverged or gave figures that are not finite. Narrow `family.ranges`, "
+            "or look for extreme values in the data.",
+        )
+    models = sorted((model for part in parts for model in part.models), key=lambda m: m.generation)
+    scores = _concatenated(models)
+    assert not scores or len(models) == len(members.models)
+    summary = problem.summarise(front, members, scores, _covered_by_any(parts))
+    if problem.spec.search.approach != "pareto":
+        values = problem.values(problem.search_points(members)[summary.order], "search")
+        summary.result_fields["preferred"] = preferred_member(problem, values * problem.signs)
+    is_shown = np.bincount(members.model_index[summary.order], minlength=len(members.models)) > 0
+    shown = set(members.models.generations[is_shown].tolist())
+    models = [model for model in models if model.generation in shown]
+    return Outcome(
+        problem,
+        _result(archive, front, summary, stopped_by),
+        archive.state(),
+        summary.order,
+        summary.held_out,
+        summary.heights,
+        {m.generation: m.state for m in models if m.state is not None},
+        {m.generation: m.search_outputs for m in models if m.search_outputs is not None},
+    )
+
+
+def _score_models(problem: Problem, members: Population, chosen: np.ndarray) -> list[ScoredModel]:
+    learner, models = problem.learner, members.models
+    shortlist = set(problem.shortlist(models))
+    members_of = members.by_model() if problem.scored_splits else []
+    scored = []
+    for model in np.flatnonzero(chosen).tolist():
+        genes, calibration = models.genes[model], models.calibrations[model]
+        scores = {
+            s: problem.score_members(genes, calibration, members.attributes[members_of[model]], s)
+            for s in problem.scored_splits
+        }
+        state = learner.fit(genes) if learner.is_optimised else None
+        out_of_fold = learner.cross_val_predict(genes) if model in shortlist else None
+        if scores or state or out_of_fold:
+            outputs = out_of_fold.outputs.by_row() if out_of_fold else None
+            scored.append(ScoredModel(int(models.generations[model]), scores, state, outputs))
+    return scored
+
+
+def _result(
+    archive: CentralArchive, front: Population, summary: FrontSummary, stopped_by: StoppedBy
+) -> JobResult:
+    problem, statistics, dataset = archive.problem, archive.statistics, archive.problem.dataset
+    thinning = None
+    if statistics.thinned:
+        loss = problem.monitor.thinning_loss(archive.monitor_state, front, statistics.value)
+        thinning = Thinning(dropped=statistics.thinned, loss=loss)
+    return JobResult(
+        classes=dataset.classes.labels if dataset.classes else None,
+        objectives=[metric.full_name for metric in problem.objectives],
+        directions=[metric.direction for metric in problem.objectives],
+        front_size=len(summary.order),
+        measure=problem.measure,
+        scores={split: {problem.measure: value} for split, value in summary.indicator.items()},
+        rows={split: len(rows) for split, rows in problem.rows.items()},
+        features=dataset.encoder.features,
+        generations=statistics.generations,
+        candidates=statistics.candidates,
+        models_evaluated=statistics.models,
+        stopped_by=stopped_by,
+        thinning=thinning,
+        warnings=dataset.warnings + summary.warnings,
+        **summary.result_fields,
+    )
+
+
+def _covered_by_any(parts: Sequence[ScoredPart]) -> Covered:
+    covered: Covered = {}
+    for part in parts:
+        covered |= {split: hit | covered.get(split, False) for split, hit in part.covered.items()}
+    return covered
+
+
+def _concatenated(models: list[ScoredModel]) -> dict[Split, MemberScores]:
+    """All the members' scores. Models are in order of generation, and so are their members."""
+    return {
+        split: MemberScores(
+            np.concatenate([model.scores[split].points for model in models]),
+            np.concatenate([model.scores[split].by_model for model in models]),
+        )
+        for split in (models[0].scores if models else ())
+    }

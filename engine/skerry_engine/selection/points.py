@@ -1,0 +1,187 @@
+"""The three kinds of operating point: a stored member, an ensemble, and a model under new costs."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from skerry_engine.decisions.candidates import Candidates, Rules
+from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_engine.metrics.confusion import Confusions
+from skerry_engine.metrics.predictions import Predictions
+from skerry_engine.models.predictor import decisions
+from skerry_engine.selection.front import Front
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Candidates):
+    """n operating points on one front or near it."""
+
+    front: Front
+
+    @property
+    @abstractmethod
+    def members(self) -> np.ndarray:
+        """(n,): the member whose model each point uses, or the first of its ensemble."""
+
+    @property
+    @abstractmethod
+    def rule(self) -> np.ndarray | None:
+        """The first point's costs, or None if it predicts a number or the most probable class."""
+
+    @property
+    def ensemble(self) -> list[int] | None:
+        """The members whose outputs are averaged, if these points are of an ensemble."""
+        return None
+
+    @property
+    def sources(self) -> list[int]:
+        """The members whose models the first point predicts with."""
+        return self.ensemble or [int(self.members[0])]
+
+    def values(self, metric: Metric) -> np.ndarray:
+        if isinstance(metric, ConfusionMetric):
+            return super().values(metric)
+        if self.ensemble:
+            return np.full(len(self), metric.score(self._predictions(0)))
+        return self.front.points[self.members, self.front.problem.objectives.index(metric)]
+
+    def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
+        """A metric that has no interval is its own bound."""
+        if isinstance(metric, ConfusionMetric):
+            return super().bounds(metric, alpha, upper=upper)
+        bounds = self.values(metric).astype(np.float64)
+        for member, first in zip(*np.unique(self.members, return_index=True), strict=True):
+            if interval := metric.interval(self._predictions(first), alpha):
+                bounds[self.members == member] = interval[upper]
+        return bounds
+
+    def objective(self, column: int, *, with_priors: bool = True) -> np.ndarray:
+        """(n,): one of the front's objectives, in its natural sign, and 0 where it is undefined."""
+        if not isinstance(metric := self.front.problem.objectives[column], ConfusionMetric):
+            return self.values(metric)
+        confusions = self.confusions()
+        if not with_priors:
+            confusions = replace(confusions, classes=replace(confusions.classes, priors=None))
+        return np.nan_to_num(metric.values(confusions))
+
+    def minimised(self, *, with_priors: bool = True) -> np.ndarray:
+        """(n, n_objectives): all of the front's objectives, each to be made small."""
+        problem = self.front.problem
+        if self.front.objectives_are_rates:
+            return problem.minimised(self.confusions().errors)
+        columns = [self.objective(i, with_priors=with_priors) for i in range(len(problem.signs))]
+        return np.column_stack(columns) * problem.signs
+
+    def validation_loss(self) -> np.ndarray:
+        """(n,): what `best_validation` ranks by."""
+        return self.front.validation_loss(self.members, None)
+
+    def _predictions(self, position: int) -> Predictions:
+        return self.front.predictions(self.at(position).sources, "search")
+
+
+@dataclass(frozen=True, eq=False)
+class Members(Points):
+    """Members of the front, as they are stored."""
+
+    indices: np.ndarray
+
+    @classmethod
+    def all(cls, front: Front) -> "Members":
+        return cls(front, np.arange(len(front.points)))
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def members(self) -> np.ndarray:
+        return self.indices
+
+    @property
+    def rule(self) -> np.ndarray | None:
+        costs = self.front.costs_of(self.indices[:1])
+        return None if costs is None else costs[0]
+
+    def take(self, chosen: np.ndarray) -> "Members":
+        return Members(self.front, self.indices[chosen])
+
+    def confusions(self) -> Confusions:
+        return self._confusions
+
+    def objective(self, column: int, *, with_priors: bool = True) -> np.ndarray:
+        is_reweighted = with_priors and self.front.targets["search"].priors is not None
+        if self.front.objectives_are_rates or is_reweighted:
+            return super().objective(column, with_priors=with_priors)
+        return self.front.points[self.indices, column]
+
+    @cached_property
+    def _confusions(self) -> Confusions:
+        return self.front.confusions_of(self.indices)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(Points):
+    """One point: the mean of some members' outputs, under their mean costs if they have any."""
+
+    averaged: list[int]
+
+    def __len__(self) -> int:
+        return 1
+
+    @property
+    def members(self) -> np.ndarray:
+        return np.array(self.averaged[:1])
+
+    @property
+    def ensemble(self) -> list[int]:
+        return self.averaged
+
+    @property
+    def rule(self) -> np.ndarray | None:
+        costs = self.front.costs_of(np.array(self.averaged))
+        return None if costs is None else (costs / costs.sum(axis=1, keepdims=True)).mean(axis=0)
+
+    def take(self, chosen: np.ndarray) -> "Ensemble":
+        return self
+
+    def confusions(self) -> Confusions:
+        return self._confusions
+
+    @cached_property
+    def _confusions(self) -> Confusions:
+        outputs = self.front.outputs(self.averaged, "search")
+        return self.front.targets["search"].confusions(decisions(outputs, self.rule))
+
+
+@dataclass(frozen=True, eq=False)
+class Solved(Points):
+    """One member's model, or an ensemble, under rules that the solver has found."""
+
+    model: Points
+    rules: Rules
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    @property
+    def members(self) -> np.ndarray:
+        return np.full(len(self), self.model.members[0])
+
+    @property
+    def ensemble(self) -> list[int] | None:
+        return self.model.ensemble
+
+    @property
+    def rule(self) -> np.ndarray:
+        return self.rules.costs[0]
+
+    def take(self, chosen: np.ndarray) -> "Solved":
+        return Solved(self.front, self.model, self.rules.take(chosen))
+
+    def confusions(self) -> Confusions:
+        return self.rules.counted
+
+    def validation_loss(self) -> np.ndarray:
+        return self.front.validation_loss(self.members, self.rules.costs)

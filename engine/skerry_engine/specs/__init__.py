@@ -1,0 +1,1 @@
+"""Checks a job's spec against its tables, and fills in its defaults."""

@@ -1,0 +1,91 @@
+"""What the presets mean: how many generations, costs and folds, and how genes mutate."""
+
+from skerry_engine.data.dataset import Dataset
+from skerry_engine.families.base import Family, MemoryFamily, WeightFamily
+from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.learning.genomes import evolves_weights
+from skerry_engine.problems import problem_class
+from skerry_engine.problems.defaults import Defaults
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.specs import JobSpec, SearchSpec
+
+_MUTATION = (0.8, 0.2)  # the chance that a gene moves, and the standard deviation of its step
+_PAPER_COST_SAMPLES = 50
+_STANDARD_CANDIDATES = 120_000
+_SUBSETS_PER_FEATURE = 16
+_FRONT_MEMBERS = 500_000
+# Members × objectives. With many classes the defaults shrink, to keep a front in memory.
+_STANDARD_CELLS, _FRONT_CELLS, _MOST_CELLS = 24_000_000, 30_000_000, 250_000_000
+_MOST_SERIALS = 2**32  # a candidate's number must fit in half of its key
+
+
+def with_budget(spec: JobSpec, dataset: Dataset, family: type[Family]) -> SearchSpec:
+    """The spec's `search`, with what it leaves open taken from the problem and the family."""
+    search, defaults = spec.search.model_copy(), problem_class(spec, dataset).defaults
+    is_paper = search.preset == "paper"
+    width = CellLayout(len(dataset.classes or ())).n_cells if defaults.samples_costs else 2
+    is_quick = is_paper and (evolves_weights(spec, family) or issubclass(family, MemoryFamily))
+    is_quick &= not spec.problem.select_features
+
+    search.generations = search.generations or (
+        defaults.paper_generations if is_quick else _generations(spec, dataset, family, defaults)
+    )
+    if not defaults.samples_costs:
+        search.cost_samples = None
+    elif is_quick or (is_paper and spec.search.generations):
+        search.cost_samples = search.cost_samples or _PAPER_COST_SAMPLES
+    else:  # all families spend the same number of candidates, however many models they can afford
+        budget = min(_STANDARD_CANDIDATES, _STANDARD_CELLS // width // 2_400 * 2_400)
+        budget = defaults.paper_generations * _PAPER_COST_SAMPLES if is_paper else budget
+        search.cost_samples = search.cost_samples or max(2, budget // search.generations)
+    if defaults.is_thinned:
+        search.max_front = search.max_front or min(_FRONT_MEMBERS, _FRONT_CELLS // width)
+    else:
+        search.max_front = None
+    search.folds = None if is_paper or family.precalibrated else search.folds or family.folds
+    probability, sd = _mutation(spec, family, defaults)
+    search.mutation_probability = search.mutation_probability or probability
+    search.mutation_sd = search.mutation_sd or sd
+    _check_cells(search, width)
+    return search
+
+
+def check_budget(spec: JobSpec, limits: Limits) -> None:
+    candidates = (spec.search.generations or 0) * (spec.search.cost_samples or 1)
+    if candidates > (most := min(limits.max_candidates, _MOST_SERIALS)):
+        raise Refusal(
+            "limit_exceeded",
+            f"{candidates:,} candidates are past max_candidates ({most:,}). Lower "
+            "`search.generations` or `search.cost_samples`.",
+            "search.generations",
+        )
+
+
+def _generations(spec: JobSpec, dataset: Dataset, family: type[Family], defaults: Defaults) -> int:
+    if spec.problem.select_features:
+        return min(family.subsets, _SUBSETS_PER_FEATURE * len(dataset.encoder.features))
+    if family.precalibrated and not defaults.samples_costs:
+        return 1  # nothing evolves, and no costs are sampled
+    return family.generations * defaults.generations_factor
+
+
+def _mutation(spec: JobSpec, family: type[Family], defaults: Defaults) -> tuple[float, float]:
+    if evolves_weights(spec, family) and issubclass(family, WeightFamily):
+        return defaults.paper_mutation or family.paper_mutation
+    return _MUTATION
+
+
+def _check_cells(search: SearchSpec, width: int) -> None:
+    held = {
+        "max_front": search.max_front or 0,
+        "cost_samples": (search.cost_samples or 0) * search.islands,
+    }
+    for field, members in held.items():
+        if members * width > _MOST_CELLS:
+            raise Refusal(
+                "limit_exceeded",
+                f"{members:,} candidates of {width} objectives at once are past the limit of "
+                f"{_MOST_CELLS:,} figures. Lower `search.{field}`.",
+                f"search.{field}",
+            )

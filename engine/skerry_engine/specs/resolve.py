@@ -1,0 +1,88 @@
+"""Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.prepare import prepare
+from skerry_engine.data.table import Table
+from skerry_engine.families.registry import family_class
+from skerry_engine.problems import PROBLEMS, make_problem
+from skerry_engine.problems.base import Problem
+from skerry_engine.problems.preferences import preferred_member
+from skerry_engine.specs.budget import check_budget, with_budget
+from skerry_engine.specs.family import resolved_family
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.specs import JobSpec, SearchSpec
+
+_TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
+_MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
+
+
+def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple[JobSpec, Dataset]:
+    """The spec with its defaults, and its rows. Resolving a resolved spec changes nothing."""
+    family = family_class(spec.family.name)
+    spec = spec.model_copy(deep=True)
+    spec.problem = PROBLEMS[spec.problem.kind].resolve(spec, family)
+    _check_approach(spec.search)
+    spec.family = resolved_family(spec, family)
+    if spec.data.test_fraction is None:
+        spec.data.test_fraction = (
+            0 if spec.data.test_dataset else _TEST_FRACTION[spec.search.preset]
+        )
+    spec.search.max_rows = spec.search.max_rows or family.max_rows
+    dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
+    spec.search = with_budget(spec, dataset, family)
+    check_budget(spec, limits)
+    _check_noise(spec, dataset, limits)
+    _check_problem(make_problem(spec, dataset))
+    return spec, dataset
+
+
+def extended(spec: JobSpec, done: int, more: int, limits: Limits) -> JobSpec:
+    spec = spec.model_copy(deep=True)
+    spec.search.generations = done + more
+    check_budget(spec, limits)
+    return spec
+
+
+def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
+    copies, x = spec.search.noise_copies, dataset.search.x
+    too_many = copies * x.size > limits.max_cells or copies * len(x) > _MOST_COUNTED_ROWS
+    if spec.search.noise and too_many:
+        raise Refusal(
+            "limit_exceeded",
+            f"{copies} noisy copies of {len(x):,} rows are past max_cells ({limits.max_cells:,}) "
+            f"or {_MOST_COUNTED_ROWS:,} rows. Lower `search.noise_copies` or `search.max_rows`.",
+            "search.noise_copies",
+        )
+
+
+def _check_approach(search: SearchSpec) -> None:
+    for field, approach in (("weights", "weighted"), ("priorities", "lexicographic")):
+        if getattr(search, field) and search.approach != approach:
+            detail = f"`{field}` needs `search.approach` to be `{approach}`."
+            raise Refusal("unsupported_combination", detail, f"search.{field}")
+    if search.weights and not any(search.weights.values()):
+        raise Refusal("invalid_request", "Give some objective a weight above 0.", "search.weights")
+    if any(priority.standard_errors for priority in search.priorities):
+        detail = "A search takes absolute tolerances. Standard errors are for a selection."
+        raise Refusal("unsupported_combination", detail, "search.priorities")
+
+
+def _check_problem(problem: Problem) -> None:
+    """What shows only once the problem is built: names of objectives and classes, and folds."""
+    dataset = problem.dataset
+    problem.check()
+    preferred_member(problem, np.zeros((1, len(problem.objectives))))  # checks the names
+    if dataset.classes:
+        sizes = np.bincount(problem.targets["search"].y, minlength=len(dataset.classes))
+        if not sizes.all():
+            raise Refusal(
+                "class_too_small",
+                f"Class {dataset.classes.texts[sizes.argmin()]!r} has rows only at the very start, "
+                "where an ordered split has nothing to predict them from. Use a random split.",
+                "data.split",
+            )
