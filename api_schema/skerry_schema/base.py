@@ -1,9 +1,10 @@
 """What every request and every answer is built on."""
 
 import json
+from collections.abc import Callable
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr, WrapValidator
 
 # A class label keeps the type that it has in the user's table.
 Label = StrictBool | StrictInt | Annotated[float, Field(strict=True)] | StrictStr
@@ -24,6 +25,15 @@ def text_of(value: object) -> str:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, default=str)
     return str(value)
+
+
+def _rows_uncopied(rows: Any, validate: Callable[[Any], Any]) -> Any:
+    """Pydantic would copy every row, holding the GIL for a second if there are millions."""
+    is_valid = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+    return rows if is_valid else validate(rows)
+
+
+Rows = Annotated[list[dict[str, Any]], Field(fail_fast=True), WrapValidator(_rows_uncopied)]
 
 
 class Request(BaseModel):

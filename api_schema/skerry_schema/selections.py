@@ -1,11 +1,11 @@
 """Choosing an operating point, and the model that comes of it."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from skerry_schema.base import Answer, Estimate, Id, Label, Parameters, Request, Split
+from skerry_schema.base import Answer, Estimate, Id, Label, Parameters, Request, Rows, Split
 from skerry_schema.specs import Magnitude, Priority
 
 Method = Literal[
@@ -110,7 +110,7 @@ class ModelInfo(Choice):
 
 class PredictionRequest(Request):
     dataset: Id | None = None
-    rows: list[dict[str, Any]] | None = None
+    rows: Rows | None = None
     probabilities: bool = False
 
     @model_validator(mode="after")

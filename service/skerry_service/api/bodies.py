@@ -1,17 +1,22 @@
 """Request bodies, read within the limits."""
 
+import json
+import re
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
-from pydantic_core import from_json
 from starlette.types import Message
 
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_service.config.enforcement import limit_error
+
+_LARGE_BYTES = 2**20
+_ESCAPED_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 def limited(request: Request, name: str) -> Callable[[], Awaitable[Message]]:
@@ -50,11 +55,12 @@ class JsonRoute(APIRoute):
 
         async def parse_and_handle(request: Request) -> Response:
             parsed = _JsonRequest(request.scope, limited(request, "max_json_bytes"))
-            if body := await parsed.body():
-                _require_json(request.headers.get("content-type", ""))
-                limits = request.app.state.backend.settings
-                parsed.document = await run_in_threadpool(_parse, body, limits)
-            return await handle(parsed)
+            body, state = await parsed.body(), request.app.state
+            async with state.large_bodies if len(body) > _LARGE_BYTES else nullcontext():
+                if body:
+                    _require_json(request.headers.get("content-type", ""))
+                    parsed.document = await run_in_threadpool(_parse, body, state.backend.settings)
+                return await handle(parsed)
 
         return handle if self.body_field is None else parse_and_handle
 
@@ -66,10 +72,13 @@ def _require_json(content_type: str) -> None:
 
 def _parse(body: bytes, limits: Limits) -> Any:
     try:
-        document = from_json(body.decode("utf-8-sig"))
+        # The hook is Python, so other threads get the GIL between objects.
+        document = json.loads(body.decode("utf-8-sig"), object_hook=lambda members: members)
+        if _ESCAPED_SURROGATE.search(body):
+            json.dumps(document, ensure_ascii=False).encode()  # half a pair can't be stored
+    except RecursionError as error:
+        raise _too_deep(limits) from error
     except ValueError as error:
-        if "recursion limit" in str(error):
-            raise _too_deep(limits) from error
         raise Refusal("invalid_request", f"The request is not valid JSON: {error}.") from error
     if _depth(document) > limits.max_json_depth:
         raise _too_deep(limits)

@@ -1,9 +1,9 @@
-"""Long JSON answers, written in pieces of a bounded number of cells.
+"""Answers that are written in pieces: event streams, and JSON of any length.
 
-Encoding a whole answer would take memory in proportion to it, and hold the GIL until it was done.
+Encoding long JSON at once would take memory in proportion, and hold the GIL until it was done.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,25 @@ from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
 PIECE_CELLS = 50_000
+
+_EVENT = {
+    "type": "object",
+    "properties": {
+        "data": {"type": "string"},
+        "event": {"type": "string"},
+        "id": {"type": "string"},
+        "retry": {"type": "integer", "minimum": 0},
+    },
+}
+EVENT_STREAM: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/event-stream": {"itemSchema": _EVENT}}}
+}
+
+
+def event_stream(events: AsyncIterator[bytes]) -> StreamingResponse:
+    """FastAPI's own would encode each event for each stream, and pass it through two more tasks."""
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events, media_type="text/event-stream", headers=headers)
 
 
 def row_slices(rows: range, columns: int, cells: int = PIECE_CELLS) -> Iterator[slice]:

@@ -2,15 +2,16 @@
 
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Request
 
 from skerry_schema.comparisons import Comparison
-from skerry_service.api.dependencies import TheBackend, TheCaller
 from skerry_service.comparisons import store
+from skerry_service.storage.backend import Backend
 
 
-def _comparison(id: str, backend: TheBackend, caller: TheCaller) -> Comparison:
-    return store.get(backend, caller, id)
+async def _comparison(id: str, request: Request) -> Comparison:
+    backend: Backend = request.app.state.backend
+    return await backend.shared_reads.run(store.get, backend, request.state.caller, id)
 
 
 TheComparison = Annotated[Comparison, Depends(_comparison)]

@@ -1,10 +1,8 @@
 """Routes of comparisons."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Response
-from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from skerry_schema.base import Page
 from skerry_schema.comparisons import Comparison, ComparisonSpec
@@ -18,7 +16,7 @@ from skerry_service.api.dependencies import (
     TheCreation,
     ThePaging,
 )
-from skerry_service.api.streaming import stream_json
+from skerry_service.api.streaming import EVENT_STREAM, event_stream, stream_json
 from skerry_service.comparisons import store, submission
 from skerry_service.comparisons.dependencies import TheComparison
 
@@ -51,13 +49,12 @@ def delete_comparison(id: str, backend: TheBackend, caller: TheCaller) -> None:
     store.delete(backend, caller, id)
 
 
-@router.get("/{id}/events", response_class=EventSourceResponse)
+@router.get("/{id}/events", response_class=Response, responses=EVENT_STREAM)
 async def stream_comparison(
     comparison: TheComparison, broadcaster: TheBroadcaster, after: LastEventId = 0
-) -> AsyncIterator[ServerSentEvent]:
+) -> Response:
     """The events of all its jobs, and its own, in which `job` is null, up to its final status."""
-    async for event in broadcaster.stream(comparison.id, after, comparison.jobs):
-        yield event
+    return event_stream(broadcaster.stream(comparison.id, after, comparison.jobs))
 
 
 @router.post("/{id}/cancel")

@@ -6,36 +6,38 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import NamedTuple
 
-from fastapi.concurrency import run_in_threadpool
-from fastapi.sse import ServerSentEvent
+from fastapi.sse import format_sse_event
 
 from skerry_schema.base import FINAL_STATUSES
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Event
 from skerry_service.events import store as event_store
 from skerry_service.storage.database import Database
+from skerry_service.storage.shared_reads import SharedReads
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the broadcaster at once
+PING_SECONDS = 15
 PAGE = 500
+_PING = b": ping\n\n"
 
 
 class Message(NamedTuple):
     id: int
     subject: str
     is_final: bool
-    event: ServerSentEvent
+    wire: bytes  # encoded once, for all streams
 
 
-Subscription = asyncio.Queue[Message | None]
+Subscription = asyncio.Queue[Message | None]  # None wakes a stream, to find itself closed
 
 
 class Broadcaster:
     """Polls the event log, and passes each event to the streams that subscribe to its subject."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, reads: SharedReads) -> None:
+        self._database, self._reads = database, reads
         self._subscriptions: dict[Subscription, frozenset[str]] = {}
         self._written = asyncio.Event()
         self._closed = False
@@ -66,29 +68,39 @@ class Broadcaster:
 
     async def stream(
         self, subject: str, after: int, parts: Collection[str] = ()
-    ) -> AsyncIterator[ServerSentEvent]:
-        """The events of `subject` and of its `parts`, up to the final status of `subject`."""
+    ) -> AsyncIterator[bytes]:
+        """Server-sent events of `subject` and its `parts`, up to the final status of `subject`."""
         subjects = frozenset([subject, *parts])
         with self._subscribed(subjects) as subscription, suppress(Refusal):  # clients reconnect
-            if await run_in_threadpool(self._ended_by, subject, after):
+            if await self._reads.run(self._ended_by, subject, after):
                 return
-            async for message in self._messages(subjects, after, subscription):
-                if message.id > after:
-                    yield message.event
-                if message.subject == subject and message.is_final:
-                    return
+            async for messages in self._batches(subjects, after, subscription):
+                wires = []
+                for message in messages:
+                    if message.id > after:  # the subscription repeats the end of the backlog
+                        after = message.id
+                        wires.append(message.wire)
+                    if message.subject == subject and message.is_final:
+                        yield b"".join(wires)
+                        return
+                yield b"".join(wires) or _PING
 
-    async def _messages(
+    async def _batches(
         self, subjects: frozenset[str], after: int, subscription: Subscription
-    ) -> AsyncIterator[Message]:
-        replayed = 0
-        while backlog := await run_in_threadpool(self._read, after, subjects):
-            after = replayed = backlog[-1].id
-            for stored in backlog:
-                yield stored
-        while not self._closed and (live := await subscription.get()):
-            if live.id > replayed:  # the subscription filled while the backlog was read
-                yield live
+    ) -> AsyncIterator[list[Message]]:
+        """The stored events after that id, then live ones. An empty list marks a long silence."""
+        while backlog := await self._reads.run(self._read, after, subjects):
+            yield backlog
+            if len(backlog) < PAGE:
+                break
+            after = backlog[-1].id
+        while not self._closed:
+            try:
+                async with asyncio.timeout(PING_SECONDS):
+                    live = await subscription.get()
+            except TimeoutError:
+                live = None
+            yield [live] if live else []
 
     @contextmanager
     def _subscribed(self, subjects: frozenset[str]) -> Iterator[Subscription]:
@@ -113,7 +125,7 @@ class Broadcaster:
 
     async def _read_or_wait(self, cursor: int) -> list[Message]:
         try:
-            return await run_in_threadpool(self._read, cursor)
+            return await self._reads.run(self._read, cursor)
         except Refusal as refusal:
             logger.warning("events.delayed", extra={"reason": refusal.detail})
             return []
@@ -136,5 +148,5 @@ class Broadcaster:
 
 
 def _message(subject: str, event: Event) -> Message:
-    wire = ServerSentEvent(id=str(event.id), event=event.type, raw_data=event.model_dump_json())
+    wire = format_sse_event(id=str(event.id), event=event.type, data_str=event.model_dump_json())
     return Message(event.id, subject, event.status in FINAL_STATUSES, wire)

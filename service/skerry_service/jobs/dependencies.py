@@ -2,16 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Request
 
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.jobs import Job
 from skerry_service.api.dependencies import TheBackend, TheCaller
 from skerry_service.jobs import store
+from skerry_service.storage.backend import Backend
 
 
-def _job(id: str, backend: TheBackend, caller: TheCaller) -> Job:
-    return store.get(backend, caller, id)
+async def _job(id: str, request: Request) -> Job:
+    backend: Backend = request.app.state.backend
+    return await backend.shared_reads.run(store.get, backend, request.state.caller, id)
 
 
 def _outcome(id: str, backend: TheBackend, caller: TheCaller) -> Outcome:

@@ -1,11 +1,9 @@
 """Routes of jobs."""
 
-from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
-from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from skerry_engine.families.registry import describe_families
 from skerry_engine.metrics import describe_metrics
@@ -24,7 +22,7 @@ from skerry_service.api.dependencies import (
     ThePaging,
 )
 from skerry_service.api.downloads import attachment, file_answer
-from skerry_service.api.streaming import stream_json
+from skerry_service.api.streaming import EVENT_STREAM, event_stream, stream_json
 from skerry_service.jobs import export, store, submission
 from skerry_service.jobs.dependencies import TheJob, TheOutcome
 
@@ -72,13 +70,10 @@ def delete_job(id: str, backend: TheBackend, caller: TheCaller) -> None:
     store.delete(backend, caller, id)
 
 
-@router.get("/jobs/{id}/events", response_class=EventSourceResponse)
-async def stream_job(
-    job: TheJob, broadcaster: TheBroadcaster, after: LastEventId = 0
-) -> AsyncIterator[ServerSentEvent]:
+@router.get("/jobs/{id}/events", response_class=Response, responses=EVENT_STREAM)
+async def stream_job(job: TheJob, broadcaster: TheBroadcaster, after: LastEventId = 0) -> Response:
     """Every event of the job, from its first or from `Last-Event-ID`, up to its final status."""
-    async for event in broadcaster.stream(job.id, after):
-        yield event
+    return event_stream(broadcaster.stream(job.id, after))
 
 
 @router.post("/jobs/{id}/cancel")

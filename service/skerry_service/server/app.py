@@ -26,6 +26,7 @@ from skerry_service.storage.backend import Backend
 
 # Reading a table takes several times its size in memory, so further uploads wait.
 TABLES_READ_AT_ONCE = 2
+LARGE_BODIES_AT_ONCE = 2  # likewise for JSON
 
 
 def create_app(backend: Backend, unready_reason: Callable[[], str | None] | None = None) -> FastAPI:
@@ -55,10 +56,11 @@ def _share_state(
 ) -> None:
     app.state.backend = backend
     app.state.unready_reason = unready_reason
-    app.state.broadcaster = Broadcaster(backend.database)
+    app.state.broadcaster = Broadcaster(backend.database, backend.shared_reads)
     app.state.metrics = new_registry(backend.database, app.state.broadcaster)
     app.state.table_readers = CapacityLimiter(TABLES_READ_AT_ONCE)
     app.state.warm_up = threading.Thread(target=import_built_in, name="warm-up", daemon=True)
+    app.state.large_bodies = CapacityLimiter(LARGE_BODIES_AT_ONCE)
 
 
 def _add_routes(app: FastAPI, role: str) -> None:

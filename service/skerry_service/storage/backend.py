@@ -7,6 +7,7 @@ from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
 from skerry_service.storage.opening import open_database
+from skerry_service.storage.shared_reads import SharedReads
 
 Value = TypeVar("Value")
 
@@ -17,6 +18,7 @@ class Backend:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = open_database(settings.database_url, settings.data_dir)
+        self.shared_reads = SharedReads()
         self._cache = Cache(settings.cache_bytes)
 
     def read_blob(self, blob_id: str) -> bytes:

@@ -4,9 +4,21 @@ import re
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, delete, func, select, true
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    select,
+    true,
+)
 
 from skerry_schema.errors import Refusal, quoted
 from skerry_service.storage.clock import Now
@@ -16,7 +28,7 @@ from skerry_service.storage.schema import events, idempotency_keys
 # The fields of a `Page`, with its items as an iterator of short lists: one item can be megabytes.
 PageFields = dict[str, Any]
 
-_ROWS_AT_ONCE = 5
+_ROWS_AT_ONCE = 2
 _NOUNS = {"datasets": "data set", "jobs": "job", "comparisons": "comparison", "models": "model"}
 
 
@@ -49,14 +61,21 @@ def find(
     connection: Connection, table: Table, caller: Caller, id: str, field: str | None = None
 ) -> Row:
     """The row with this id. Another key's is reported as missing, so ids can't be probed."""
-    query = select(table).where(table.c.id == id, caller.sees(table))
-    if re.fullmatch(r"[\w-]+", id) and (row := connection.execute(query).first()):
-        return row
+    if re.fullmatch(r"[\w-]+", id):
+        row = connection.execute(_by_id(table), {"id": id}).first()
+        if row and (caller.admin or row.owner == caller.name):
+            return row
     raise Refusal(
         "not_found",
         f"There is no {_NOUNS[table.name]} {id[:80]!r}. GET /v1/{table.name} lists them.",
         field,
     )
+
+
+@cache
+def _by_id(table: Table) -> Select[Any]:
+    """Built once, since building the query takes longer than running it."""
+    return select(table).where(table.c.id == bindparam("id"))
 
 
 def page(
