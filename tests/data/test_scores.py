@@ -177,8 +177,6 @@ def test_scores_that_are_no_probabilities_are_met_with_the_option():
     assert "'log_probabilities'" in refusal(scored, by_class(log_softmax(z, axis=1), y)).detail
     assert mentions(scored(by_class(z + 20, y)).warnings, "logits", "family.score_type")
     assert "up to 0" in refusal(scored, by_class(z, y), None, "log_probabilities").detail
-    error = refusal(prepared, by_class(z, y), family={"name": "knn", "calibrate": True})
-    assert error.field == "family.calibrate"
 
 
 def test_only_the_columns_that_need_it_are_named():

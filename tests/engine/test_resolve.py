@@ -35,6 +35,7 @@ def test_the_paper_preset_is_the_papers():
         ({"family": "kkn"}, "unknown_family", "'knn'"),
         ({"family": "linear"}, "unsupported_combination", "`mlr`"),
         ({"family": {"name": "knn", "hidden": 3}}, "unsupported_combination", "hidden"),
+        ({"family": {"name": "knn", "calibrate": True}}, "unsupported_combination", "`scores`"),
         ({"family": {"name": "knn", "ranges": {"K": 3}}}, "unsupported_combination", "'k'"),
         ({"family": {"name": "knn", "ranges": {"k": [9, 2]}}}, "invalid_request", "1 to 100"),
         ({"family": {"name": "knn", "ranges": {"k": 2.5}}}, "invalid_request", "whole"),

@@ -29,8 +29,7 @@ def prepare(
     search rows alone. With `has_scores`, the columns are a model's outputs and not features.
     """
     table = tables[spec.data.dataset]
-    _check_names(spec.data, table)
-    _check_options(spec, has_scores)
+    _check_spec(spec.data, table)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
     target = _target(spec, table, kinds[spec.data.target], limits)
     warnings = target.warnings(table.cells(target.name))
@@ -56,25 +55,18 @@ def prepare(
     )
 
 
-def _check_names(data: DataSpec, table: Table) -> None:
+def _check_spec(data: DataSpec, table: Table) -> None:
     table.require([data.target], "data.target")
     table.require(data.ignore, "data.ignore")
     table.require(data.kinds, "data.kinds")
     table.require([] if data.group is None else [data.group], "data.group")
     table.require([] if data.order_by is None else [data.order_by], "data.order_by")
+    if data.order_by is not None and data.split != "ordered":
+        detail = "data.order_by is for an ordered split. Set data.split to 'ordered', or omit it."
+        raise Refusal("unsupported_combination", detail, "data.order_by")
     if data.group == data.target:
         detail = "data.group is the target. Group by what rows share, such as a patient."
         raise Refusal("invalid_request", detail, "data.group")
-
-
-def _check_options(spec: JobSpec, has_scores: bool) -> None:
-    if spec.data.order_by is not None and spec.data.split != "ordered":
-        detail = "data.order_by is for an ordered split. Set data.split to 'ordered', or omit it."
-        raise Refusal("unsupported_combination", detail, "data.order_by")
-    for field in ("score_type", "calibrate"):
-        if getattr(spec.family, field) is not None and not has_scores:
-            detail = f"`{field}` is for the family `scores`."
-            raise Refusal("unsupported_combination", detail, f"family.{field}")
 
 
 def _target(spec: JobSpec, table: Table, kind: str, limits: Limits) -> Target:

@@ -1,4 +1,4 @@
-"""Probabilities from a model of the user's own."""
+"""The outputs of a user's own model, which `data/scores/` has made into probabilities."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from skerry_engine.families.base import Family, Params, State
 
 class Scores(Family):
     name = "scores"
-    description = "Probabilities from your own model, used as they are."
+    description = "Probabilities, logits or margins from your own model."
     tasks = ("classification",)
     # Recalibrating would stop a chosen point from being a plain cost matrix on the user's scores.
     precalibrated = True

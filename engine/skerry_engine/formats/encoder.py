@@ -1,4 +1,8 @@
-"""An encoder, as a part of a front or of a model file."""
+"""An encoder, as a part of a front or of a model file.
+
+Version 1 has no `softmax`, `floor`, `ceiling`, `score_type` or `limit`. Their defaults encode as
+it did.
+"""
 
 from typing import Any
 

@@ -10,7 +10,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.jobs import JobResult
 from skerry_schema.specs import JobSpec
 
-FORMAT, VERSION = "Skerry front", 1
+FORMAT, VERSION = "Skerry front", 2
 
 
 def write_front(outcome: Outcome) -> bytes:

@@ -8,7 +8,7 @@ from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.predictor import Predictor
 from skerry_schema.errors import Refusal
 
-FORMAT, VERSION = "Skerry model", 1
+FORMAT, VERSION = "Skerry model", 2
 
 
 def write_model(predictor: Predictor) -> bytes:

@@ -15,8 +15,9 @@ def resolved_family(spec: JobSpec, family: type[Family]) -> FamilySpec:
     given, hypers = spec.family, {hyper.name: hyper for hyper in family.hypers}
     if given.hidden and "hidden" not in hypers:
         raise _unsupported(f"Family {family.name!r} has no hidden units.", "hidden")
-    if given.columns is not None and not family.precalibrated:
-        raise _unsupported("`columns` is for the family `scores`.", "columns")
+    for field in ("columns", "score_type", "calibrate"):
+        if getattr(given, field) is not None and not family.precalibrated:
+            raise _unsupported(f"`{field}` is for the family `scores`.", field)
     if family.precalibrated and spec.search.noise:
         detail = f"Family {family.name!r} has no features, so it takes no `search.noise`."
         raise _unsupported(detail, "name")

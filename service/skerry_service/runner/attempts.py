@@ -9,6 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection, Row
 
 from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
+from skerry_engine.formats.front import read_front
 from skerry_engine.specs.resolve import resolve
 from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
@@ -129,12 +130,15 @@ class JobAttempt(Attempt):
         logger.info("job.started", extra=self.lease.log_fields | {"resumed": bool(row.checkpoint)})
         self._earlier_generations = row.progress["generations"]
         spec, dataset = resolve(spec, load_tables(backend, OPERATOR, spec.data), backend.settings)
+        base = backend.read_blob(row.base) if row.base else None
+        if base is not None:  # its members were scored on rows as that release encoded them
+            dataset = read_front(base).dataset
         finished = self._cluster.run(
             spec,
             dataset,
             self,
             checkpoint=backend.read_blob(row.checkpoint) if row.checkpoint else None,
-            extends=backend.read_blob(row.base) if row.base else None,
+            extends=base,
             checkpoint_seconds=backend.settings.checkpoint_seconds,
         )
         self._finish(finished)
