@@ -12,3 +12,6 @@ class Figure(Answer):
     title: str = Field(description="Plain text. It is not repeated inside `figure`.")
     caption: str = Field(description="Plain text: how to read it, and what was left out.")
     figure: dict[str, Any] = Field(description="Plotly JSON: `data` and `layout`.")
+    names: dict[str, str] = Field(
+        default_factory=dict, description="The full name for each short form in the figure."
+    )

@@ -47,5 +47,6 @@ def in_full(job: Job) -> str:
         return f"{in_brief(job)} is queued. {job.waiting_for or ''}"
     parts = [in_brief(job), f"front {progress.front_size:,}"]
     if progress.seconds_left is not None:
-        parts.append(f"{progress.seconds_left:.0f} s left")
+        left = progress.seconds_left
+        parts.append(f"{max(left, 1):.0f} s left" if left else "scoring the front")
     return " · ".join([*parts, f"{progress.candidates_per_second:,.0f} candidates/s"])

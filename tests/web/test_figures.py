@@ -8,6 +8,7 @@ import pytest
 
 from skerry_schema.base import Estimate
 from skerry_service.figures import style, wording
+from skerry_service.figures.names import ShortNames
 
 
 @pytest.fixture
@@ -136,6 +137,27 @@ def test_users_text_is_never_markup_or_a_template(surface_job, tradeoff_job, com
     for result in (surface_job, tradeoff_job, comparison):
         for figure in figures(result).values():
             assert not re.search(r"<[bi]>|</script|\$a\$|%\{x\} ", json.dumps(figure.to_dict()))
+
+
+@pytest.mark.parametrize("most", [14, 16, 22])
+def test_short_forms_differ(most):
+    topics = ["password reset", "two-factor reset", "password and PIN reset"]
+    names = [f"{area} - {topic}" for area in ("Account", "Accounts payable") for topic in topics]
+    names += ["x" * 30 + middle + "y" * 30 for middle in ("a", "b", "a" * 20 + "b", "a" * 21)]
+    short = ShortNames([*names, "cat"], most)
+    assert len(set(short)) == len(names) + 1 and max(map(len, short)) <= most + 4
+    assert list(short.in_full.values()) == names
+
+
+def test_a_short_form_shows_the_word_that_differs():
+    names = ShortNames(["Account - password reset", "Account - two-factor reset"], 14)
+    assert list(names) == ["Acc…password…", "Acc…two-facto…"]
+
+
+def test_over_fitting_is_claimed_only_where_validation_error_rises(server, tradeoff_job, front):
+    error = front(tradeoff_job, "validation")["log_loss"]
+    caption = server.http.get(f"/v1/{tradeoff_job['path']}/figures").json()[0]["caption"]
+    assert ("a sign of over-fitting" in caption) == (error[-1] > error.min())
 
 
 def test_a_long_name_keeps_its_end():

@@ -6,6 +6,7 @@ from skerry_schema.base import Estimate
 from skerry_schema.comparisons import Comparison, ComparisonTable
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.wording import MEANING, SMALL, number
 
@@ -45,7 +46,8 @@ def _scores(tables: list[ComparisonTable]) -> Figure:
         _intervals(table, ranking, 0.26 * (position - (len(tables) - 1) / 2), in_logs)
         for position, table in enumerate(tables)
     ]
-    names = [style.text(label, 24) for label in ranking]
+    labels = ShortNames(ranking, 24)
+    names = list(labels)
     title = f"log₁₀ {measure}" if in_logs else measure
     layout = {
         "xaxis": style.axis(f"{title} (higher is better)"),
@@ -55,6 +57,7 @@ def _scores(tables: list[ComparisonTable]) -> Figure:
     }
     return Figure(
         name="scores",
+        names=labels.in_full,
         title=f"{measure[0].upper()}{measure[1:]} of each family",
         caption=f"{MEANING[measure]} Bars are 95% intervals.",
         figure=style.plot(traces, layout),
@@ -96,7 +99,8 @@ def _position(estimate: Estimate, in_logs: bool) -> list[float]:
 def _delta(table: ComparisonTable, delta: list[list[Estimate]]) -> Figure:
     labels = [entry.label for entry in table.entries]
     order = [labels.index(label) for label in table.ranking]
-    names = [style.text(label, 18) for label in table.ranking]
+    short = ShortNames(table.ranking, 18)
+    names = list(short)
     cells = {
         "type": "heatmap",
         "z": [[None if i == j else delta[i][j].value for j in order] for i in order],
@@ -120,6 +124,7 @@ def _delta(table: ComparisonTable, delta: list[list[Estimate]]) -> Figure:
     }
     return Figure(
         name="delta",
+        names=short.in_full,
         title=f"What one family can do that another cannot (δ, {table.split} rows)",
         caption=MEANING["δ"],
         figure=style.plot([cells], layout),

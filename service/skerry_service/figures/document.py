@@ -36,7 +36,15 @@ def figure_card(figure: Figure) -> Html:
     caption = element("figcaption", element("h2", figure.title), element("p.hint", figure.caption))
     data = json.dumps(figure.figure, separators=(",", ":"), ensure_ascii=False)
     attributes = {"role": "img", "aria-label": figure.title, "data-json": data}
-    return element("figure.card", caption, element("div.plot", **attributes))
+    plot = element("div.plot", **attributes)
+    return element("figure.card", caption, plot, _full_names(figure.names))
+
+
+def _full_names(names: dict[str, str]) -> str:
+    if not names:
+        return ""
+    listing = table(["Short form", "Full name"], names.items())
+    return element("details", element("summary", "Names in full"), listing)
 
 
 def document(title: str, *body: str) -> str:

@@ -6,6 +6,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Label, Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import thin, thinning_note
 
@@ -27,7 +28,8 @@ def roc_curve(outcome: Outcome, classes: list[Label]) -> Figure:
             _hull(rates["search"][hull], panel),
             _points(split, values, members, panel),
         ]
-    negative, positive = (style.text(label, 20) for label in classes)
+    names = ShortNames(classes, 20)
+    negative, positive = names[0], names[1]
     axes = (
         style.share_axis(f"“{negative}” taken for “{positive}”"),
         style.share_axis(f"“{positive}” found"),
@@ -35,6 +37,7 @@ def roc_curve(outcome: Outcome, classes: list[Label]) -> Figure:
     layout = style.panels([axes] * len(rates), columns=3, row_height=380)
     return Figure(
         name="roc",
+        names=names.in_full,
         title="ROC curve",
         caption="Each point is one way to decide. The top left corner is perfect and the diagonal "
         "is guessing. The black line is the convex hull on the search rows: test points that fall "

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
 from skerry_schema.comparisons import Comparison
+from skerry_schema.datasets import DatasetInfo
 from skerry_schema.errors import Refusal
 from skerry_schema.figures import Figure
 from skerry_service.api.dependencies import TheBackend, TheCaller
@@ -30,7 +31,7 @@ def get_job_figures(id: str, outcome: TheOutcome, backend: TheBackend) -> list[F
 def get_job_report(job: TheJob, outcome: TheOutcome, backend: TheBackend, caller: TheCaller) -> str:
     """The result and its figures as one HTML file that needs no server."""
     table = datasets.get(backend, caller, job.spec.data.dataset)
-    return report.job_report(job, outcome, table.name)
+    return report.job_report(job, outcome, table)
 
 
 @router.get("/comparisons/{id}/figures")
@@ -38,23 +39,24 @@ def get_comparison_figures(
     comparison: TheComparison, backend: TheBackend, caller: TheCaller
 ) -> list[Figure]:
     """For each data set, the measure with its intervals and, for G, the δ matrix."""
-    return comparison_figures(comparison, _table_names(backend, caller, comparison))
+    tables = _tables(backend, caller, comparison)
+    return comparison_figures(comparison, {table.id: table.name for table in tables})
 
 
 @router.get("/comparisons/{id}/report", response_class=HTMLResponse)
 def get_comparison_report(comparison: TheComparison, backend: TheBackend, caller: TheCaller) -> str:
     """The verdicts, the figures and each leader's front as one HTML file that needs no server."""
-    names = _table_names(backend, caller, comparison)
+    tables = _tables(backend, caller, comparison)
     leaders = {
-        dataset: front_figures(jobs.load_outcome(backend, caller, report.leader(tables[0]).jobs[0]))
-        for dataset, tables in by_dataset(comparison).items()
+        dataset: front_figures(jobs.load_outcome(backend, caller, report.leader(ranked[0]).jobs[0]))
+        for dataset, ranked in by_dataset(comparison).items()
     }
-    return report.comparison_report(comparison, names, leaders)
+    return report.comparison_report(comparison, tables, leaders)
 
 
-def _table_names(backend: Backend, caller: Caller, comparison: Comparison) -> dict[str, str]:
+def _tables(backend: Backend, caller: Caller, comparison: Comparison) -> list[DatasetInfo]:
     if not comparison.tables:
         cure = "Wait for it." if comparison.finished_at is None else "Submit it again."
         detail = f"Comparison {comparison.id!r} has no result: it is {comparison.status}. {cure}"
         raise Refusal("not_ready", detail)
-    return {id: datasets.get(backend, caller, id).name for id in by_dataset(comparison)}
+    return [datasets.get(backend, caller, id) for id in by_dataset(comparison)]

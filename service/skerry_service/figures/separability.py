@@ -6,6 +6,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Label
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import evenly
 
@@ -22,6 +23,7 @@ def pairwise_curves(outcome: Outcome, classes: list[Label]) -> Figure:
     areas = [np.trapezoid(*pair.envelope[::-1]) for pair in searched]
     shown = np.argsort(areas, kind="stable")[:MOST_PAIRS]
 
+    names = ShortNames(classes, 14)
     traces, axes = [], []
     for panel, index in enumerate(shown):
         pair = searched[index]
@@ -32,13 +34,14 @@ def pairwise_curves(outcome: Outcome, classes: list[Label]) -> Figure:
             false_alarms, found = _thinned(pairs[index].envelope)
             envelope = style.split_trace(split, false_alarms, found, "lines", **options)
             traces.append(envelope | {"name": f"Envelope, {split} rows"})
-        positive, negative = (style.text(classes[k], 14) for k in (pair.positive, pair.negative))
+        positive, negative = names[pair.positive], names[pair.negative]
         x = style.share_axis(f"“{negative}” taken for it", dtick=0.5)
         axes.append((x, style.share_axis(f"“{positive}” found", dtick=0.5)))
 
     which = f" The {len(shown)} hardest of {len(searched)} ordered pairs are shown."
     return Figure(
         name="curves",
+        names=names.in_full,
         title="How well each pair of classes can be told apart",
         caption="Grey curves are single models on the search rows, and an envelope is the best of "
         "them at every point. M is the mean area under the envelopes: 1 is perfect and 0.5 is "

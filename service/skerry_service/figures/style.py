@@ -25,14 +25,20 @@ FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, 'Liberation Sans', sans-se
 _SPECIAL = str.maketrans({sign: f"&#{ord(sign)};" for sign in "&<>%$"})
 
 
-def text(value: Label, most: int = 60) -> str:
-    """Users' text for plotly, which would read tags, `%{templates}` and `$TeX$` in it."""
-    plain = " ".join(text_of(value).split())
-    if len(plain) > most:
-        # Names that share a long start usually differ at the end.
-        tail = most // 3
-        plain = f"{plain[: most - tail - 1]}…{plain[-tail:]}"
+def shortened(name: str, most: int) -> str:
+    """Names that share a long start usually differ at the end, so the middle goes."""
+    tail = most // 3
+    return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
+
+
+def escaped(plain: str) -> str:
+    """Plotly would read tags, `%{templates}` and `$TeX$` in users' text."""
     return plain.translate(_SPECIAL)
+
+
+def text(value: Label, most: int = 60) -> str:
+    """One name for plotly. Names that must be told apart go through `ShortNames`."""
+    return escaped(shortened(" ".join(text_of(value).split()), most))
 
 
 def numbers(values: ArrayLike) -> list[float | None]:

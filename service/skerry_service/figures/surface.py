@@ -9,6 +9,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Label, Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import evenly, lower_left, thin, thinning_note
 
@@ -62,6 +63,7 @@ def _pairs(surface: Surface) -> Figure:
     typical = dict(zip(surface.mistakes, surface.typical, strict=True))
     pairs = list(combinations(range(len(surface.classes)), 2))
     shown = sorted(pairs, key=lambda pair: -typical[pair] - typical[pair[::-1]])[:MOST_PAIRS]
+    names = ShortNames(surface.classes, 22)
     traces, axes, drawn = [], [], []
     for panel, (a, b) in enumerate(shown):
         errors = surface.errors["search"][[a, b]]
@@ -69,13 +71,14 @@ def _pairs(surface: Surface) -> Figure:
         edge = evenly(lower_left(*errors), MOST_EDGE_POINTS)
         drawn += [cloud, edge]
         traces += _pair_traces(surface, (a, b), cloud, edge, panel)
-        x, y = (f"“{style.text(surface.classes[k], 22)}” found" for k in (a, b))
+        x, y = (f"“{names[k]}” found" for k in (a, b))
         axes.append((style.share_axis(x, dtick=0.5), style.share_axis(y, dtick=0.5)))
 
     which = f"The {len(shown)} most confused of {len(pairs)} pairs are shown. "
     note = thinning_note(len(np.unique(np.concatenate(drawn))), len(surface.best_first))
     return Figure(
         name="pairs",
+        names=names.in_full,
         title="One class against another",
         caption="Finding more of one class means finding less of another. The line is the "
         "best that the front offers for that pair, and the top right corner is perfect. Its points "
@@ -92,7 +95,8 @@ def _pair_traces(
     x, y = 1 - surface.errors["search"][:, cloud][list(pair)]
     dots = {"mode": "markers", "marker": {"color": style.FAINT, "size": 3}}
     traces = [style.guide(x, y, **dots, **style.on_panel(panel))]
-    a, b = (style.text(surface.classes[k]) for k in pair)
+    names = ShortNames(surface.classes, 60)
+    a, b = (names[k] for k in pair)
     for split, errors in surface.errors.items():
         x, y = 1 - errors[:, edge][list(pair)]
         trace = style.split_trace(
@@ -115,10 +119,8 @@ def _parallel(surface: Surface) -> Figure:
     shown = np.argsort(-surface.typical, kind="stable")[:MOST_MISTAKES]
     extremes = surface.sums("search", np.eye(len(surface.mistakes), dtype=np.float32)[shown])
     members = thin(surface.best_first, extremes, MOST_LINES)
-    names = [
-        " → ".join(style.text(surface.classes[k], 14) for k in surface.mistakes[mistake])
-        for mistake in shown
-    ]
+    classes = ShortNames(surface.classes, 16)
+    names = [" → ".join(classes[k] for k in surface.mistakes[mistake]) for mistake in shown]
     traces, axes = [], []
     for panel, split in enumerate(surface.outcome.splits):
         traces += _parallel_traces(split, surface.rates(split, members)[:, shown], names, panel)
@@ -131,6 +133,7 @@ def _parallel(surface: Surface) -> Figure:
     which = f" The {len(shown)} commonest of {len(surface.mistakes)} mistakes are shown."
     return Figure(
         name="parallel",
+        names=classes.in_full,
         title="Every mistake at once",
         caption="Each row is one mistake, as true class → predicted class, and each line is one "
         "point of the front. Further left is better; where lines cross, one mistake is traded for "

@@ -9,6 +9,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import evenly, thin, thinning_note
 
@@ -48,9 +49,23 @@ def _curves(outcome: Outcome) -> Figure:
     layout = style.panels(axes, columns=3, row_height=380 if len(pairs) == 1 else 320)
     return Figure(
         name="tradeoff",
+        names=_objective_names(outcome).in_full,
         title="The trade-off",
         caption=_caption(outcome, len(pairs)),
         figure=style.plot(traces, layout, thinning_note(len(members), len(order))),
+    )
+
+
+def _about_the_cross(outcome: Outcome, member: int) -> str:
+    error = outcome.values("validation")[:, _axes_order(outcome.result.objectives)[0]]
+    if error[-1] == error[member]:
+        return (
+            " The cross marks the best point on the validation rows. The most complex point does "
+            "as well there, so they show no over-fitting."
+        )
+    return (
+        " The cross marks the switch-back: past it, more complexity is worse on the validation "
+        "rows, which is a sign of over-fitting."
     )
 
 
@@ -58,8 +73,7 @@ def _caption(outcome: Outcome, n_pairs: int) -> str:
     caption = "Each point is a model that no other beats on every objective on the search rows, "
     caption += "which it was trained on."
     if outcome.result.switch_back is not None:
-        caption += " The cross marks the switch-back: past it, more complexity is worse on the "
-        caption += "validation rows, because the model is fitting noise."
+        caption += _about_the_cross(outcome, outcome.result.switch_back)
     if n_pairs > MOST_PANELS:
         caption += f" The first {MOST_PANELS} of {n_pairs} pairs of objectives are shown."
     return caption
@@ -106,13 +120,19 @@ def _switch_back(outcome: Outcome, member: int, axes: tuple[int, int], panel: in
     )
 
 
+def _objective_names(outcome: Outcome) -> ShortNames:
+    return ShortNames(outcome.result.objectives, 28)
+
+
 def _axis(outcome: Outcome, objective: int, values: np.ndarray) -> Json:
     result, column = outcome.result, values[:, objective]
     better = "lower" if result.directions[objective] == "min" else "higher"
-    title = f"{style.text(result.objectives[objective], 28)} ({better} is better)"
+    title = f"{_objective_names(outcome)[objective]} ({better} is better)"
     is_wide = column.min() > 0 and column.max() > 100 * column.min()
     scale = {"type": "log", "dtick": 1, "tickformat": ",~g"}
-    return style.axis(title, **(scale if is_wide else {}))
+    metric = METRICS.get(result.objectives[objective].partition(":")[0])
+    unit = {"tickformat": ".2~%"} if metric and metric.is_share else {}
+    return style.axis(title, **(scale if is_wide else {}) | unit)
 
 
 def _features(outcome: Outcome) -> Figure:
@@ -124,7 +144,8 @@ def _features(outcome: Outcome) -> Figure:
     used = np.argsort(-uses.sum(axis=1), kind="stable")[: uses.any(axis=1).sum()]
     shown = used[:MOST_FEATURES]
     rows, columns = np.nonzero(uses[shown])
-    names = [style.text(result.features[feature], 24) for feature in shown]
+    short = ShortNames((result.features[feature] for feature in shown), 24)
+    names = list(short)
 
     squares = style.guide(
         columns,
@@ -145,6 +166,7 @@ def _features(outcome: Outcome) -> Figure:
     which = f" The {len(shown)} most used of {len(used)} are shown."
     return Figure(
         name="features",
+        names=short.in_full,
         title="Which features each point uses",
         caption="Each column is one point, simplest first. Features that none of them uses are "
         "left out." + (which if len(shown) < len(used) else ""),

@@ -14,6 +14,7 @@ MEANING = {
     "hypervolume": "The hypervolume is how much of the space of objectives a front can match or "
     "beat: more is better.",
 }
+MONTE_CARLO = "Its range covers the computation only, not the luck of the rows."
 # Below this, a figure is written with an exponent.
 SMALL = 1e-3
 
