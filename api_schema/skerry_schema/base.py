@@ -44,6 +44,10 @@ class Request(BaseModel):
     )
 
 
+class Renaming(Request):
+    name: Name | None = Field(description="Null takes the name away.")
+
+
 class Answer(BaseModel):
     """Output: unknown fields are ignored, so that an old client can read a newer server."""
 

@@ -67,6 +67,7 @@ class ComparisonTable(Answer):
 
 class Comparison(Answer):
     id: str
+    name: str | None = None
     status: Status
     spec: ComparisonSpec
     jobs: list[str]

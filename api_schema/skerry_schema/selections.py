@@ -104,7 +104,9 @@ class Choice(Answer):
 
 class ModelInfo(Choice):
     id: str | None = Field(description="Null for a preview.")
+    name: str | None = None
     job: str
+    comparison: str | None = Field(None, description="The one that it was chosen from, if any.")
     created_at: datetime | None = None
 
 

@@ -25,6 +25,7 @@ COMMANDS: list[Callable[..., None]] = [
     records.jobs,
     records.show,
     records.cancel,
+    records.rename,
     records.delete,
     records.families,
     records.objectives,

@@ -92,6 +92,18 @@ def cancel(id: RunId, *, as_json: AsJson = False, server: Server) -> None:
         print_result(find(client, id, RUNS).cancel(), as_json)
 
 
+def rename(
+    id: Annotated[str, Argument(metavar="ID", help="The id of a model or a comparison.")],
+    name: Annotated[str, Argument(help="An empty one takes the name away.")],
+    *,
+    server: Server,
+) -> None:
+    """Name a model or a comparison."""
+    with server.for_records() as client:
+        find(client, id, ("model", "comparison")).rename(name or None)
+    print_note(f"Renamed {id}.")
+
+
 def delete(id: AnyId, *, server: Server) -> None:
     """Remove a job, a comparison, a model or a data set."""
     with server.for_records() as client:

@@ -83,6 +83,10 @@ class Api:
         content = None if body is None else json.dumps(plain(body), default=str).encode()
         return self._json(self._send("POST", path, query, headers, content))
 
+    def patch(self, path: str, body: Any) -> Any:
+        headers = {"Content-Type": "application/json"}
+        return self._json(self._send("PATCH", path, {}, headers, json.dumps(body).encode()))
+
     def upload(self, path: str, file: BinaryIO, **query: Any) -> Any:
         headers = {"Content-Type": "application/octet-stream"}
         timeout = self.timeout + file.seek(0, 2) / UPLOAD_BYTES_PER_SECOND

@@ -50,6 +50,10 @@ class Model(ModelInfo, Resource):
             raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
         return np.array(self._predictions(data, probabilities=True).probabilities)
 
+    def rename(self, name: str | None) -> None:
+        """Gives it a name, which the web page lists it by. None takes the name away."""
+        self.name = self._api.patch(self._route(), {"name": name})["name"]
+
     def download(self, path: str | Path) -> Path:
         """Writes the file that `skerry.load` reads."""
         return self._api.save(self._route("file"), path)

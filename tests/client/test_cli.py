@@ -218,3 +218,18 @@ def test_a_priority_has_an_absolute_tolerance_or_one_in_standard_errors():
         {"objective": "rmse", "tolerance": 0.5},
         {"objective": "mse", "standard_errors": 2},
     ]
+
+
+def test_a_model_and_a_comparison_can_be_named(skerry, client, job):
+    comparison = client.compare_jobs([job]).wait()
+    model = comparison.select()
+    comparison.rename("March")
+    skerry("rename", model.id, "Triage")
+    assert client.comparison(comparison.id).name == comparison.name == "March"
+    stored = client.model(model.id)
+    assert (stored.name, stored.comparison) == ("Triage", comparison.id)
+
+    comparison.delete()
+    skerry("rename", model.id, "")
+    stored = client.model(model.id)
+    assert (stored.name, stored.comparison) == (None, None)

@@ -79,6 +79,7 @@ def test_what_a_key_creates_is_its_own(start_api):
     acting_as(api, "bob")
     for method, path in routes:
         body = {"generations": 1} if path.endswith("extend") else {}
+        body |= {"name": "Mine"} if method == "patch" else {}
         url = path.format(id=ids[path.split("/")[2]])
         refusal(api.http.request(method, url, json=body), "not_found")
     refusal(api.http.post("/v1/jobs", json=job_spec(dataset)), "not_found")

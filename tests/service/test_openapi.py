@@ -10,6 +10,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
+from skerry_schema.base import Renaming
 from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.selections import PredictionRequest, Selection
 from skerry_schema.specs import Extension, JobSpec
@@ -77,7 +78,8 @@ def test_no_request_gets_a_server_error(api, schema, ids, method, path):
 
 def test_every_json_body_has_examples_that_are_valid():
     models = {
-        m.__name__: m for m in (JobSpec, Extension, ComparisonSpec, Selection, PredictionRequest)
+        m.__name__: m
+        for m in (JobSpec, Extension, ComparisonSpec, Renaming, Selection, PredictionRequest)
     }
     bodies = [DOCUMENT["paths"][path][method].get("requestBody") for method, path in OPERATIONS]
     contents = [body["content"].get("application/json") for body in bodies if body]

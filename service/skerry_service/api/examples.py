@@ -56,3 +56,4 @@ PREDICTION = _body(
     rows=("Rows in the request", {"rows": [{"radius": 14.1, "texture": 20.3}]}),
     dataset=("A stored data set", {"dataset": _DATA["dataset"], "probabilities": True}),
 )
+RENAMING = _body(name=("A name", {"name": "Triage, March"}))

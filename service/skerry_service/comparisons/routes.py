@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from skerry_schema.base import Page
+from skerry_schema.base import Page, Renaming
 from skerry_schema.comparisons import Comparison, ComparisonSpec
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
@@ -41,6 +41,17 @@ def list_comparisons(backend: TheBackend, caller: TheCaller, paging: ThePaging) 
 @router.get("/{id}")
 async def get_comparison(comparison: TheComparison) -> Comparison:
     return comparison
+
+
+@router.patch("/{id}")
+def rename_comparison(
+    id: str,
+    renaming: Annotated[Renaming, examples.RENAMING],
+    backend: TheBackend,
+    caller: TheCaller,
+) -> Comparison:
+    store.rename(backend, caller, id, renaming.name)
+    return store.get(backend, caller, id)
 
 
 @router.delete("/{id}", status_code=204)

@@ -11,7 +11,7 @@ from skerry_service.queue import lifecycle
 from skerry_service.storage import ownership
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.ownership import Caller, PageFields, Paging
-from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
+from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members, models
 
 
 def get(backend: Backend, caller: Caller, id: str) -> Comparison:
@@ -21,6 +21,10 @@ def get(backend: Backend, caller: Caller, id: str) -> Comparison:
 
 def page(backend: Backend, caller: Caller, paging: Paging) -> PageFields:
     return ownership.page(backend.database, comparisons, caller, paging, _describe)
+
+
+def rename(backend: Backend, caller: Caller, id: str, name: str | None) -> None:
+    ownership.rename(backend.database, comparisons, caller, id, name)
 
 
 def cancel(backend: Backend, caller: Caller, id: str) -> None:
@@ -34,6 +38,7 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
         if row.status in UNFINISHED:
             raise Refusal("in_use", f"Comparison {id!r} is {row.status}. Cancel it first.")
         connection.execute(update(jobs).filter_by(batch=id).values(batch=""))
+        connection.execute(update(models).filter_by(comparison=id).values(comparison=None))
         ownership.remove(connection, comparisons, id)
     backend.database.free_space()
 

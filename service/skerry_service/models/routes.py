@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query, Response
 from skerry_engine.data.table import Table
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.selection import select, select_among
-from skerry_schema.base import Id, Page
+from skerry_schema.base import Id, Page, Renaming
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
@@ -43,17 +43,20 @@ class SelectionHandler:
     preview: Annotated[bool, Query(description="Store nothing; give no test figures.")] = False
 
     def answer(
-        self, selection: Selection, choose: Callable[[], tuple[str, Choice, Predictor | None]]
+        self,
+        selection: Selection,
+        choose: Callable[[], tuple[str, Choice, Predictor | None]],
+        comparison: str | None = None,
     ) -> ModelInfo:
         if self.preview:
             job, choice, _ = choose()
             self.response.status_code = 200
-            return ModelInfo(**dict(choice), id=None, job=job)
+            return ModelInfo(**dict(choice), id=None, job=job, comparison=comparison)
 
         def draft() -> Draft:
             job, choice, predictor = choose()
             assert predictor is not None
-            return store.draft(self.creation.caller, job, choice, predictor)
+            return store.draft(self.creation.caller, job, choice, predictor, comparison)
 
         id = self.creation.once(selection.model_dump_json(), draft)
         return store.get(self.backend, self.creation.caller, id)
@@ -84,7 +87,9 @@ def select_from_comparison(
         raise Refusal("not_ready", detail)
     outcomes = outcomes_to_choose_from(handler.backend, comparison.id, dataset)
     preview = handler.preview
-    return handler.answer(selection, lambda: select_among(outcomes, selection, preview=preview))
+    return handler.answer(
+        selection, lambda: select_among(outcomes, selection, preview=preview), comparison.id
+    )
 
 
 @router.get("/models", response_model=Page[ModelInfo])
@@ -96,6 +101,17 @@ def list_models(
 
 @router.get("/models/{id}")
 def get_model(id: str, backend: TheBackend, caller: TheCaller) -> ModelInfo:
+    return store.get(backend, caller, id)
+
+
+@router.patch("/models/{id}")
+def rename_model(
+    id: str,
+    renaming: Annotated[Renaming, examples.RENAMING],
+    backend: TheBackend,
+    caller: TheCaller,
+) -> ModelInfo:
+    store.rename(backend, caller, id, renaming.name)
     return store.get(backend, caller, id)
 
 

@@ -12,10 +12,12 @@ from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import jobs, models
 
 
-def draft(caller: Caller, job: str, choice: Choice, predictor: Predictor) -> Draft:
+def draft(
+    caller: Caller, job: str, choice: Choice, predictor: Predictor, comparison: str | None = None
+) -> Draft:
     blob = blobs.Blob(write_model(predictor))
     columns = {"job": job, "choice": choice.model_dump(mode="json"), "blob": blob.id}
-    row = ownership.new_row("model", caller) | columns
+    row = ownership.new_row("model", caller) | columns | {"comparison": comparison}
 
     def store(connection: Connection) -> str:
         ownership.find(connection, jobs, caller, job)  # not deleted since
@@ -33,6 +35,10 @@ def page(backend: Backend, caller: Caller, paging: Paging, job: str | None) -> P
     return ownership.page(
         backend.database, models, caller, paging, lambda _, row: _describe(row), *wanted
     )
+
+
+def rename(backend: Backend, caller: Caller, id: str, name: str | None) -> None:
+    ownership.rename(backend.database, models, caller, id, name)
 
 
 def delete(backend: Backend, caller: Caller, id: str) -> None:
@@ -56,4 +62,11 @@ def _find(backend: Backend, caller: Caller, id: str) -> Row:
 
 
 def _describe(row: Row) -> ModelInfo:
-    return ModelInfo(**row.choice, id=row.id, job=row.job, created_at=row.created_at)
+    return ModelInfo(
+        **row.choice,
+        id=row.id,
+        name=row.name,
+        job=row.job,
+        comparison=row.comparison,
+        created_at=row.created_at,
+    )

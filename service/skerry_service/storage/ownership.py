@@ -102,6 +102,12 @@ def page(
     return {"items": items, "total": total, "offset": paging.offset, "limit": paging.limit}
 
 
+def rename(database: Database, table: Table, caller: Caller, id: str, name: str | None) -> None:
+    with database.write() as connection:
+        find(connection, table, caller, id)
+        connection.execute(table.update().where(table.c.id == id).values(name=name))
+
+
 def refuse_if_used(connection: Connection, id: str, kind: str, users: Select[str]) -> None:
     names: Sequence[str] = connection.scalars(users.distinct()).all()
     if names:

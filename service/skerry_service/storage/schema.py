@@ -100,7 +100,7 @@ inputs = Table(
     Column("dataset", ForeignKey("datasets.id"), primary_key=True, index=True),
 )
 
-comparisons = Table("comparisons", metadata, *_owned(), *_leased())
+comparisons = Table("comparisons", metadata, *_owned(), *_leased(), Column("name", Text))
 
 members = Table(
     "members",
@@ -121,6 +121,8 @@ models = Table(
     Column("job", ForeignKey("jobs.id"), nullable=False, index=True),
     Column("choice", Document, nullable=False),
     Column("blob", Text, nullable=False),
+    Column("name", Text),
+    Column("comparison", Text),  # the one that it was chosen from, until that is deleted
 )
 
 events = Table(
