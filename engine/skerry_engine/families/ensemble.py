@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from skerry_engine.families.base import Family, State
-from skerry_engine.kernels.simd import given
+from skerry_engine.kernels.simd import given, kernel
 
 _BLOCK_ROWS = 1024
 
@@ -93,19 +93,15 @@ def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
-@njit(
-    types.void(
-        given(types.float32, 2),
-        given(types.int32, 1),
-        given(types.int32, 1),
-        given(types.int32, 1),
-        given(types.float32, 1),
-        given(types.int32, 2),
-        given(types.float32, 2),
-        types.float64[:, ::1],
-    ),
-    cache=True,
-    nogil=True,
+@kernel(
+    given(types.float32, 2),
+    given(types.int32, 1),
+    given(types.int32, 1),
+    given(types.int32, 1),
+    given(types.float32, 1),
+    given(types.int32, 2),
+    given(types.float32, 2),
+    types.float64[:, ::1],
     boundscheck=True,  # a state can come from a damaged model file
 )
 def _add_leaves(

@@ -12,6 +12,8 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numba.extending import models, register_model
 
+from skerry_engine.kernels.caching import KernelCache
+
 LANES = 32  # float32 values in a vector
 WORDS = 8  # 64-bit words in a bitmap
 
@@ -40,9 +42,20 @@ def given(dtype: Any, ndim: int) -> types.Array:
     return types.Array(dtype, ndim, "C", readonly=True)
 
 
-def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def kernel(
+    *argument_types: Any, **options: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile on import, so that a warm process never compiles in the middle of a job."""
-    return njit(argument_types, cache=True, nogil=True, error_model="numpy")
+
+    def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+        dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(function)
+        if extending.is_jitted(dispatcher):  # unless NUMBA_DISABLE_JIT is set
+            dispatcher._cache = KernelCache(function)
+            dispatcher.compile(argument_types)
+            dispatcher.disable_compile()
+        return dispatcher
+
+    return compiled
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
