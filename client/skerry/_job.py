@@ -31,7 +31,8 @@ class Job(jobs.Job, Run):
 
         content = self._api.read(self.wait()._route("front"), split=split, format="parquet")
         objectives = self.result.objectives if self.result else []
-        return Front(pq.ParquetFile(pa.BufferReader(content)).read(), objectives)
+        # A threaded read of a Python buffer can abort the process as it exits (apache/arrow#34314).
+        return Front(pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False), objectives)
 
     def download_front(self, path: str | Path, split: Split = "search") -> Path:
         """Writes the front as a `.csv` or `.parquet` file."""

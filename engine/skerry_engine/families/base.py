@@ -94,6 +94,10 @@ class Family(ABC):
         """Not negative, and lower for a simpler model: settles ties between equal candidates."""
         return 0.0
 
+    def to_onnx(self, state: State, n_features: int) -> bytes | None:
+        """A plugin's `outputs` as a serialised ONNX model with one input, `x`, and one output."""
+        return None
+
 
 class MemoryFamily(Family):
     """A family whose fit is just its rows: nothing to store, and leaving rows out is free."""

@@ -53,12 +53,12 @@ class Rbf(Network):
         return layer | self.output_shapes(hidden)
 
     def units(self, state: State, columns: np.ndarray) -> np.ndarray:
-        return gaussian(state["centres"], columns, 0.5 * _precisions(state))
+        return gaussian(state["centres"], columns, 0.5 * precisions(state))
 
     def hidden_gradient(
         self, state: State, columns: np.ndarray, units: np.ndarray, slopes: np.ndarray
     ) -> State:
-        pulls = (state["weights"].T @ slopes) * units * _precisions(state)
+        pulls = (state["weights"].T @ slopes) * units * precisions(state)
         return {
             "centres": pulls @ columns.T - pulls.sum(axis=1, keepdims=True) * state["centres"],
             "log_widths": (pulls * squared_distances(state["centres"], columns)).sum(axis=1),
@@ -86,6 +86,6 @@ class Rbf(Network):
         return params["hidden"]
 
 
-def _precisions(state: State) -> np.ndarray:
+def precisions(state: State) -> np.ndarray:
     """One over each unit's squared width, as a column."""
     return np.exp(-2 * state["log_widths"].clip(-_LOG_WIDTH_LIMIT, _LOG_WIDTH_LIMIT))[:, np.newaxis]

@@ -26,7 +26,8 @@ def write_table(table: Table) -> bytes:
 
 
 def read_table(data: bytes) -> Table:
-    arrow = pq.ParquetFile(pa.BufferReader(data)).read()
+    # A threaded read of a Python buffer can abort the process as it exits (apache/arrow#34314).
+    arrow = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
     document = json.loads(arrow.schema.metadata[_METADATA_KEY])
     if document["version"] > VERSION:
         raise UnreadableError("A later version of Skerry stored this table. Upgrade Skerry.")

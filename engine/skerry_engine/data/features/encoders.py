@@ -15,7 +15,7 @@ from skerry_schema.errors import Refusal
 
 MAX_LEVELS = 100
 # In standard deviations. Squares and sums of features then stay finite in float32.
-_FURTHEST = 1e6
+FURTHEST = 1e6
 # The level of an empty cell. No value is spelt so, as empty text is stored as null.
 _EMPTY = ""
 _WANTED = {None: "a number, as 1234.5", CLOCK: "a time, as 13:45:00"}
@@ -149,4 +149,4 @@ def _fallback_key(level: str) -> str:
 def _standardised(values: np.ndarray, mean: float, sd: float) -> np.ndarray:
     if sd == 0:  # constant among the search rows, so nothing was learned about it
         return np.zeros(len(values))
-    return np.clip((values - mean) / sd, -_FURTHEST, _FURTHEST)
+    return np.clip((values - mean) / sd, -FURTHEST, FURTHEST)

@@ -10,7 +10,7 @@ from skerry_engine.data.scores.parsing import parse_probabilities, parse_scores,
 from skerry_schema.specs import ScoreType
 
 # Log-odds past this grow as their logarithm, so that no score underflows into a tie.
-_KNEE = 20.0
+KNEE = 20.0
 _LEAST_SLOPE = 0.01
 # What an infinite logit becomes when nothing is fitted: its exponential is all but 0.
 _LARGEST_LOGIT = 700.0
@@ -116,8 +116,8 @@ class Score:
         with np.errstate(over="ignore"):
             linear = (scores - self.centre) / self.spread * self.slope
         linear += self.intercept
-        excess = np.clip(np.abs(linear) - _KNEE, 0, 1e280)
-        odds = np.exp(np.clip(linear, -_KNEE, _KNEE) + np.sign(linear) * np.log1p(excess))
+        excess = np.clip(np.abs(linear) - KNEE, 0, 1e280)
+        odds = np.exp(np.clip(linear, -KNEE, KNEE) + np.sign(linear) * np.log1p(excess))
         return _in_class_order(self.positive, 1 / (1 + 1 / odds), 1 / (1 + odds))
 
     def threshold(self, costs: np.ndarray) -> float | None:
@@ -125,8 +125,8 @@ class Score:
         if min(false_alarm, miss) <= 0:  # one class is always predicted
             return None
         log_odds = np.log(false_alarm) - np.log(miss)
-        excess = np.expm1(np.clip(abs(log_odds) - _KNEE, 0, 600))
-        linear = np.clip(log_odds, -_KNEE, _KNEE) + np.sign(log_odds) * excess
+        excess = np.expm1(np.clip(abs(log_odds) - KNEE, 0, 600))
+        linear = np.clip(log_odds, -KNEE, KNEE) + np.sign(log_odds) * excess
         score = float((linear - self.intercept) / self.slope * self.spread + self.centre)
         if self.score_type in ("logits", "margins"):
             return score

@@ -1,0 +1,110 @@
+"""A whole predictor as an ONNX file."""
+
+import json
+from collections.abc import Sequence
+from functools import reduce
+from operator import add
+
+import numpy as np
+import onnx
+
+from skerry_engine.data.classes import Classes
+from skerry_engine.data.dates import CLOCK
+from skerry_engine.data.encoder import Encoder, FeatureEncoder
+from skerry_engine.data.features.encoders import CategoryEncoder
+from skerry_engine.export.families import family_outputs
+from skerry_engine.export.features import encode_features
+from skerry_engine.export.graph import Graph, Tensor
+from skerry_engine.export.rule import decisions
+from skerry_engine.export.scores import encode_scores
+from skerry_engine.kernels.bayes_rule import as_probabilities
+from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.predictor import Predictor
+from skerry_schema import __version__
+from skerry_schema.base import Label, text_of
+
+_UNITS = {None: "A number", CLOCK: "Seconds"}
+
+
+def to_onnx(predictor: Predictor) -> bytes:
+    """An input (n_rows,) for each column; `decision` and `probabilities`, or `prediction`."""
+    classes, encoder = predictor.classes, predictor.encoder
+    outputs = ["decision", "probabilities"] if classes else ["prediction"]
+    names = _input_names(predictor.features, outputs)
+    graph = Graph(reserved=names.values())
+    parts = dict(zip(encoder.features, encoder.parts, strict=False))
+    columns = {column: _input(graph, name, parts.get(column)) for column, name in names.items()}
+    x = _encode(encoder, [columns[column] for column in encoder.features])
+    mean = _averaged(
+        [_predict(model, x, len(encoder.owner)) for model in predictor.models], classes
+    )
+    if classes is None:
+        graph.output("prediction", mean.take(0, axis=1), ["rows"])
+    else:
+        chosen = decisions(mean, predictor.costs, predictor.cost_matrix)
+        graph.output("decision", _labels(graph, classes.labels).take(chosen), ["rows"])
+        graph.output("probabilities", mean.astype(np.float64), ["rows", len(classes)])
+    model = graph.model(producer_name="skerry", producer_version=__version__)
+    if classes:
+        onnx.helper.set_model_props(model, {"classes": json.dumps(classes.labels)})
+    return model.SerializeToString()
+
+
+def _input_names(columns: Sequence[str], outputs: Sequence[str]) -> dict[str, str]:
+    """ONNX has one set of names, so a column that is named as an output gains underscores."""
+    names = {column: column for column in columns}
+    for column in names.keys() & set(outputs):
+        while names[column] in columns:
+            names[column] += "_"
+    return names
+
+
+def _input(graph: Graph, name: str, part: FeatureEncoder | None) -> Tensor:
+    if part is None:
+        return graph.input(name, np.float64, "A number.")
+    if isinstance(part, CategoryEncoder):
+        return graph.input(name, object, "A category, or empty text if missing.")
+    unit = _UNITS.get(part.layout, "Seconds since 1970")
+    return graph.input(name, np.float64, f"{unit}, or NaN if missing.")
+
+
+def _encode(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:
+    if encoder.scores is None:
+        return encode_features(encoder.parts, columns)
+    return encode_scores(encoder.scores, columns)
+
+
+def _predict(model: Fitted, x: Tensor, width: int) -> Tensor:
+    """As `Fitted.predict`, but a regression keeps a second axis."""
+    if model.columns is not None:
+        x, width = x.take(model.columns.astype(np.int64), axis=1), len(model.columns)
+    family = model.family
+    outputs = family_outputs(family, model.state, x, width)
+    if family.n_classes is None:
+        return outputs
+    if not family.precalibrated:
+        if len(model.calibration):
+            outputs = outputs * model.calibration[0] + model.calibration[1:]
+        weights = (outputs - outputs.max(1)).apply("Exp")
+        outputs = weights / weights.sum_in_order(1).expand_dims(1)
+    return _as_probabilities(outputs, family.n_classes)
+
+
+def _averaged(outputs: Sequence[Tensor], classes: Classes | None) -> Tensor:
+    if len(outputs) == 1:
+        return outputs[0]
+    mean = reduce(add, (each.astype(np.float64) for each in outputs)) / len(outputs)
+    return _as_probabilities(mean, len(classes)) if classes else mean
+
+
+def _as_probabilities(values: Tensor, n_classes: int) -> Tensor:
+    least = as_probabilities(np.zeros((1, n_classes)))
+    return values.astype(least.dtype).maximum(least)
+
+
+def _labels(graph: Graph, labels: Sequence[Label]) -> Tensor:
+    """In their own type if they share one that ONNX has, and otherwise as text."""
+    array = np.array(labels)
+    if array.dtype.kind in "bif":
+        return graph.constant(array)
+    return graph.constant([text_of(label) for label in labels], object)

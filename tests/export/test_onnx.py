@@ -1,0 +1,214 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+
+from skerry_engine.data.table import Table
+from skerry_engine.export.model import to_onnx
+from skerry_engine.families.linear import Mlr
+from skerry_engine.families.registry import BUILT_IN, family_class
+from skerry_engine.models.fitted import Fitted
+from skerry_engine.search.in_process import run_in_process
+from skerry_engine.selection import select
+from skerry_engine.specs.resolve import resolve
+from skerry_schema.errors import Refusal
+from skerry_schema.limits import Limits
+from skerry_schema.selections import Selection
+from skerry_schema.specs import JobSpec
+from tests.export.helpers import assert_agrees, run, session_of
+
+FITTED = [name for name in BUILT_IN if name != "scores"]
+TWO, THREE = [False, True], ["bad", "fair", "good"]
+TRADEOFF = {"kind": "tradeoff", "objectives": ["mse", "mae"]}
+
+
+def loans(labels, n_rows=240, seed=0):
+    """Few distinct values, so that rows tie in their distances and share leaves."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "town": rng.choice(["Ayr", "Évry", "NA", "rio grande", None], n_rows),
+            "age": rng.choice([20, 35, 50, 65, np.nan], n_rows),
+            "owner": rng.choice([True, False], n_rows),
+            "opened": pd.to_datetime(
+                rng.choice(["2020-01-31", "2023-06-01", "2024-03-05", None], n_rows)
+            ),
+            "grade": rng.choice([1, 2, 3], n_rows),
+            "branch": 7.0,
+        }
+    )
+    y = frame.age.fillna(40) / 20 + (frame.town == "Ayr") + frame.owner + rng.normal(0, 0.6, n_rows)
+    return frame.assign(y=np.array(labels)[pd.qcut(y, len(labels), labels=False)] if labels else y)
+
+
+def fresh():
+    frame = loans(None, seed=1)
+    frame.loc[:9, "town"] = [
+        "Oslo",
+        "AYR",
+        "ayr",
+        "E\u0301vry",
+        "Rio Grande",
+        "?",
+        "n/a",
+        "",
+        "na",
+        "x",
+    ]
+    frame.loc[10:15, "age"] = [np.inf, -np.inf, 1e300, -1e9, 0, 41.5]
+    frame.loc[16:17, "grade"] = [4, -1]
+    frame.loc[18, "branch"] = np.inf
+    return frame.assign(grade=frame.grade.astype(float))
+
+
+def searched(frame, family, problem=None, kinds=None, validation_fraction=None, **search):
+    data = {"dataset": "a", "target": "y", "kinds": kinds or {}}
+    spec = JobSpec(
+        data=data | ({"validation_fraction": validation_fraction} if validation_fraction else {}),
+        family=family if isinstance(family, dict) else {"name": family},
+        problem=problem or {},
+        search={"generations": 2, "islands": 1} | search,
+    )
+    return run_in_process(*resolve(spec, {"a": Table.from_frame(frame)}, Limits()))
+
+
+def kept(outcome, **selection):
+    return select(outcome, Selection(**selection))[1]
+
+
+@pytest.fixture(scope="module")
+def encoders():
+    """For each kind of target, a predictor whose fit can be swapped for another family's."""
+    kinds = {"grade": "category"}
+    return {
+        2: kept(searched(loans(TWO), "mlr", kinds=kinds), costs={"true": {"false": 2}}),
+        3: kept(searched(loans(THREE), "mlr", kinds=kinds), costs={"bad": {"good": 5}}),
+        None: kept(searched(loans(None), "linear", TRADEOFF, kinds=kinds)),
+    }
+
+
+def refitted(predictor, family, rows=slice(None), without=()):
+    labels = predictor.classes and predictor.classes.labels
+    frame = loans(labels)[rows]
+    frame = frame[~frame.y.isin(without)]
+    y = np.array([labels.index(each) for each in frame.y]) if labels else frame.y.to_numpy()
+    family = family(labels and len(labels))
+    params = {hyper.name: hyper.start for hyper in family.hypers} | {"trees": 8, "rounds": 8}
+    state = family.fit(params, predictor.encoder.transform(Table.from_frame(frame)), y, 0)
+    calibration = np.linspace(0.9, -0.2, len(labels) + 1) if labels else np.empty(0)
+    return replace(predictor, models=[Fitted(family, state, calibration, None)])
+
+
+@pytest.mark.parametrize(
+    ("name", "n_classes"),
+    [
+        (name, n_classes)
+        for name in FITTED
+        for n_classes in (2, 3, None)
+        if ("classification" if n_classes else "regression") in family_class(name).tasks
+    ],
+)
+def test_every_family_agrees_on_missing_extreme_and_unseen_values(encoders, name, n_classes):
+    found = assert_agrees(refitted(encoders[n_classes], family_class(name)), fresh())
+    assert len(set(found["decision" if n_classes else "prediction"])) > 1
+
+
+@pytest.mark.parametrize("name", [name for name in FITTED if name != "linear"])
+@pytest.mark.parametrize("without", [["fair"], ["bad", "good"]])
+def test_a_fit_on_a_few_rows_that_lack_classes(encoders, name, without):
+    assert_agrees(refitted(encoders[3], family_class(name), slice(9), without), fresh())
+
+
+@pytest.mark.parametrize("labels", [[0, 7], THREE, None])
+def test_an_ensemble_of_feature_subsets(labels):
+    problem = {"kind": "tradeoff", "objectives": ["log_loss" if labels else "mse", "n_features"]}
+    problem["select_features"] = True
+    outcome = searched(loans(labels), "knn", problem, validation_fraction=0.3, generations=6)
+    predictor = kept(outcome, method="best_validation", ensemble=3)
+    assert len(predictor.models) > 1
+    assert_agrees(predictor, fresh())
+
+
+@pytest.mark.parametrize("labels", [TWO, THREE])
+def test_a_rule_tuned_to_a_limit_keeps_each_leaf_on_its_side(labels):
+    outcome = searched(loans(labels, 600), "tree")
+    for most in (0.2, 0.3, 0.4):
+        assert_agrees(kept(outcome, limits=[{"true": labels[0], "max": most}]), fresh())
+
+
+@pytest.mark.parametrize("n_columns", [1, 3])
+@pytest.mark.parametrize(
+    ("score_type", "calibrate"),
+    [
+        *((each, fit) for each in ("probabilities", "logits", "log_probabilities") for fit in TWO),
+        ("margins", True),
+    ],
+)
+def test_every_kind_of_scores(score_type, calibrate, n_columns):
+    rng, labels = np.random.default_rng(0), THREE[: max(n_columns, 2)]
+    y = rng.integers(len(labels), size=300)
+    logits = rng.normal(size=(300, len(labels))) + np.eye(len(labels))[y]
+    logits[:20] *= 15
+    p = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    p[0], p[1] = np.eye(len(labels))[[0, -1]]
+    with np.errstate(divide="ignore"):
+        scores = {"probabilities": p, "log_probabilities": np.log(p)}.get(score_type, logits)
+    named = labels[-n_columns:]
+    frame = pd.DataFrame(scores[:, -n_columns:], columns=named).assign(y=np.array(labels)[y])
+    family = {"name": "scores", "columns": {label: label for label in named}}
+    outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
+    assert_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
+
+
+def test_inputs_and_outputs_are_as_documented(encoders):
+    session = session_of(encoders[3])
+    types = {each.name: each.type for each in session.get_inputs()}
+    assert list(types) == encoders[3].features
+    assert [types[name] for name in ("town", "grade")] == ["tensor(string)"] * 2
+    assert [types[name] for name in ("age", "opened")] == ["tensor(double)"] * 2
+    assert {tuple(each.shape) for each in session.get_inputs()} == {("rows",)}
+    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == THREE
+    assert run(session_of(encoders[2]), fresh())["decision"].dtype == bool
+    domains = {node.domain for node in onnx.load_from_string(to_onnx(encoders[3])).graph.node}
+    assert domains == {"", "ai.onnx.ml"}
+
+
+def test_columns_may_be_named_as_anything_in_the_graph():
+    names = {"age": "decision", "town": "decision_", "owner": "_0", "grade": "größe / m²"}
+    frame = loans(TWO).rename(columns=names)
+    predictor = kept(searched(frame, "mlr"))
+    found = run(session_of(predictor), frame.rename(columns={"decision": "decision__"}))
+    assert found["decision"].tolist() == predictor.predict(Table.from_frame(frame))
+
+
+class Doubled(Mlr):
+    name = "doubled"
+
+    def outputs(self, state, x):
+        return 2 * super().outputs(state, x)
+
+
+class Exported(Doubled):
+    def to_onnx(self, state, n_features):
+        model = onnx.parser.parse_model(f"""
+            <ir_version: 7, opset_import: ["": 13]>
+            doubled (double[N, {n_features}] x) => (double[N, {self.n_classes}] outputs) {{
+                outputs = Gemm <alpha = 2.0, beta = 2.0, transB = 1> (x, weights, bias)
+            }}""")
+        model.graph.initializer.extend(
+            onnx.numpy_helper.from_array(state[key], key) for key in state
+        )
+        return model.SerializeToString()
+
+
+def test_a_plugin_without_an_export_is_refused_by_name(encoders):
+    with pytest.raises(Refusal, match="'doubled' comes from a plugin that offers no ONNX export"):
+        to_onnx(refitted(encoders[3], Doubled))
+
+
+def test_a_plugin_may_offer_an_export(encoders):
+    predictor = refitted(encoders[3], Exported)
+    assert_agrees(replace(predictor, models=predictor.models * 2), fresh())
