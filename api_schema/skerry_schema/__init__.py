@@ -1,5 +1,3 @@
 """Every spec, result, event and error code of Skerry, defined once."""
 
-from importlib.metadata import version
-
-__version__ = version("skerry")
+__version__ = "0.1.0"  # of both distributions

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
+ModelOrFile = Annotated[str, Argument(metavar="MODEL", help="A model file, or a model's id.")]
 
 
 @dataclass
@@ -83,7 +84,7 @@ def select(
         bool, Option("--preview", help="Store nothing, and leave the test rows unseen.")
     ] = False,
     output: Annotated[
-        Path | None, output_option("--output", "-o", help="Also download the model file.")
+        Path | None, output_option("--output", "-o", help="Also download it: .skerry or .onnx.")
     ] = None,
     as_json: AsJson = False,
     server: Server,
@@ -115,8 +116,32 @@ def _names_in(
     return [], []
 
 
+def export(
+    model: ModelOrFile,
+    *,
+    output: Annotated[Path, output_option("--output", "-o", help="A .onnx or .skerry file.")],
+    server: Server,
+) -> None:
+    """Write a model as ONNX, or download its Skerry file."""
+    from skerry import load
+
+    if not names_a_file(model):
+        with server.for_records() as client:
+            client.model(model).download(output)
+    elif output.suffix.lower() == ".onnx":
+        load(model).to_onnx(output)
+    else:
+        raise typer.BadParameter("A model file is exported as .onnx.", param_hint="--output")
+    print(output.resolve())
+
+
+def names_a_file(model: str) -> bool:
+    """Whether a MODEL argument is a path, and not an id."""
+    return Path(model).exists() or not model.replace("_", "").replace("-", "").isalnum()
+
+
 def predict(
-    model: Annotated[str, Argument(metavar="MODEL", help="A model file, or a model's id.")],
+    model: ModelOrFile,
     file: TableFile,
     *,
     probabilities: Annotated[
@@ -125,12 +150,15 @@ def predict(
     output: Annotated[
         Path | None, output_option("--output", "-o", help="Default: standard output.")
     ] = None,
+    raw: Annotated[
+        bool, Option("--raw", help="Write labels such as + exactly, for a script to read.")
+    ] = False,
     reading: Reading,
     as_json: AsJson = False,
     server: Server,
 ) -> None:
     """Predict a table's rows, as CSV. A model file needs no server."""
-    if Path(model).exists() or not model.replace("_", "").replace("-", "").isalnum():
+    if names_a_file(model):
         answer = _predict_here(Path(model), file, reading, probabilities)
     else:
         with server.for_records() as client:
@@ -141,7 +169,7 @@ def predict(
         if as_json:
             print(answer.model_dump_json(ensure_ascii=True), file=out)
         else:
-            csv.writer(out, lineterminator="\n").writerows(_csv_rows(answer, out.isatty()))
+            csv.writer(out, lineterminator="\n").writerows(_csv_rows(answer, raw, out.isatty()))
 
 
 def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
@@ -163,7 +191,7 @@ def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool
     )
 
 
-def _csv_rows(answer: "Predictions", on_terminal: bool) -> list[list[object]]:
+def _csv_rows(answer: "Predictions", raw: bool, on_terminal: bool) -> list[list[object]]:
     from skerry._text import printable
     from skerry_schema.base import text_of
 
@@ -171,7 +199,8 @@ def _csv_rows(answer: "Predictions", on_terminal: bool) -> list[list[object]]:
         if not isinstance(value, str):
             return text_of(value)
         # A spreadsheet runs a cell that starts like a formula.
-        text = f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        is_guarded = not raw and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        text = f"'{value}" if is_guarded else value
         return printable(text) if on_terminal else text
 
     header: list[object] = ["prediction"]

@@ -9,7 +9,7 @@ import typer
 
 from skerry_cli import choosing, records, searching, serving
 from skerry_cli.options import with_option_groups
-from skerry_cli.output import exit_code_for, print_error, print_warning
+from skerry_cli.output import exit_code_for, print_error, print_warning, with_cure
 
 COMMANDS: list[Callable[..., None]] = [
     searching.demo,
@@ -20,6 +20,7 @@ COMMANDS: list[Callable[..., None]] = [
     searching.extend,
     choosing.select,
     choosing.predict,
+    choosing.export,
     records.report,
     records.front,
     records.jobs,
@@ -65,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         warnings.showwarning = lambda message, *_, **__: print_warning(message)
         try:
             app(arguments, prog_name="skerry")
-        except Exception as error:
+        except Exception as failure:
+            error = with_cure(failure)
             if (code := exit_code_for(error)) is None:
                 raise
             print_error(error, as_json="--json" in arguments)

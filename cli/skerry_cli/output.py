@@ -37,6 +37,13 @@ def print_error(error: Exception, as_json: bool) -> None:
         print(_json({"error": {name: getattr(error, name, None) for name in fields}}))
 
 
+def with_cure(error: Exception) -> Exception:
+    """A failed import as an error that says what to install. Any other is unchanged."""
+    from skerry._packages import missing_package
+
+    return missing_package("This command", error) or error
+
+
 def exit_code_for(error: Exception) -> int | None:
     """None for a bug, which keeps its traceback."""
     import skerry

@@ -62,6 +62,10 @@ class TimedOut(SkerryError, TimeoutError):
     """An answer or a job took longer than allowed. The work goes on at the server."""
 
 
+class MissingPackage(SkerryError, ImportError):
+    """The call needs a package that is not installed. The message says how to get it."""
+
+
 class SkerryWarning(UserWarning):
     """Something about a table or a result that the server thinks you should know."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skerry._errors import InvalidInput, error_for
+from skerry._packages import needs_packages
 from skerry._tables import TableLike, to_arrow
 from skerry_schema.errors import Refusal
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from skerry_engine.models.predictor import Predictor
 
 
+@needs_packages("Loading a model file")
 def load(path: str | Path) -> "Estimator":
     """Reads a file written by `Model.download`. The file holds no code, and none is run."""
     from skerry_engine.formats.model import read_model
@@ -50,6 +52,16 @@ class Estimator:
         """Rows by classes, in the order of `classes_`."""
         with _as_sdk_errors():
             return self._predictor.probabilities(self._table(X))
+
+    @needs_packages("An ONNX export")
+    def to_onnx(self, path: str | Path) -> Path:
+        """Writes the whole model, from raw columns to decision, for any ONNX runtime."""
+        from skerry_engine.export.model import to_onnx
+
+        file = Path(path).expanduser()
+        with _as_sdk_errors():
+            file.write_bytes(to_onnx(self._predictor))
+        return file
 
     def _table(self, data: TableLike) -> "Table":
         from skerry_engine.data.table import Table

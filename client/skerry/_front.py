@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from skerry._errors import InvalidInput
+from skerry._packages import needs_packages
 from skerry_schema.errors import suggestion
 
 if TYPE_CHECKING:
@@ -34,9 +35,11 @@ class Front:
     def __len__(self) -> int:
         return self._table.num_rows
 
+    @needs_packages("A pandas frame")
     def to_pandas(self) -> Any:
         return self._table.to_pandas()
 
+    @needs_packages("A Polars frame")
     def to_polars(self) -> Any:
         import polars
 

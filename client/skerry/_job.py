@@ -6,6 +6,7 @@ from typing import Unpack
 from skerry._errors import InvalidInput
 from skerry._front import Front
 from skerry._model import Model, Preview
+from skerry._packages import needs_packages
 from skerry._progress import in_full, share_done
 from skerry._run import Run, SelectionOptions
 from skerry._summaries import job_summary
@@ -24,6 +25,7 @@ class Job(jobs.Job, Run):
         answer = self._api.post(self.wait()._route("extend"), {"generations": generations})
         return Job._from(self._api, answer)
 
+    @needs_packages("A front in arrays, unlike `download_front`,")
     def front(self, split: Split = "search") -> Front:
         """Every member's objectives on the `search`, `validation` or `test` rows."""
         import pyarrow as pa

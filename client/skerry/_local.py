@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from skerry._errors import ServerError
+from skerry._packages import needs_packages
 
 START_SECONDS = 180
 STOP_SECONDS = 30
@@ -22,6 +23,8 @@ class LocalServer:
     """Listens on a free loopback port until it is stopped, or until this process ends."""
 
     def __init__(self, data_dir: str | Path | None, runner: bool) -> None:
+        with needs_packages("A server of your own, unlike one at a URL,"):
+            import skerry_service  # noqa: F401
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the server
         self._process = subprocess.Popen(
             [sys.executable, "-P", str(Path(__file__).with_name("_tether.py"))],

@@ -38,25 +38,22 @@ class Model(ModelInfo, Resource):
 
     def predict(self, data: "Dataset | TableLike") -> "np.ndarray":
         """One label or number for each row. Columns are matched by name."""
-        import numpy as np
-
-        return np.array(self._predictions(data, probabilities=False).predictions)
+        return _array(self._predictions(data, probabilities=False).predictions)
 
     def predict_proba(self, data: "Dataset | TableLike") -> "np.ndarray":
         """Rows by classes, in the order of `classes`."""
-        import numpy as np
-
         if self.classes is None:
             raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
-        return np.array(self._predictions(data, probabilities=True).probabilities)
+        return _array(self._predictions(data, probabilities=True).probabilities)
 
     def rename(self, name: str | None) -> None:
         """Gives it a name, which the web page lists it by. None takes the name away."""
         self.name = self._api.patch(self._route(), {"name": name})["name"]
 
     def download(self, path: str | Path) -> Path:
-        """Writes the file that `skerry.load` reads."""
-        return self._api.save(self._route("file"), path)
+        """Writes the file that `skerry.load` reads or, if `path` ends in `.onnx`, an ONNX model."""
+        wanted = "onnx" if Path(path).suffix.lower() == ".onnx" else None
+        return self._api.save(self._route("file"), path, format=wanted)
 
     def _predictions(
         self, data: "Dataset | TableLike", probabilities: bool, **reading: Any
@@ -79,6 +76,15 @@ class Model(ModelInfo, Resource):
 
     def __str__(self) -> str:
         return choice_summary(f"Model {self.id} from job {self.job}", self)
+
+
+def _array(values: Any) -> Any:
+    """The client alone has no NumPy, and answers with lists."""
+    try:
+        import numpy as np
+    except ModuleNotFoundError:
+        return values
+    return np.array(values)
 
 
 def _fits_json(data: object) -> bool:

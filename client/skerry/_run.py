@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict
 from skerry._api import Api, StreamBroke, route
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
+from skerry._packages import needs_packages
 from skerry._progress import ProgressLine
 from skerry._resource import Resource
 from skerry_schema.base import FINAL_STATUSES, Status
@@ -145,6 +146,7 @@ class Run(Resource):
         raise NotImplementedError
 
 
+@needs_packages("A figure, unlike `report`,")
 def _titled(answer: dict[str, Any]) -> "Figure":
     from plotly.graph_objects import Figure
 

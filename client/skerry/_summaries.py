@@ -6,6 +6,7 @@ from skerry._progress import in_full
 from skerry._text import number, paragraphs, point, printable, table, with_interval
 from skerry_schema.base import Estimate, Label, Split, text_of
 from skerry_schema.comparisons import Comparison, ComparisonTable
+from skerry_schema.errors import quoted
 from skerry_schema.jobs import Job, JobResult
 from skerry_schema.selections import Choice, Limit, LimitReport, SplitReport
 
@@ -99,6 +100,7 @@ def choice_summary(title: str, choice: Choice) -> str:
     split: Split = "test" if "test" in choice.estimates else "search"
     return paragraphs(
         printable(f"{title}: {choice.family}") + "\n" + printable(choice.explanation),
+        printable(f"Columns ({len(choice.features):,}): {quoted(choice.features, most=50)}"),
         _limits(choice.limits),
         _figures(choice),
         _confusion(choice.classes or [], split, choice.estimates[split]),

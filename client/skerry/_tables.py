@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from skerry._errors import InvalidInput, warn
+from skerry._packages import needs_packages
 from skerry_schema.errors import quoted
 from skerry_schema.limits import Limits
 
@@ -19,6 +20,7 @@ TableLike = Any
 TARGET = "target"
 
 
+@needs_packages("A table in memory, unlike a file,")
 def to_arrow(data: TableLike, features: Sequence[str] = ()) -> "pa.Table":
     """An array's columns are named x[0], x[1], …, unless a model's `features` have other names."""
     import pyarrow as pa

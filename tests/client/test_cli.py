@@ -233,3 +233,19 @@ def test_a_model_and_a_comparison_can_be_named(skerry, client, job):
     skerry("rename", model.id, "")
     stored = client.model(model.id)
     assert (stored.name, stored.comparison) == (None, None)
+
+
+def test_a_model_names_its_columns_and_is_exported_by_id_or_from_its_file(skerry, job, tmp_path):
+    chosen = skerry("select", job.id, "-o", "model.skerry").out
+    assert "Columns (2): 'size', 'speed'" in chosen
+    skerry("export", chosen.split()[1], "-o", "by_id.onnx")
+    skerry("export", "model.skerry", "-o", "by_file.onnx")
+    assert (tmp_path / "by_id.onnx").read_bytes() == (tmp_path / "by_file.onnx").read_bytes()
+    assert ".onnx" in skerry("export", "model.skerry", "-o", "other.bin", code=2).err
+
+
+def test_raw_labels_have_no_apostrophe(skerry, client, tmp_path):
+    model = client.scores(["-", "+"] * 20, [0.1, 0.9] * 20, ["-", "+"]).select()
+    (tmp_path / "new.csv").write_text("x[0]\n0.05\n0.95\n")
+    assert skerry("predict", model.id, "new.csv").out == "prediction\n'-\n'+\n"
+    assert skerry("predict", model.id, "new.csv", "--raw").out == "prediction\n-\n+\n"

@@ -41,7 +41,7 @@ def to_onnx(predictor: Predictor) -> bytes:
     if classes is None:
         graph.output("prediction", mean.take(0, axis=1), ["rows"])
     else:
-        chosen = decisions(mean, predictor.costs, predictor.cost_matrix)
+        chosen = decisions(mean, predictor.costs, np.asarray(predictor.cost_matrix))
         graph.output("decision", _labels(graph, classes.labels).take(chosen), ["rows"])
         graph.output("probabilities", mean.astype(np.float64), ["rows", len(classes)])
     model = graph.model(producer_name="skerry", producer_version=__version__)

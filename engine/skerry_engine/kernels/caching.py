@@ -29,11 +29,11 @@ class _ReadOnlyBesideSource(_ReadOnly, caching.InTreeCacheLocator):
 
 
 class _Implementation(caching.CompileResultCacheImpl):
-    _locator_classes = (
+    _locator_classes = [  # noqa: RUF012 - as Numba declares it
         *caching.CompileResultCacheImpl._locator_classes,
         _ReadOnlyNamedFolder,
         _ReadOnlyBesideSource,
-    )
+    ]
 
 
 class KernelCache(caching.FunctionCache):

@@ -49,7 +49,7 @@ def kernel(
 
     def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(function)
-        if extending.is_jitted(dispatcher):  # unless NUMBA_DISABLE_JIT is set
+        if dispatcher is not function:  # as it is under NUMBA_DISABLE_JIT
             dispatcher._cache = KernelCache(function)
             dispatcher.compile(argument_types)
             dispatcher.disable_compile()

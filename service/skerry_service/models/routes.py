@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
@@ -121,10 +121,13 @@ def delete_model(id: str, backend: TheBackend, caller: TheCaller) -> None:
 
 
 @router.get("/models/{id}/file", response_class=Response, responses=file_answer(MODEL_FILE))
-def download_model(id: str, backend: TheBackend, caller: TheCaller) -> Response:
-    """The model as one file, which `skerry.load` reads without a server."""
-    data = store.read_file(backend, caller, id)
-    return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.skerry"))
+def download_model(
+    id: str, backend: TheBackend, caller: TheCaller, format: Literal["skerry", "onnx"] = "skerry"
+) -> Response:
+    """The model as one file that needs no server: for `skerry.load`, or for any ONNX runtime."""
+    read = store.export_onnx if format == "onnx" else store.read_file
+    data = read(backend, caller, id)
+    return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.{format}"))
 
 
 @router.post("/models/{id}/predict", response_model=Predictions)

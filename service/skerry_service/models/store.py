@@ -52,6 +52,12 @@ def read_file(backend: Backend, caller: Caller, id: str) -> bytes:
     return backend.read_blob(_find(backend, caller, id).blob)
 
 
+def export_onnx(backend: Backend, caller: Caller, id: str) -> bytes:
+    from skerry_engine.export.model import to_onnx  # few servers ever need ONNX loaded
+
+    return to_onnx(load_predictor(backend, caller, id))
+
+
 def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
     return backend.load(_find(backend, caller, id).blob, read_model)
 
