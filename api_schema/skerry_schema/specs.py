@@ -120,6 +120,9 @@ class SearchSpec(Request):
     approach: Literal["pareto", "weighted", "lexicographic"] = "pareto"
     weights: dict[str, Magnitude] = Field(default_factory=dict, description="For `weighted`.")
     priorities: list[Priority] = Field(default_factory=list, description="For `lexicographic`.")
+    revision: Literal[1, 2] | None = Field(
+        None, description="Of the preset's rules, which a stored job keeps. Default: the latest."
+    )
 
 
 class JobSpec(Request):

@@ -108,6 +108,10 @@ class Network(WeightFamily):
         """What to fit: classes as they are, and numbers standardised."""
         return y if self.n_classes else standardised(y)
 
+    def for_standardised(self, state: State, y: np.ndarray) -> State:
+        """A regression's state, with its output weights in standard deviations of the target."""
+        return state | {"weights": state["weights"] / (y.std() or 1.0)}
+
     def in_units_of(
         self, y: np.ndarray, weights: np.ndarray, n_features: int, hidden: int
     ) -> np.ndarray:

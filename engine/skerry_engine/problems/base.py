@@ -189,6 +189,11 @@ class Problem(ABC):
         return np.array([1 if metric.direction == "min" else -1 for metric in self.objectives])
 
     @cached_property
+    def units(self) -> np.ndarray:
+        """(n_objectives,): what to divide values by, so that float32 holds them."""
+        return np.ones(len(self.objectives), np.float32)
+
+    @cached_property
     def scales(self) -> np.ndarray:
         """(n_objectives,): each one's natural size, known before any model is."""
         return np.ones(len(self.objectives))

@@ -9,6 +9,8 @@ from skerry_engine.problems.base import Problem
 # An objective's column, and how far behind its best value still counts as a tie, given that best.
 Step = tuple[int, Callable[[float], float]]
 
+_ROUNDING = 1e-12  # relative, so that ties do not depend on an objective's unit
+
 
 def preferred_member(problem: Problem, minimised: np.ndarray) -> int | None:
     """The winner among (n, n_objectives) under `search.approach`. None if that is `pareto`."""
@@ -35,7 +37,8 @@ def lexicographic_winner(minimised: np.ndarray, steps: Sequence[Step]) -> int:
     for column, tolerance in steps:
         values = minimised[tied, column]
         best = float(values.min())
-        tied = tied[values <= best + tolerance(best) + 1e-12]
+        margin = tolerance(best)
+        tied = tied[values <= best + margin + _ROUNDING * (abs(best) + margin)]
     columns = [minimised[tied, column] for column, _ in reversed(steps)]
     return int(tied[np.lexsort(columns)[0]])
 

@@ -23,6 +23,9 @@ from skerry_schema.specs import JobSpec
 _SHORTLIST = 12
 _INFLATED = 2  # test G over search G
 _LARGEST_SCALE = 1_000  # of a cost, so that half precision holds it
+# Equal and class-balanced costs are tried once in this many samples at most, or they would crowd
+# out the random ones.
+_FIXED_EVERY = 20
 _NOTHING = np.empty(0)
 
 
@@ -71,9 +74,13 @@ class RocProblem(Problem):
         shape = self.spec.search.cost_samples or 1, self.width
         costs = rng.standard_exponential(shape, np.float32)
         if self.spec.search.preset == "standard":
-            costs[:2] = 1
+            has_fixed = len(costs) >= _FIXED_EVERY or rng.random() < len(costs) / _FIXED_EVERY
             typical = min(self._cell_sizes.mean(), _LARGEST_SCALE * self._cell_sizes.min())
-            costs[1:] *= typical / self._cell_sizes  # as the objectives are rates
+            if has_fixed:
+                costs[1:2] = 1  # class-balanced, once it is scaled
+            costs *= typical / self._cell_sizes  # as the objectives are rates
+            if has_fixed:
+                costs[0] = 1
         return costs.astype(np.float16)
 
     def minimised(self, points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Family
+from skerry_engine.families.network import Network
 from skerry_engine.indicators.coverage import UNDEFINED
 from skerry_engine.indicators.hypervolume import hypervolume
 from skerry_engine.learning.genomes import PaperSampling
@@ -23,6 +25,7 @@ from skerry_schema.specs import JobSpec, ProblemSpec
 
 _NO_ATTRIBUTES = np.empty((1, 0), np.float32)
 _LARGEST = float(np.finfo(np.float32).max)
+_ORDINARY = 2.0**64  # float32 has room to spare for values within this factor of 1
 
 
 class TradeoffProblem(Problem):
@@ -68,7 +71,10 @@ class TradeoffProblem(Problem):
         assert isinstance(other, TradeoffProblem)
         if difference := super().mismatch(other):
             return difference
-        if not np.allclose(self.reference, other.reference, rtol=0.02):
+        has_norm = self.layout is None and "weight_norm" in (m.name for m in self.objectives)
+        if has_norm and self._is_unit_free != other._is_unit_free:
+            return "`weight_norm` in different units. Run them with one preset and revision"
+        if not np.allclose(self.reference, other.reference, rtol=0.02, atol=0):
             return "different reference points. Give them the same `problem.reference`"
         return None
 
@@ -76,10 +82,38 @@ class TradeoffProblem(Problem):
         if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
             return None
         values = self.score(self._predictions(genes, out_of_fold.outputs.by_row(), "search"))
-        if not all(abs(value) < _LARGEST for value in values.tolist()):
+        scaled = values * self.signs / self.units
+        if not all(abs(value) < _LARGEST for value in scaled.tolist()):
             return None
-        point = (values * self.signs).astype(np.float32)[None]
+        point = scaled.astype(np.float32)[None]
         return Evaluation(point, _NO_ATTRIBUTES, out_of_fold.calibration, point[0, 0], values)
+
+    def minimised(self, points: np.ndarray) -> np.ndarray:
+        return points if (self.units == 1).all() else points * self.units
+
+    @property
+    def _is_unit_free(self) -> bool:
+        """Whether the target's unit is kept out of the search. `paper` and 0.1.0 leave it in."""
+        return self.spec.search.preset == "standard" and self.spec.search.revision == 2
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        sizes = self._sizes_in_target_unit
+        if self._is_unit_free:
+            return sizes
+        is_extreme = (sizes > _ORDINARY) | (sizes < 1 / _ORDINARY)
+        return np.where(is_extreme & (self.spec.search.revision == 2), sizes, 1)
+
+    @cached_property
+    def _sizes_in_target_unit(self) -> np.ndarray:
+        """(n_objectives,): the larger of a guess's value and a perfect model's. 1 with no unit."""
+        if self.layout is not None:
+            return np.ones(self.width)
+        guessing = self._guessing()
+        perfect = replace(guessing, outputs=guessing.y)
+        sizes = np.abs([self.score(guessing), self.score(perfect)]).max(axis=0)
+        has_unit = [bool(metric.task) and not metric.is_share for metric in self.objectives]
+        return np.where(has_unit & (sizes > 0), sizes, 1)
 
     @cached_property
     def reference(self) -> np.ndarray:
@@ -93,7 +127,7 @@ class TradeoffProblem(Problem):
 
     @cached_property
     def scales(self) -> np.ndarray:
-        return np.where(self.reference == 0, 1, np.abs(self.reference))
+        return np.where(self.reference == 0, self.units, np.abs(self.reference))
 
     def hypervolume(self, values: np.ndarray) -> Estimate:
         """Of a front's values (n, n_objectives)."""
@@ -145,13 +179,19 @@ class TradeoffProblem(Problem):
         return {"features": np.array(names, object)}
 
     def _predictions(self, genes: np.ndarray, outputs: np.ndarray, split: Split) -> Predictions:
-        learner, used = self.learner, self.learner.genome.features(genes)
+        used = self.learner.genome.features(genes)
         return Predictions(
             self.targets[split],
             outputs,
             self.prices if used is None else self.prices[used],
-            lambda: learner.family.complexity(learner.fit(genes)),
+            lambda: self._complexity(genes),
         )
+
+    def _complexity(self, genes: np.ndarray) -> dict[str, float]:
+        family, state, rows = self.learner.family, self.learner.fit(genes), self.dataset.search
+        if self._is_unit_free and self.layout is None and isinstance(family, Network):
+            state = family.for_standardised(state, rows.y)
+        return family.complexity(state)
 
     def _guessing(self) -> Predictions:
         """A model that ignores the features, at the price of one column more than there are."""

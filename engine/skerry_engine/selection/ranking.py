@@ -169,9 +169,12 @@ class MostDominating(RankingMethod):
     def best(self, pools: Pools) -> tuple[Points, str]:
         outcomes = [feasible.front.outcome for feasible in self.feasible_sets]
         sample = np.concatenate([o.problem.minimised(o.sampled_candidates) for o in outcomes])
-        index = Index.over(-sample)
+        flip = -1 / self.problem.units
+        index = Index.over(sample * flip)
         # The candidates were scored without priors.
-        counts = [index.count_below(-p.minimised(with_priors=False), strictly=True) for p in pools]
+        counts = [
+            index.count_below(p.minimised(with_priors=False) * flip, strictly=True) for p in pools
+        ]
         point = least(pools, [-count for count in counts], self.normalised_sum)
         most, total = max(c.max() for c in counts), sum(o.result.candidates for o in outcomes)
         among = f"a uniform sample of {len(sample):,} of " if len(sample) < total else ""

@@ -1,5 +1,7 @@
 """What the presets mean: how many generations, costs and folds, and how genes mutate."""
 
+import math
+
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Family, MemoryFamily, WeightFamily
 from skerry_engine.kernels.cells import CellLayout
@@ -10,7 +12,7 @@ from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec, SearchSpec
 
-_MUTATION = (0.8, 0.2)  # the chance that a gene moves, and the standard deviation of its step
+MUTATION = (0.8, 0.2)  # the chance that a gene moves, and the standard deviation of its step
 _PAPER_COST_SAMPLES = 50
 _STANDARD_CANDIDATES = 120_000
 _SUBSETS_PER_FEATURE = 16
@@ -20,7 +22,9 @@ _STANDARD_CELLS, _FRONT_CELLS, _MOST_CELLS = 24_000_000, 30_000_000, 250_000_000
 _MOST_SERIALS = 2**32  # a candidate's number must fit in half of its key
 
 
-def with_budget(spec: JobSpec, dataset: Dataset, family: type[Family]) -> SearchSpec:
+def with_budget(
+    spec: JobSpec, dataset: Dataset, family: type[Family], limits: Limits
+) -> SearchSpec:
     """The spec's `search`, with what it leaves open taken from the problem and the family."""
     search, defaults = spec.search.model_copy(), problem_class(spec, dataset).defaults
     is_paper = search.preset == "paper"
@@ -28,17 +32,21 @@ def with_budget(spec: JobSpec, dataset: Dataset, family: type[Family]) -> Search
     is_quick = is_paper and (evolves_weights(spec, family) or issubclass(family, MemoryFamily))
     is_quick &= not spec.problem.select_features
 
-    search.generations = search.generations or (
+    usual = (
         defaults.paper_generations if is_quick else _generations(spec, dataset, family, defaults)
     )
+    search.generations = search.generations or usual
     if not defaults.samples_costs:
         search.cost_samples = None
     elif is_quick or (is_paper and spec.search.generations):
         search.cost_samples = search.cost_samples or _PAPER_COST_SAMPLES
-    else:  # all families spend the same number of candidates, however many models they can afford
+    elif not search.cost_samples:
+        # By default all families spend the same candidates, however many models they can afford.
         budget = min(_STANDARD_CANDIDATES, _STANDARD_CELLS // width // 2_400 * 2_400)
         budget = defaults.paper_generations * _PAPER_COST_SAMPLES if is_paper else budget
-        search.cost_samples = search.cost_samples or max(2, budget // search.generations)
+        # G grows with the candidates, so a longer search gets more of them too.
+        budget = int(budget * math.sqrt(max(1, search.generations / usual)))
+        search.cost_samples = max(1, min(budget, limits.max_candidates) // search.generations)
     if defaults.is_thinned:
         search.max_front = search.max_front or min(_FRONT_MEMBERS, _FRONT_CELLS // width)
     else:
@@ -49,6 +57,15 @@ def with_budget(spec: JobSpec, dataset: Dataset, family: type[Family]) -> Search
     search.mutation_sd = search.mutation_sd or sd
     _check_cells(search, width)
     return search
+
+
+def with_equal_candidates(specs: list[JobSpec]) -> list[JobSpec]:
+    """Of resolved specs, gives those that have equal generations the most cost samples of any."""
+    specs = [spec.model_copy(deep=True) for spec in specs]
+    for search in (spec.search for spec in specs):
+        alike = [each.search for each in specs if each.search.generations == search.generations]
+        search.cost_samples = max(each.cost_samples or 0 for each in alike) or None
+    return specs
 
 
 def check_budget(spec: JobSpec, limits: Limits) -> None:
@@ -73,7 +90,7 @@ def _generations(spec: JobSpec, dataset: Dataset, family: type[Family], defaults
 def _mutation(spec: JobSpec, family: type[Family], defaults: Defaults) -> tuple[float, float]:
     if evolves_weights(spec, family) and issubclass(family, WeightFamily):
         return defaults.paper_mutation or family.paper_mutation
-    return _MUTATION
+    return MUTATION
 
 
 def _check_cells(search: SearchSpec, width: int) -> None:

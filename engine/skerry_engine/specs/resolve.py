@@ -1,6 +1,7 @@
 """Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
 
 from collections.abc import Mapping
+from typing import Final
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from skerry_engine.problems.base import Problem
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.specs.budget import check_budget, with_budget
 from skerry_engine.specs.family import resolved_family
+from skerry_engine.specs.unused import unused_settings
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec, SearchSpec
 
+_REVISION: Final = 2
 _TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
 _MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
 
@@ -24,7 +27,8 @@ _MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
 def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple[JobSpec, Dataset]:
     """The spec with its defaults, and its rows. Resolving a resolved spec changes nothing."""
     family = family_class(spec.family.name)
-    spec = spec.model_copy(deep=True)
+    given, spec = spec, spec.model_copy(deep=True)
+    spec.search.revision = spec.search.revision or _REVISION
     spec.problem = PROBLEMS[spec.problem.kind].resolve(spec, family)
     _check_approach(spec.search)
     spec.family = resolved_family(spec, family)
@@ -34,11 +38,19 @@ def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple
         )
     spec.search.max_rows = spec.search.max_rows or family.max_rows
     dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
-    spec.search = with_budget(spec, dataset, family)
+    spec.search = with_budget(spec, dataset, family, limits)
     check_budget(spec, limits)
     _check_noise(spec, dataset, limits)
-    _check_problem(make_problem(spec, dataset))
+    problem = make_problem(spec, dataset)
+    _check_problem(problem)
+    dataset.warnings.extend(unused_settings(given, problem))
     return spec, dataset
+
+
+def as_stored(spec: JobSpec) -> JobSpec:
+    """A stored job's spec, to be resolved again under its own rules. 0.1.0 stored no revision."""
+    search = spec.search.model_copy(update={"revision": spec.search.revision or 1})
+    return spec.model_copy(update={"search": search})
 
 
 def extended(spec: JobSpec, done: int, more: int, limits: Limits) -> JobSpec:
@@ -46,6 +58,14 @@ def extended(spec: JobSpec, done: int, more: int, limits: Limits) -> JobSpec:
     spec.search.generations = done + more
     check_budget(spec, limits)
     return spec
+
+
+def inherited_stops(spec: JobSpec) -> list[str]:
+    """Warnings for an extension, which its parent's settings may end before its generations do."""
+    seconds, plateau = spec.search.max_seconds, spec.search.plateau
+    stops = [f"`search.max_seconds`, so it stops within another {seconds:g} s"] if seconds else []
+    stops += ["`search.plateau`, so it stops if the front gains too little"] if plateau else []
+    return [f"The extension keeps its parent's {stop}." for stop in stops]
 
 
 def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:

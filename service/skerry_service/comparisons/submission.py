@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, insert
 
 from skerry_engine.comparison.tables import check_comparable
+from skerry_engine.specs.budget import with_equal_candidates
+from skerry_engine.specs.resolve import as_stored
 from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, FamilySpec, JobSpec
@@ -72,7 +74,7 @@ def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[M
     _require_size(len(spec.jobs), backend.settings)
     with backend.database.read() as connection:
         rows = [ownership.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
-    specs = {row.id: JobSpec.model_validate(row.spec) for row in rows}
+    specs = {row.id: as_stored(JobSpec.model_validate(row.spec)) for row in rows}
     _check_alike(backend, caller, specs)
     families, dataset = [specs[id].family for id in spec.jobs], specs[spec.jobs[0]].data.dataset
     return [
@@ -104,7 +106,12 @@ def _entries(
         label: JobSpec(data=data, problem=spec.problem, family=family, search=spec.search)
         for label, family in zip(unique_labels(families), families, strict=True)
     }
-    return _check_alike(backend, caller, wanted)
+    checked = _check_alike(backend, caller, wanted)
+    specs = with_equal_candidates([job.spec for job in checked.values()])
+    return {
+        label: NewJob(spec, job.warnings)
+        for (label, job), spec in zip(checked.items(), specs, strict=True)
+    }
 
 
 def _check_alike(backend: Backend, caller: Caller, specs: dict[str, JobSpec]) -> dict[str, NewJob]:

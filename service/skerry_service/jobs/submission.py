@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, func, insert, select
 
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.specs.resolve import extended, resolve
+from skerry_engine.specs.resolve import extended, inherited_stops, resolve
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
 from skerry_schema.limits import Limits
@@ -80,7 +80,8 @@ def draft_extension(backend: Backend, caller: Caller, id: str, generations: int)
         base = job.outcome or job.base  # an extension that never started still has its base
         done = _generations_in(connection, base)
         spec = extended(JobSpec.model_validate(job.spec), done, generations, backend.settings)
-        return NewJob(spec, job.warnings, id, base, done).insert(connection, caller)
+        warnings = list(dict.fromkeys(job.warnings + inherited_stops(spec)))
+        return NewJob(spec, warnings, id, base, done).insert(connection, caller)
 
     return Draft(store)
 
