@@ -129,6 +129,7 @@ class ObjectiveInfo(Answer):
     on_any_front: bool = Field(
         description="Whether a selection can name it on any front with classes."
     )
+    in_tradeoff: bool = Field(True, description="Whether a `tradeoff` can name it.")
     needs_fit: bool = Field(description="Whether only families with this complexity have it.")
 
 

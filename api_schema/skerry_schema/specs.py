@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, model_validator
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from skerry_schema.base import Id, Label, Name, Request
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Generations = Annotated[int, Field(ge=1, le=10**9)]
+Beta = Annotated[float, Field(ge=0.001, le=1000)]
 Magnitude = Annotated[float, Field(ge=0, le=1e12)]
 ScoreType = Literal["probabilities", "log_probabilities", "logits", "margins"]
 
@@ -30,6 +31,7 @@ class DataSpec(Request):
         default_factory=dict, description="Overrides how a column was read."
     )
     group: str | None = Field(None, description="Rows that share this column stay in one split.")
+    weight: str | None = Field(None, description="A column of row weights. It is not a feature.")
     order_by: str | None = Field(
         None, description="The column of dates or numbers to sort by. Implies an `ordered` split."
     )
@@ -41,11 +43,26 @@ class DataSpec(Request):
         return self
 
 
+class Bands(Request):
+    """A column of numbers, cut into groups. A value at a cut belongs to the band above it."""
+
+    column: str
+    cuts: list[float] = Field(min_length=1, max_length=28)
+
+    @field_validator("cuts")
+    @classmethod
+    def _rise(cls, cuts: list[float]) -> list[float]:
+        if cuts != sorted(set(cuts)):
+            raise ValueError("give the cuts in rising order, each once")
+        return cuts
+
+
 class ObjectiveSpec(Request):
     """An objective that takes an argument. The others can be given by name alone."""
 
     name: Name
-    label: Label | None = Field(None, alias="class", description="For `precision` and `recall`.")
+    label: Label | None = Field(None, alias="class", description="For a figure of one class.")
+    beta: Beta | None = Field(None, description="For `f_beta`.")
     quantile: float | None = Field(None, gt=0, lt=1, description="For `error_quantile`.")
     tolerance: NonNegativeFloat | None = Field(None, description="For `outside_tolerance`.")
 
@@ -53,6 +70,7 @@ class ObjectiveSpec(Request):
 class ProblemSpec(Request):
     kind: Literal["roc", "tradeoff", "separability"] = "roc"
     objectives: list[Name | ObjectiveSpec] = Field(default_factory=list, max_length=8)
+    by: str | Bands | None = Field(None, description="The groups of a gap, as `error_rate_gap`.")
     select_features: bool = False
     prices: dict[str, Magnitude] = Field(
         default_factory=dict, description="By column, for `feature_cost`. Others cost 1."

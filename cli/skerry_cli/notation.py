@@ -41,6 +41,17 @@ def objective(text: str, known: Sequence["ObjectiveInfo"]) -> str | dict[str, An
         raise _bad("--objective", text, f"{name}:NUMBER") from None
 
 
+def grouping(text: str) -> str | dict[str, Any]:
+    """`COLUMN`, or `COLUMN:25,60` for bands of a number."""
+    column, _, cuts = text.rpartition(":")
+    try:
+        return (
+            {"column": column, "cuts": [float(cut) for cut in cuts.split(",")]} if column else text
+        )
+    except ValueError:  # the colon is a part of the column's name
+        return text
+
+
 def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]:
     return [_named_number(option, text) for text in texts or ()]
 

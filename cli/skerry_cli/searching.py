@@ -41,6 +41,13 @@ class Search:
     order_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Sort by it, and hold out the latest rows.")
     ] = None
+    row_weight: Annotated[
+        str | None, Option("--weight", metavar="COLUMN", help="How much each row counts.")
+    ] = None
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN[:CUT,…]", help="The groups of an objective such as error_rate_gap."),
+    ] = None
     objective: Annotated[
         list[str] | None,
         Option(
@@ -62,7 +69,12 @@ class Search:
             raise typer.BadParameter("Name the column to predict.", param_hint="--target")
         objectives = self.objective
         spec: dict[str, dict[str, Any]] = {
-            "data": {"target": self.target, "ignore": self.ignore or [], "group": self.group},
+            "data": {
+                "target": self.target,
+                "ignore": self.ignore or [],
+                "group": self.group,
+                "weight": self.row_weight,
+            },
             "problem": {"kind": "tradeoff", "objectives": objectives} if objectives else {},
             "search": {
                 "preset": self.preset,
@@ -72,6 +84,8 @@ class Search:
         }
         if self.order_by is not None:
             spec["data"]["order_by"] = self.order_by
+        if self.by:
+            spec["problem"]["by"] = notation.grouping(self.by)
         for name, fields in sections.items():
             spec[name] = spec.get(name, {}) | fields
         notation.apply_settings(spec, self.settings or ())

@@ -35,6 +35,7 @@ class DataOptions(TypedDict, total=False):
     ignore: Sequence[str]
     kinds: Mapping[str, str]
     group: str
+    weight: str
     order_by: str
 
 

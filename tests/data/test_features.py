@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import astuple
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -192,7 +193,7 @@ def test_a_dataset_survives_storage_and_pickling():
     copy = pickle.loads(pickle.dumps(stored))
     assert (copy.classes, copy.encoder) == (dataset.classes, dataset.encoder)
     assert (copy.fingerprints, copy.validation) == (dataset.fingerprints, None)
-    np.testing.assert_equal(vars(copy.split("test")), vars(dataset.test))
+    np.testing.assert_equal(astuple(copy.split("test")), astuple(dataset.test))
 
 
 def test_the_engine_needs_no_frame_library():

@@ -177,4 +177,4 @@ def test_an_outcome_is_the_same_after_storage(case):
 
 def test_a_later_format_is_refused_by_name():
     with pytest.raises(UnreadableError, match="Upgrade"):
-        read_front(pack("Skerry front", 2, {}))
+        read_front(pack("Skerry front", 99, {}))

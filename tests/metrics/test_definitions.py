@@ -33,9 +33,16 @@ def test_objectives_match_their_usual_definitions():
         ("log_loss", None): metrics.log_loss(labels, p),
         ("precision", 2): metrics.precision_score(labels, called, average=None)[2],
         ("predicted_share", 0): np.mean(called == 0),
+        ("selective_error", None): 1 - metrics.accuracy_score(labels, called),
+        ("f1", 1): metrics.f1_score(labels, called, average=None)[1],
+        ("f_beta", 1): metrics.fbeta_score(labels, called, beta=1, average=None)[1],
+        ("macro_f1", None): metrics.f1_score(labels, called, average="macro"),
+        ("mcc", None): metrics.matthews_corrcoef(labels, called),
         ("recall", 1): metrics.recall_score(labels, called, average=None)[1],
     }
-    assert {name for name, _ in expected} == {name for name, kind in METRICS.items() if kind.task}
+    assert {name for name, _ in expected} == {
+        name for name, kind in METRICS.items() if kind.task
+    } - {"cost"}
     for (name, argument), value in expected.items():
         predictions = Predictions(Targets(labels, CellLayout(3)), p)
         if METRICS[name].task == "regression":

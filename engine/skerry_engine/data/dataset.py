@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.source import SourceColumns
 from skerry_schema.base import Split
+from skerry_schema.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,23 @@ class Rows:
     y: np.ndarray
     # Codes of `data.group`, (n_rows,).
     groups: np.ndarray | None = None
+    # Of `data.weight`, (n_rows,): all above 0, with a mean of 1.
+    weights: np.ndarray | None = None
+    # The rows as the table had them. A front stored in format version 1 has none.
+    source: SourceColumns | None = None
 
     def __len__(self) -> int:
         return len(self.y)
+
+    def column(self, name: str, field: str) -> Cells:
+        """Any column of these rows' table, which the request's `field` names."""
+        if self.source is None:
+            detail = (
+                f"This job is from a version of Skerry that did not keep column {name!r} with the "
+                "front. Run the job again."
+            )
+            raise Refusal("unsupported_combination", detail, field)
+        return self.source.cells(name, field)
 
 
 @dataclass(frozen=True)

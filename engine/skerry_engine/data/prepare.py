@@ -10,6 +10,7 @@ from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features.fitting import fit_features
 from skerry_engine.data.ordering import disorder_warnings
 from skerry_engine.data.scores.fitting import fit_scores
+from skerry_engine.data.source import SourceColumns
 from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
@@ -64,6 +65,10 @@ def _check_spec(data: DataSpec, table: Table) -> None:
     if data.order_by is not None and data.split != "ordered":
         detail = "data.order_by is for an ordered split. Set data.split to 'ordered', or omit it."
         raise Refusal("unsupported_combination", detail, "data.order_by")
+    table.require([] if data.weight is None else [data.weight], "data.weight")
+    if data.weight == data.target:
+        detail = "data.weight is the target. Weight the rows by another column."
+        raise Refusal("invalid_request", detail, "data.weight")
     if data.group == data.target:
         detail = "data.group is the target. Group by what rows share, such as a patient."
         raise Refusal("invalid_request", detail, "data.group")
@@ -110,7 +115,9 @@ def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
 def _encoded(subset: Subset, encoder: Encoder) -> Rows:
     columns = subset.columns(encoder.features)
     with naming_table(subset.role):
-        return Rows(encoder.encode(columns, clip=True), subset.y, subset.groups)
+        x = encoder.encode(columns, clip=True)
+    weights = None if subset.weights is None else subset.weights / subset.weights.mean()
+    return Rows(x, subset.y, subset.groups, weights, SourceColumns.of(subset.table, subset.rows))
 
 
 def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) -> Iterator[str]:

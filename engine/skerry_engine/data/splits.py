@@ -11,6 +11,7 @@ from skerry_engine.data import sampling
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.ordering import sort_order
+from skerry_engine.data.source import magnitudes
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
 from skerry_engine.data.values import factorize
@@ -26,10 +27,11 @@ class Subset:
     table: Table
     # "test" or "validation" for a table of held-out rows; None for the job's main table.
     role: Split | None
-    # Positions in the table, targets and group codes: each (n_rows,).
+    # Positions in the table, targets, group codes and weights: each (n_rows,).
     rows: np.ndarray
     y: np.ndarray
     groups: np.ndarray | None
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -39,8 +41,8 @@ class Subset:
         return self.y if self.y.dtype.kind == "i" else np.zeros(len(self), np.int64)
 
     def take(self, chosen: np.ndarray) -> "Subset":
-        groups = None if self.groups is None else self.groups[chosen]
-        return replace(self, rows=self.rows[chosen], y=self.y[chosen], groups=groups)
+        groups, weights = (None if a is None else a[chosen] for a in (self.groups, self.weights))
+        return Subset(self.table, self.role, self.rows[chosen], self.y[chosen], groups, weights)
 
     def columns(self, names: Sequence[str]) -> list[Cells]:
         with naming_table(self.role):
@@ -73,7 +75,12 @@ def split_rows(
     data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
 ) -> dict[Split, Subset]:
     """The rows of each split. They do not depend on the features or on the family."""
-    rest = _labelled(tables[data.dataset], None, target, data.group, warnings)
+
+    def usable(dataset: str, role: Split | None) -> Subset:
+        labelled = _labelled(tables[dataset], role, target, data.group, warnings)
+        return labelled if data.weight is None else _weighted(labelled, data.weight, warnings)
+
+    rest = usable(data.dataset, None)
     if data.order_by is not None:
         kind = next(one.kind for one in rest.table.columns if one.name == data.order_by)
         column = rest.table.cells(data.order_by).take(rest.rows)
@@ -89,7 +96,7 @@ def split_rows(
     left = 1.0
     for role, (own, share) in sources.items():
         if own:
-            subsets[role] = _labelled(tables[own], role, target, data.group, warnings)
+            subsets[role] = usable(own, role)
         elif share:
             held = sampling.holdout_mask(rest.strata, rest.groups, share / left, rng)
             subsets[role], rest, left = rest.take(held), rest.take(~held), left - share
@@ -111,6 +118,20 @@ def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
     sample = search.take(sampling.sample(search.strata, most, rng))
     _check_groups(sample, "Raise search.max_rows.")
     return sample
+
+
+def _weighted(subset: Subset, column: str, warnings: list[str]) -> Subset:
+    """The rows that have a weight above 0, with their weights."""
+    (cells,) = subset.columns([column])
+    with naming_table(subset.role):
+        weights = magnitudes(cells, "A weight", "data.weight")
+        if not weights.any():
+            detail = f"Every weight in column {column!r} is 0. Give some rows a weight."
+            raise Refusal("invalid_value", detail, "data.weight")
+    if zeros := np.count_nonzero(weights == 0):
+        message = f"Rows with a weight of 0 in {column!r} are left out: {zeros:,}."
+        warnings.append(in_table(subset.role, message))
+    return replace(subset, weights=weights).take(weights > 0)
 
 
 def _labelled(

@@ -47,7 +47,7 @@ class Criteria:
         if not matrix.any():
             detail = "`costs` are all 0. Give some mistake a cost."
             raise Refusal("invalid_request", detail, "costs")
-        return ExpectedCost(CellLayout(len(classes)).flatten(matrix))
+        return ExpectedCost(CellLayout(len(classes)).flatten(matrix)[None])
 
     def priors(self, y: np.ndarray) -> np.ndarray | None:
         """(Q,), if any are given. The classes not named divide the rest as they divide `y`."""
@@ -91,7 +91,11 @@ class Criteria:
     def _named_metric(self, limit: Limit, field: str) -> Metric:
         name, classes = limit.objective or "", self.classes
         plain_name, colon, text = name.partition(":")
-        general = {n: m for n, m in METRICS.items() if classes and issubclass(m, ConfusionMetric)}
+        general = {
+            n: m
+            for n, m in METRICS.items()
+            if classes and issubclass(m, ConfusionMetric) and not m.needs_selection
+        }
         metric = general.get(plain_name)
         if classes and metric and metric.argument and not (colon and limit.label is not None):
             if not colon and limit.label is None:

@@ -62,7 +62,7 @@ class Solver:
         """The kernel counts under many cost matrices at once, so as many walks go side by side."""
         forms = np.array(
             [
-                constraint.metric.linear_form(start, down=constraint.is_max)
+                constraint.metric.linear_form(start, down=constraint.is_max)[0, 0]
                 for constraint in self._constraints
                 if isinstance(constraint.metric, ConfusionMetric)
             ]

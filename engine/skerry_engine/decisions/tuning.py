@@ -17,7 +17,7 @@ def tune(
 ) -> tuple[np.ndarray, SplitReport, list[LimitReport]]:
     """The rule's costs (n_cells,) for probabilities (N, Q), and how it does on those rows."""
     targets, constraints = replace(targets, priors=criteria.priors(targets.y)), criteria.constraints
-    aim = criteria.cost.bayes_costs(targets.classes)
+    aim = criteria.cost.bayes_costs(targets.classes)[0]
     tried = Solver(probabilities, targets, constraints).run(aim)
     if (feasible := constraints.feasible(tried)) is None:
         raise limits_unmet(criteria, targets, constraints.nearest(tried)[1])

@@ -1,18 +1,22 @@
 """A job's prepared rows, as a part of its front."""
 
+from dataclasses import replace
+
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.data.source import SourceColumns
 from skerry_engine.formats.container import Document, Record
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 
-_ROWS = Record(Rows, x="x", y="y", groups="groups")
+_ROWS = Record(Rows, x="x", y="y", groups="groups", weights="weights")
+_SOURCE = Record(SourceColumns, parquet="parquet", rows="rows")
 
 
 def write_dataset(dataset: Dataset) -> Document:
     splits = {"search": dataset.search, "validation": dataset.validation, "test": dataset.test}
     return {
         "splits": {
-            name: None if rows is None else _ROWS.write(rows) for name, rows in splits.items()
+            name: None if rows is None else _write_rows(rows) for name, rows in splits.items()
         },
         "classes": None if dataset.classes is None else dataset.classes.labels,
         "encoder": write_encoder(dataset.encoder),
@@ -22,7 +26,7 @@ def write_dataset(dataset: Dataset) -> Document:
 
 
 def read_dataset(document: Document) -> Dataset:
-    splits = {name: rows and _ROWS.read(rows) for name, rows in document["splits"].items()}
+    splits = {name: rows and _read_rows(rows) for name, rows in document["splits"].items()}
     return Dataset(
         search=splits["search"],
         validation=splits["validation"],
@@ -32,3 +36,12 @@ def read_dataset(document: Document) -> Dataset:
         warnings=document["warnings"],
         fingerprints=document["fingerprints"],
     )
+
+
+def _write_rows(rows: Rows) -> Document:
+    return _ROWS.write(rows) | {"source": rows.source and _SOURCE.write(rows.source)}
+
+
+def _read_rows(document: Document) -> Rows:
+    source = document.get("source")  # version 1 has none
+    return replace(_ROWS.read(document), source=source and _SOURCE.read(source))

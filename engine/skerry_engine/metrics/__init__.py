@@ -1,6 +1,14 @@
 """One definition for each figure that an objective, a limit or a report can name."""
 
-from skerry_engine.metrics import classification, complexity, regression
+from skerry_engine.metrics import classification, complexity, cost, regression
 from skerry_engine.metrics.base import METRICS, Metric, describe_metrics
 
-__all__ = ["METRICS", "Metric", "classification", "complexity", "describe_metrics", "regression"]
+__all__ = [
+    "METRICS",
+    "Metric",
+    "classification",
+    "complexity",
+    "cost",
+    "describe_metrics",
+    "regression",
+]

@@ -23,13 +23,16 @@ class Metric(ABC):
     title: ClassVar[str]  # for people
     task: ClassVar[Task | None] = None  # None for a complexity, which suits either task
     argument: ClassVar[Literal["class", "quantile", "tolerance"] | None] = None
-    direction: ClassVar[Literal["min", "max"]] = "min"
-    is_share: ClassVar[bool] = False  # it lies between 0 and 1
+    direction: Literal["min", "max"] = "min"
+    is_share: bool = False  # it lies between 0 and 1
     # The default corner of the hypervolume, or None for what a model that ignores the features
     # scores. It never depends on the family, so that families can be compared.
     reference: ClassVar[float | None] = None
     # Whether a limit is held to the confidence bound, and not to the estimate.
     limit_takes_confidence: ClassVar[bool] = False
+    takes_action: ClassVar[bool] = False  # its `class` may also be an action
+    takes_beta: ClassVar[bool] = False
+    needs_selection: ClassVar[bool] = False  # it is defined by a selection, so no search has it
     needs_fit: ClassVar[bool] = False  # only some families have it
     selects_features: ClassVar[bool] = False  # it varies only if the search may drop columns
 
@@ -77,8 +80,13 @@ class ConfusionMetric(Metric):
         """(n,) one-sided confidence bounds."""
 
     @abstractmethod
+    def gradient(self, confusions: Confusions) -> np.ndarray:
+        """(n or 1, T or 1, n_cells): the change for each row, or unit of amount, that moves from
+        the diagonal to a cell. As costs, it gives the rule that is best for the metric nearby."""
+
     def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
-        """(n_cells,): what to add to each cell's cost to move the metric down, or else up."""
+        """What to add to the costs to move the metric down, or else up. Shaped as `gradient`."""
+        return self.gradient(confusions) * (1 if down else -1)
 
     def has_quick_bounds(self, confusions: Confusions) -> bool:
         """Whether bounds cost little more than values, so that a whole front can be given them."""
@@ -104,6 +112,7 @@ def describe_metrics() -> list[ObjectiveInfo]:
             direction=metric.direction,
             is_share=metric.is_share,
             on_any_front=issubclass(metric, ConfusionMetric),
+            in_tradeoff=not metric.needs_selection,
             needs_fit=metric.needs_fit,
         )
         for metric in METRICS.values()

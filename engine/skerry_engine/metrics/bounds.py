@@ -8,6 +8,7 @@ from scipy.special import betaincinv
 from skerry_schema.base import Estimate
 
 Interval = tuple[float, float]
+Sums = tuple[np.ndarray, np.ndarray]  # of some rows' weights, and of their squares
 
 REPORTED_ALPHA = 0.025  # each tail of the 95% intervals in reports
 
@@ -22,6 +23,23 @@ def share_bound(
     if upper:
         return _upper_bound(hits, trials, alpha, copies)
     return 1 - _upper_bound(trials - hits, trials, alpha, copies)
+
+
+def weighted_share_bound(
+    hits: Sums, trials: Sums, alpha: float, copies: int, *, upper: bool
+) -> np.ndarray:
+    """Clopper and Pearson's bound on the effective number of rows (after Korn and Graubard).
+
+    That is Kish's number, or fewer where the hits' weights make the share's variance larger.
+    """
+    (hit_sum, hit_squares), (total, squares) = hits, trials
+    with np.errstate(invalid="ignore", divide="ignore"):
+        share = (hit_sum / total).clip(0, 1)
+        deviations = hit_squares * (1 - share) ** 2 + (squares - hit_squares) * share**2
+        by_variance = np.where((share > 0) & (share < 1), deviations / (share * (1 - share)), 0)
+        rows = total**2 / np.maximum(squares, by_variance) / copies
+    bounds = _clopper_pearson(rows * (share if upper else 1 - share), rows, alpha)
+    return bounds if upper else 1 - bounds
 
 
 def rows_needed(most: float, alpha: float) -> int | None:

@@ -1,11 +1,14 @@
 """The named figures of a classifier."""
 
+from typing import Any
+
 import numpy as np
 
 from skerry_engine.metrics.confusion import ClassCounts
 from skerry_engine.metrics.means import MeanLoss
 from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.metrics.ratio import Cells, Masks, Ratio
+from skerry_engine.metrics.totals import OfTotals
 
 
 class ErrorRate(Ratio):
@@ -20,6 +23,13 @@ class BalancedError(ErrorRate):
 
     def priors(self, classes: ClassCounts) -> np.ndarray:
         return np.full(len(classes.sizes), 1 / len(classes.sizes))
+
+
+class SelectiveError(Ratio):
+    name, title = "selective_error", "Share wrong of the rows that got a class"
+
+    def masks(self, cells: Cells) -> Masks:
+        return cells.is_mistake, cells.is_class
 
 
 class LogLoss(MeanLoss):
@@ -51,6 +61,47 @@ class Recall(Ratio):
 
 class PredictedShare(Ratio):
     name, title, argument = "predicted_share", "Share of rows given this decision", "class"
+    takes_action = True
 
     def masks(self, cells: Cells) -> Masks:
         return cells.decision == self.given, True
+
+
+class F1(OfTotals):
+    name, title, argument = "f1", "F1", "class"
+    beta = 1.0
+
+    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
+        k, weight = self.given, self.beta**2
+        return (1 + weight) * right[..., k] / (weight * actual[..., k] + decided[..., k])
+
+
+class FBeta(F1):
+    name, title = "f_beta", "F-beta, in which recall counts beta times as much as precision"
+    takes_beta = True
+
+    def __init__(self, given: Any = None, text: object = None, beta: float = 1) -> None:
+        super().__init__(given, text)
+        self.beta, self.full_name, self.phrase = beta, f"f{beta:g}:{text}", f"f{beta:g} of {text!r}"
+
+
+class MacroF1(OfTotals):
+    name, title = "macro_f1", "Mean F1 of the classes"
+
+    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
+        """As in scikit-learn, a class that neither occurs nor is predicted is left out."""
+        sizes = actual + decided[..., : right.shape[-1]]
+        counts = sizes.real != 0
+        return (2 * right * counts / np.where(counts, sizes, 1)).sum(axis=-1) / counts.sum(axis=-1)
+
+
+class Mcc(OfTotals):
+    name, title = "mcc", "Matthews correlation coefficient"
+    is_share, lowest = False, -1
+
+    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
+        total, agreement = actual.sum(axis=-1), actual * decided[..., : right.shape[-1]]
+        covariance = right.sum(axis=-1) * total - agreement.sum(axis=-1)
+        spreads = [total**2 - (margin**2).sum(axis=-1) for margin in (actual, decided)]
+        is_constant = np.minimum(spreads[0].real, spreads[1].real) < 1e-12
+        return covariance / np.where(is_constant, np.nan, np.sqrt(spreads[0] * spreads[1]))

@@ -1,12 +1,16 @@
-"""Confusion matrices of many operating points at once, and counts over sets of their cells."""
+"""Confusion matrices of many operating points at once, and counts over sets of their cells.
 
+With row weights, every count is a sum of weights.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from skerry_engine.kernels.cells import CellLayout
-from skerry_engine.metrics.bounds import share_bound
+from skerry_engine.metrics.bounds import share_bound, weighted_share_bound
 
 
 @dataclass(frozen=True)
@@ -17,16 +21,29 @@ class ClassCounts:
     sizes: np.ndarray  # (Q,)
     copies: int = 1  # how many times each row is counted in `sizes`
     priors: np.ndarray | None = None  # (Q,), if the shares in use are not those of these rows
+    squares: np.ndarray | None = None  # (Q,): the sums of squared weights, if rows have weights
+    # (T, Q): the largest weight of a row, then its largest weight × amount for each amount.
+    largest: np.ndarray | None = None
 
     @cached_property
     def shares(self) -> np.ndarray:
         """(Q,): the priors, or else each class's share of these rows."""
-        return self.sizes / self.sizes.sum() if self.priors is None else self.priors
+        return self.sizes / (self.sizes.sum() or 1) if self.priors is None else self.priors
 
     @cached_property
     def divisors(self) -> np.ndarray:
         """(Q,): the sizes, with 1 for a class that has no rows."""
         return np.where(self.sizes > 0, self.sizes, 1)
+
+    @cached_property
+    def summed_squares(self) -> np.ndarray:
+        """(Q,): the sums of squared weights, which without weights are the sizes."""
+        return self.sizes if self.squares is None else self.squares
+
+    def effective_rows(self, chosen: np.ndarray) -> int:
+        """How many independent rows of equal weight the classes marked in (Q,) are worth (Kish)."""
+        size, squares = float(self.sizes @ chosen), float(self.summed_squares @ chosen)
+        return int(size**2 / (squares or 1) / self.copies + 1e-9)
 
 
 class CellSet:
@@ -45,7 +62,11 @@ class CellSet:
 
     def count(self, errors: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """(n,): the rows in these cells, from off-diagonal counts (n, n_cells) and sizes (Q,)."""
-        return np.add(errors[:, self._span] @ self._signs, self._diagonal @ sizes, dtype=np.float64)
+        fixed = self._diagonal @ sizes
+        counts = np.add(errors[:, self._span] @ self._signs, fixed, dtype=np.float64)
+        if sizes.dtype.kind == "f":  # sums of weights cancel only to within rounding
+            counts[counts < 1e-9 * fixed] = 0
+        return counts
 
     def of_classes(self, classes: np.ndarray) -> "CellSet":
         """The cells of this set whose true class is marked in `classes` (Q,)."""
@@ -65,27 +86,44 @@ class CellSet:
 
 @dataclass(frozen=True)
 class Confusions:
-    """The confusion matrices of n operating points on the same rows."""
+    """The confusion matrices of n operating points on the same rows.
+
+    A row has T terms: its weight, then its weight × amount for each amount that costs depend on.
+    """
 
     classes: ClassCounts
     errors: np.ndarray  # (n, n_cells): the counts off the diagonal
+    amounts: np.ndarray | None = None  # (n, T − 1, n_cells): the sums of the other terms
+    products: np.ndarray | None = None  # (n, T, T, n_cells): the sums of the terms' products
+    groups: "tuple[Confusions, ...]" = ()  # the same points within each group of rows
 
     def __len__(self) -> int:
         return len(self.errors)
 
     @classmethod
     def concatenate(cls, parts: "list[Confusions]") -> "Confusions":
-        return replace(parts[0], errors=np.concatenate([part.errors for part in parts]))
+        groups = zip(*(part.groups for part in parts), strict=True)
+        joined = parts[0]._mapped(lambda name: np.concatenate([getattr(p, name) for p in parts]))
+        return replace(joined, groups=tuple(cls.concatenate(list(group)) for group in groups))
 
     def take(self, chosen: np.ndarray) -> "Confusions":
-        return replace(self, errors=self.errors.take(chosen, axis=0))
+        taken = self._mapped(lambda name: getattr(self, name).take(chosen, axis=0))
+        return replace(taken, groups=tuple(group.take(chosen) for group in self.groups))
 
     def matrices(self) -> np.ndarray:
         """(n, Q, A), with the true class in rows."""
-        layout = self.classes.layout
-        matrices = layout.matrices(self.errors.astype(np.float64))
-        matrices[:, layout.diagonal] = self.classes.sizes - matrices.sum(axis=2)
-        return matrices
+        return self._with_diagonal(self.errors, self.classes.sizes)
+
+    def square_matrices(self) -> np.ndarray:
+        """(n, Q, A): the sums of squared weights."""
+        return self._with_diagonal(self.second_moments()[:, 0, 0], self.classes.summed_squares)
+
+    def second_moments(self) -> np.ndarray:
+        """`products`. Stored counts have none, so their rows count as typical of their class."""
+        if self.products is not None:
+            return self.products
+        typical = self.classes.layout.repeat(self.classes.summed_squares / self.classes.divisors)
+        return (self.errors * typical)[:, None, None]
 
     def count(self, cells: CellSet) -> np.ndarray:
         """(n,): each point's rows in these cells."""
@@ -94,6 +132,10 @@ class Confusions:
     def share_bound(self, hits: CellSet, among: CellSet, alpha: float, upper: bool) -> np.ndarray:
         """(n,): a bound on the share of the rows in `among` that are also in `hits`."""
         sizes, copies = self.classes.sizes, self.classes.copies
+        if (squares := self.classes.squares) is not None:
+            cell_squares = self.second_moments()[:, 0, 0]
+            sums = [(self.count(c), c.count(cell_squares, squares)) for c in (hits, among)]
+            return weighted_share_bound(*sums, alpha, copies, upper=upper)
         trials = int(sizes @ among.classes) if among.is_whole_rows else self.count(among)
         return share_bound(self.count(hits), trials, alpha, copies, upper=upper)
 
@@ -101,3 +143,18 @@ class Confusions:
         """(n,): the sum of all the cells' rates, over the classes that have rows."""
         divisors = self.classes.layout.repeat(self.classes.divisors)
         return np.einsum("ij,j->i", self.errors, 1 / divisors)
+
+    def _with_diagonal(self, cells: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        layout = self.classes.layout
+        matrices = layout.matrices(cells.astype(np.float64))
+        rest = totals - matrices.sum(axis=2)
+        matrices[:, layout.diagonal] = np.where(rest < 1e-9 * totals, 0, rest)
+        return matrices
+
+    def _mapped(self, array_for: Callable[[str], np.ndarray]) -> "Confusions":
+        return Confusions(
+            self.classes,
+            array_for("errors"),
+            None if self.amounts is None else array_for("amounts"),
+            None if self.products is None else array_for("products"),
+        )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from skerry_engine.metrics.base import Metric
-from skerry_engine.metrics.bounds import Interval, share_bound
+from skerry_engine.metrics.bounds import Interval, weighted_share_bound
 from skerry_engine.metrics.predictions import Predictions
 
 
@@ -20,14 +20,17 @@ class Mean(Metric):
         """(N,): each row's value."""
 
     def score(self, predictions: Predictions) -> float:
-        return self.by_row(predictions).mean()
+        return np.average(self.by_row(predictions), weights=predictions.targets.weights)
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval | None:
-        if (rows := predictions.targets.n_rows) < 2:
+        if (rows := predictions.targets.effective_rows) < 2:
             return None
-        values = self.by_row(predictions)
-        margin = float(stdtrit(rows - 1, 1 - alpha) * values.std(ddof=1) / np.sqrt(rows))
-        return self._around(float(values.mean()), margin)
+        targets, values = predictions.targets, self.by_row(predictions)
+        weights = np.ones(len(values)) if targets.weights is None else targets.weights
+        mean = float(np.average(values, weights=weights))
+        deviations = weights * (values - mean) / weights.sum()
+        variance = deviations @ deviations * targets.copies / (1 - 1 / (rows * targets.copies))
+        return self._around(mean, float(stdtrit(rows - 1, 1 - alpha) * np.sqrt(variance)))
 
     def _around(self, mean: float, margin: float) -> Interval | None:
         return mean - margin, mean + margin
@@ -48,6 +51,11 @@ class RowShare(Mean):
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval | None:
         flags, copies = self.by_row(predictions), predictions.targets.copies
-        hits = np.array([np.count_nonzero(flags)])
-        low, high = (share_bound(hits, len(flags), alpha, copies, upper=u) for u in (False, True))
-        return low[0], high[0]
+        weights = predictions.targets.terms[:, 0]
+        hits, trials = (
+            (np.array([each.sum()]), np.array([each @ each])) for each in (weights[flags], weights)
+        )
+        low, high = (
+            weighted_share_bound(hits, trials, alpha, copies, upper=u)[0] for u in (False, True)
+        )
+        return low, high

@@ -16,6 +16,7 @@ class CellRate(Ratio):
     def __init__(self, true: int, decision: int, texts: list[str]) -> None:
         super().__init__()
         self.true, self.decision = true, decision
+        self.direction = "max" if true == decision else "min"
         self.full_name = _pair_name("rate", texts[true], texts[decision])
         self.phrase = f"the share of {texts[true]!r} called {texts[decision]!r}"
 

@@ -63,7 +63,8 @@ class Ratio(ConfusionMetric):
     def has_quick_bounds(self, confusions: Confusions) -> bool:
         """One binomial count with a fixed number of trials has its bounds in a table."""
         classes = confusions.classes
-        return self.priors(classes) is None and self.cells(classes).among.is_whole_rows
+        is_unweighted = self.priors(classes) is None and classes.squares is None
+        return is_unweighted and self.cells(classes).among.is_whole_rows
 
     def values(self, confusions: Confusions) -> np.ndarray:
         cells, priors = self.cells(confusions.classes), self.priors(confusions.classes)
@@ -87,14 +88,28 @@ class Ratio(ConfusionMetric):
         least = np.where(low[0] + high[0] > 0, least_ratio(*low, *high), np.nan)
         return 1 - least if upper else least
 
+    def gradient(self, confusions: Confusions) -> np.ndarray:
+        classes, cells = confusions.classes, self.cells(confusions.classes)
+        priors, values = self.priors(classes), self.values(confusions)[:, None, None]
+        trials = confusions.count(cells.among)
+        if priors is not None:
+            trials = _reweighted(confusions, cells.among, priors)
+        slopes = (cells.hits.mask - values * cells.among.mask) * self._row_weights(classes)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return (classes.layout.relative(slopes) / trials[:, None])[:, None]
+
     def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
-        """A charge on the hits lowers the ratio, and one on the misses raises it."""
-        classes = confusions.classes
-        cells, priors = self.cells(classes), self.priors(classes)
-        weights = np.ones(len(classes.sizes)) if priors is None else priors / classes.divisors
-        return classes.layout.relative(
-            (cells.hits if down else cells.misses).mask * weights[:, None]
-        )
+        """A charge on the hits lowers the ratio, and one on the misses raises it, from anywhere."""
+        classes, cells = confusions.classes, self.cells(confusions.classes)
+        charged = (cells.hits if down else cells.misses).mask * self._row_weights(classes)
+        return classes.layout.relative(charged)[None, None]
+
+    def _row_weights(self, classes: ClassCounts) -> np.ndarray:
+        """(Q, 1): what a row of each class counts for."""
+        priors = self.priors(classes)
+        return (np.ones(len(classes.sizes)) if priors is None else priors / classes.divisors)[
+            :, None
+        ]
 
 
 def _reweighted(confusions: Confusions, cells: CellSet, priors: np.ndarray) -> np.ndarray:

@@ -17,8 +17,8 @@ class MeanSquaredError(MeanLoss):
         return predictions.errors**2
 
     def score(self, predictions: Predictions) -> float:
-        errors = predictions.errors
-        return errors @ errors / len(errors)
+        errors, weights = predictions.errors, predictions.targets.weights
+        return errors @ errors / len(errors) if weights is None else super().score(predictions)
 
 
 class RootMeanSquaredError(MeanSquaredError):
@@ -52,12 +52,18 @@ class ErrorQuantile(Metric):
     argument = "quantile"
 
     def score(self, predictions: Predictions) -> float:
-        return np.quantile(predictions.errors, self.given)
+        if (weights := predictions.targets.weights) is None:
+            return np.quantile(predictions.errors, self.given)
+        return np.quantile(predictions.errors, self.given, weights=weights, method="inverted_cdf")
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval:
         """Two order statistics, whose ranks are the binomial quantiles."""
-        errors, rows = predictions.errors, predictions.targets.n_rows
+        errors, rows = predictions.errors, predictions.targets.effective_rows
         ranks = np.searchsorted(bdtr(np.arange(rows + 1), rows, self.given), [alpha, 1 - alpha])
+        if (weights := predictions.targets.weights) is not None:
+            levels = ((np.add(ranks, [0, 1])) / rows).clip(max=1)
+            low, high = np.quantile(errors, levels, weights=weights, method="inverted_cdf")
+            return low, high
         places = ((ranks - [1, 0]) * predictions.targets.copies).clip(0, len(errors) - 1)
         low, high = np.sort(errors)[places]
         return low, high

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry_engine.metrics.cost import CLEAR_MARGIN
 from skerry_engine.models.predictor import decisions
 from skerry_engine.selection.feasible import FeasibleSet
 from skerry_engine.selection.method import Method
 from skerry_engine.selection.points import Members, Points
-
-_CLEAR_MARGIN = 3  # standard errors
 
 
 class _Cheapest(NamedTuple):
@@ -37,7 +36,7 @@ class MinCost(Method):
         if beats_bayes_rule:
             return point, (
                 f"A cheaper point under {costs}: on the search rows it beats applying them to "
-                f"the best model by more than {_CLEAR_MARGIN} standard errors"
+                f"the best model by more than {CLEAR_MARGIN} standard errors"
             )
         if isinstance(point, Members):
             return point, f"The cheapest member under {costs}"
@@ -46,7 +45,7 @@ class MinCost(Method):
 
 def _cheapest(feasible: FeasibleSet) -> _Cheapest | None:
     front = feasible.front
-    solved = feasible.solved(front.criteria.cost.bayes_costs(front.targets["search"].classes))
+    solved = feasible.solved(front.criteria.cost.bayes_costs(front.targets["search"].classes)[0])
     stored = feasible.stored()
     if not solved and not (stored := stored or feasible.stored_unadjusted()):
         return None
@@ -76,7 +75,6 @@ def _is_clearly_cheaper(other: Points, baseline: Points) -> bool:
     cost, targets = front.criteria.cost, front.targets["search"]
     if _has_outputs(other)[0]:
         first, second = (decisions(front.outputs(p.sources, "search"), p.rule) for p in pair)
-        variance = cost.paired_variance(targets.classes, targets.y, first, second)
-    else:
-        variance = sum(cost.variances(point.confusions())[0] for point in pair)
-    return bool(saving > _CLEAR_MARGIN * np.sqrt(variance))
+        return cost.is_clearly_cheaper(targets, first, second)
+    variance = sum(cost.variances(point.confusions())[0] for point in pair)
+    return bool(saving > CLEAR_MARGIN * np.sqrt(variance))

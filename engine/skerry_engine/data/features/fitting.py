@@ -45,7 +45,7 @@ def fit_features(
 def _feature_names(
     data: DataSpec, kinds: Mapping[str, str], table: Table, warnings: list[str]
 ) -> list[str]:
-    set_aside = {data.target, data.group, *data.ignore}
+    set_aside = {data.target, data.group, data.weight, *data.ignore}
     offered = [column for column in table.columns if column.name not in set_aside]
     guessed = [column for column in offered if column.name not in data.kinds]
     unused = unused_column_warnings(guessed)

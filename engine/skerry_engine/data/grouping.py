@@ -1,0 +1,80 @@
+"""Dividing rows into groups by one column, such as sex or bands of age."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.values import canonical_text, factorize, is_text, to_numbers
+from skerry_schema.base import text_of
+from skerry_schema.errors import Refusal
+from skerry_schema.specs import Bands
+
+MAX_GROUPS = 30
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The groups that some rows fell into. Rows with no value are a group of their own."""
+
+    column: str
+    cuts: list[float] | None  # a value at a cut belongs to the band above it
+    names: list[str]  # for people
+    keys: list[str]  # for matching: a band's name, or a value's canonical text
+    is_numeric: bool
+
+    @classmethod
+    def fit(cls, by: str | Bands, cells: Cells, field: str) -> "Grouping":
+        cuts = None if isinstance(by, str) else by.cuts
+        values, codes = _distinct(cells, cuts, field)
+        found = {_key(values[code]): values[code] for code in np.unique(codes)[::-1].tolist()}
+        if not 2 <= len(found) <= MAX_GROUPS:
+            detail = f"Column {cells.name!r} puts every row in one group. Group by another."
+            if len(found) > MAX_GROUPS:
+                detail = (
+                    f"Column {cells.name!r} makes {len(found):,} groups, and the most is "
+                    f'{MAX_GROUPS}. Cut a number into bands, as {{"column": "age", "cuts": '
+                    "[25, 60]}, or merge small groups."
+                )
+            raise Refusal("invalid_request", detail, field)
+        order = values.index if cuts else lambda value: (value is None, value)
+        ordered = sorted(found.values(), key=order)  # type: ignore[arg-type]
+        names = [MISSING if value is None else text_of(value) for value in ordered]
+        is_numeric = cuts is not None or not is_text(cells.values)
+        return cls(cells.name, cuts, names, list(map(_key, ordered)), is_numeric)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def codes(self, cells: Cells, field: str | None = None) -> np.ndarray:
+        """(n_rows,): each row's group, and `len(self)` for a group that `fit` did not see."""
+        values, codes = _distinct(cells, self.cuts, field)
+        places = {key: place for place, key in enumerate(self.keys)}
+        return np.array([places.get(_key(value), len(self)) for value in values], np.int64)[codes]
+
+
+def column_of(by: str | Bands) -> str:
+    return by if isinstance(by, str) else by.column
+
+
+def band_names(cuts: list[float]) -> list[str]:
+    inner = [f"{low:.12g} to under {high:.12g}" for low, high in pairwise(cuts)]
+    return [f"under {cuts[0]:.12g}", *inner, f"{cuts[-1]:.12g} and over"]
+
+
+def _distinct(cells: Cells, cuts: list[float] | None, field: str | None) -> tuple[list, np.ndarray]:
+    """The values or the bands, with None for no value, and each row's index into them."""
+    if cuts is None:
+        return factorize(cells.values)
+    numbers = to_numbers(cells.values)
+    if len(words := cells.unparsed(numbers)):
+        detail = f"{cells.cite(words[0])}. Only a column of numbers can be cut into bands."
+        raise Refusal("invalid_value", detail, field)
+    bands = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers, "right"))
+    return [*band_names(cuts), None], bands
+
+
+def _key(value: object) -> str:
+    return "" if value is None else canonical_text(value)
