@@ -140,3 +140,4 @@ class FamilyInfo(Answer):
     hyperparameters: list[Hyperparameter]
     complexities: list[str] = Field(description="The complexity objectives that it has.")
     generations: int = Field(description="Its default under `standard`.")
+    takes_weights: bool = Field(False, description="Whether a job of it may set `data.weight`.")

@@ -3,7 +3,7 @@
 import lightgbm
 import numpy as np
 
-from skerry_engine.families.base import Family, Hyper, Params, State
+from skerry_engine.families.base import Family, Hyper, Params, SampleWeight, State
 
 
 class LightGbm(Family):
@@ -17,7 +17,14 @@ class LightGbm(Family):
     )
     generations = 12
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         settings = {
             "objective": "multiclass",
             "num_class": self.n_classes,
@@ -29,7 +36,8 @@ class LightGbm(Family):
             "num_threads": 1,
             "verbose": -1,
         }
-        booster = lightgbm.train(settings, lightgbm.Dataset(x, y), int(params["rounds"]))
+        rows = lightgbm.Dataset(x, y, weight=sample_weight)
+        booster = lightgbm.train(settings, rows, int(params["rounds"]))
         # A state is arrays only, so LightGBM's own text format is kept as bytes.
         return {"text": np.frombuffer(booster.model_to_string().encode(), np.uint8)}
 

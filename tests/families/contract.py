@@ -43,6 +43,16 @@ class Contract:
         assert skill(family, state, *sample(family.n_classes, seed=1)) > 0.65
         assert capfd.readouterr() == ("", "")
 
+    def test_if_it_takes_weights_the_heavy_rows_prevail(self, family):
+        if not family.takes_weights() or family.precalibrated:
+            return
+        x, y = sample(family.n_classes, rows=240)
+        is_heavy = np.arange(len(y)) % 2 == 0
+        contrary = (y + 1) % family.n_classes if family.n_classes else -y
+        mixed, weights = np.where(is_heavy, y, contrary), frozen(np.where(is_heavy, 1.98, 0.02))
+        state = family.fit(quick_params(family), x, mixed, 0, sample_weight=weights)
+        assert skill(family, state, *sample(family.n_classes, seed=1)) > 0.6
+
     def test_the_same_arguments_give_the_same_state(self, family):
         x, y = sample(family.n_classes)
         first, second = (fit(family, x, y, seed=2**32 - 1) for _ in range(2))

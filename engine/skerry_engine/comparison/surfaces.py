@@ -48,7 +48,8 @@ def compare_surfaces(labels: list[str], runs: list[list[Outcome]], split: Split)
 def _resampled_logs(runs: list[list[Outcome]], values: list[Estimate]) -> np.ndarray:
     """log10 of each entry's G on each resample of the test rows."""
     first = runs[0][0]
-    resampling = Resampling(first.problem.targets["test"].y, len(first.result.classes or ()))
+    targets = first.problem.targets["test"]
+    resampling = Resampling(targets.y, len(first.result.classes or ()), targets.weights)
 
     def movements(outcome: Outcome) -> np.ndarray:
         x, members = outcome.problem.rows["test"].x[resampling.rows], outcome.members

@@ -7,7 +7,7 @@ import numpy as np
 from skerry_engine.comparison.standing import Standing
 from skerry_engine.comparison.surfaces import compare_surfaces
 from skerry_engine.comparison.verdict import verdict
-from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.indicators.coverage import FEW_TEST_ROWS, UNDEFINED
 from skerry_engine.problems import make_problem
 from skerry_engine.search.outcome import Outcome
@@ -36,6 +36,8 @@ def _difference(a: tuple[JobSpec, Dataset], b: tuple[JobSpec, Dataset]) -> str |
     split: Split = "test" if a[1].test or b[1].test else "search"
     if not _same_rows(a, b, split):
         return f"different {split} rows. Give them the same `data` and `search.max_rows`"
+    if not _same_weights(a[1].split(split), b[1].split(split)):
+        return "different row weights. Give them the same `data.weight`"
     return problems[0].mismatch(problems[1])
 
 
@@ -51,6 +53,14 @@ def _same_rows(a: tuple[JobSpec, Dataset], b: tuple[JobSpec, Dataset], split: Sp
     # Scores are uploaded as a table of their own, where only the labels can identify the rows.
     has_scores = any(dataset.encoder.scores is not None for _, dataset in (a, b))
     return np.array_equal(rows_a.y, rows_b.y) and (has_scores or np.array_equal(rows_a.x, rows_b.x))
+
+
+def _same_weights(*both: Rows | None) -> bool:
+    """Up to a factor, since each job scales them by its own search rows."""
+    a, b = (None if rows is None else rows.weights for rows in both)
+    if a is None or b is None:
+        return a is b
+    return np.allclose(a / a.mean(), b / b.mean(), rtol=1e-6, atol=0)
 
 
 def compare(

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from inspect import signature
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -13,6 +14,8 @@ Task = Literal["classification", "regression"]
 Params = Mapping[str, float]
 # All that a fit learned. Plain arrays, so that it is stored without pickle.
 State = dict[str, np.ndarray]
+# (N,): how much each row counts, above 0 and about 1 on average. None if all count alike.
+SampleWeight = np.ndarray | None
 # The log-probability to give a class that had no rows to learn from.
 ABSENT = -15.0
 
@@ -40,11 +43,18 @@ class Outputs:
     def by_row(self) -> np.ndarray:
         return self.values if self.index is None else self.values[self.index]
 
-    def class_counts(self, y: np.ndarray) -> np.ndarray:
-        """(n, Q): for each of `values`, the number of its rows in each class."""
+    def class_counts(self, y: np.ndarray, weights: SampleWeight = None) -> np.ndarray:
+        """(n, Q): for each of `values`, the number of its rows in each class, or their weight."""
         index = np.arange(len(y)) if self.index is None else self.index
-        class_counts = np.bincount(index * self.values.shape[1] + y, minlength=self.values.size)
+        class_counts = np.bincount(index * self.values.shape[1] + y, weights, self.values.size)
         return class_counts.astype(np.float32).reshape(self.values.shape)
+
+
+def weight_argument(
+    weights: SampleWeight, rows: np.ndarray | slice = slice(None)
+) -> dict[str, Any]:
+    """The keyword that gives a family these rows' weights. Empty if none: it may not take one."""
+    return {} if weights is None else {"sample_weight": weights[rows]}
 
 
 class Family(ABC):
@@ -68,6 +78,8 @@ class Family(ABC):
     # The family to use instead for the task that this one lacks, if there is one.
     counterpart: ClassVar[str | None] = None
 
+    _learning_methods: ClassVar[tuple[str, ...]] = ("fit",)
+
     @classmethod
     def require(cls, task: Task) -> None:
         """Refuses a task that the family does not do."""
@@ -76,12 +88,21 @@ class Family(ABC):
             detail = f"Family {cls.name!r} does not do {task}.{cure}"
             raise Refusal("unsupported_combination", detail, "family.name")
 
+    @classmethod
+    def takes_weights(cls) -> bool:
+        """Whether every method that learns from rows has the parameter `sample_weight`."""
+        methods = [getattr(cls, name) for name in cls._learning_methods]
+        return all("sample_weight" in signature(method).parameters for method in methods)
+
     def __init__(self, n_classes: int | None) -> None:
         self.n_classes = n_classes  # None for regression
 
     @abstractmethod
     def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
-        """The same arguments give the same state. `y` may lack some of the classes."""
+        """The same arguments give the same state. `y` may lack some of the classes.
+
+        To take row weights, add the parameter `sample_weight=None`.
+        """
 
     @abstractmethod
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
@@ -107,6 +128,8 @@ class MemoryFamily(Family):
     # Hyperparameters that calibration would undo, so that `standard` leaves them alone.
     absorbed: ClassVar[tuple[str, ...]] = ()
 
+    _learning_methods = ("fit", "bind")
+
     @abstractmethod
     def bind(
         self,
@@ -125,6 +148,8 @@ class WeightFamily(Family):
     paper_hidden: ClassVar[int] = 0
     # The paper's chance that a weight moves, and the standard deviation of its step.
     paper_mutation: ClassVar[tuple[float, float]] = (0.8, 0.2)
+
+    _learning_methods = ("fit", "snapshots")
 
     @abstractmethod
     def random_weights(self, x: np.ndarray, hidden: int, rng: np.random.Generator) -> np.ndarray:

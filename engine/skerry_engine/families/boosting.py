@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skerry_engine.families.base import ABSENT, Hyper, Params, State
+from skerry_engine.families.base import ABSENT, Hyper, Params, SampleWeight, State
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
-from skerry_engine.families.optimise import standardised
+from skerry_engine.families.optimise import moments, standardised
 from skerry_engine.families.threads import one_thread
 
 
@@ -24,18 +24,26 @@ class GradientBoosting(TreeFamily):
     folds = 4
     max_rows = 40_000
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
         if not self.n_classes:
             model = HistGradientBoostingRegressor(**settings(params, seed))
             with one_thread("sklearn.ensemble"):
-                model.fit(x, standardised(y))
-            base = y.mean() + y.std() * model._baseline_prediction[0]
-            return state_of_trees(_trees(model, np.array([0]), y.std()), base)
+                model.fit(x, standardised(y, sample_weight), sample_weight)
+            mean, std = moments(y, sample_weight)
+            base = mean + std * model._baseline_prediction[0]
+            return state_of_trees(_trees(model, np.array([0]), std), base)
         model = HistGradientBoostingClassifier(**settings(params, seed))
         with one_thread("sklearn.ensemble"):
-            model.fit(x, y)
+            model.fit(x, y, sample_weight)
         present = model.classes_
         boosted = present if len(present) > 2 else present[-1:]  # two classes need only one output
         base = np.full(self.n_classes, ABSENT)

@@ -2,10 +2,18 @@
 
 import numpy as np
 
+from skerry_engine.families.base import SampleWeight
 
-def spread(x: np.ndarray) -> float:
+
+def spread(x: np.ndarray, sample_weight: SampleWeight = None) -> float:
     """The root mean square distance of rows from their mean, or 1 if they are all alike."""
-    return float(np.sqrt(x.var(axis=0, dtype=np.float64).sum())) or 1.0
+    if sample_weight is None:
+        variances = x.var(axis=0, dtype=np.float64)
+    else:
+        moved = x - x[0]  # so that a constant column has no variance from rounding
+        centred = moved - np.average(moved, axis=0, weights=sample_weight)
+        variances = np.average(centred**2, axis=0, weights=sample_weight)
+    return float(np.sqrt(variances.sum())) or 1.0
 
 
 def squared_distances(centres: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -6,7 +6,15 @@ from types import MappingProxyType
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, MemoryFamily, Outputs, Params, State
+from skerry_engine.families.base import (
+    Hyper,
+    MemoryFamily,
+    Outputs,
+    Params,
+    SampleWeight,
+    State,
+    weight_argument,
+)
 from skerry_engine.families.neighbours import nearest
 
 MAX_K = 100
@@ -27,12 +35,21 @@ class Knn(MemoryFamily):
     subsets = 800
     max_rows = 30_000
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
-        return {"x": x, "y": y, "k": np.array(params["k"]), "beta": np.array(params["beta"])}
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
+        state = {"x": x, "y": y, "k": np.array(params["k"]), "beta": np.array(params["beta"])}
+        return state | weight_argument(sample_weight)
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         params = {name: float(state[name]) for name in ("k", "beta")}
-        return self.bind(state["x"], state["y"], x)(params).by_row()
+        weights = weight_argument(state.get("sample_weight"))
+        return self.bind(state["x"], state["y"], x, **weights)(params).by_row()
 
     def bulk(self, params: Params) -> float:
         return 1 / params["k"]  # more neighbours make a smoother model
@@ -43,6 +60,7 @@ class Knn(MemoryFamily):
         y: np.ndarray,
         queries: np.ndarray,
         groups: tuple[np.ndarray, np.ndarray] | None = None,
+        sample_weight: SampleWeight = None,
     ) -> Callable[[Params], Outputs]:
         rows, distances = np.empty((0, 0), np.int32), np.empty((0, 0))
 
@@ -52,7 +70,10 @@ class Knn(MemoryFamily):
             if rows.shape[1] <= k:
                 depth = next(depth for depth in _DEPTHS if depth > k)
                 rows, distances = nearest(x, queries, depth, groups)
-            return self._average(y[rows[:, :k]], self._weights(distances[:, : k + 1]))
+            weights = self._weights(distances[:, : k + 1])
+            if sample_weight is not None:
+                weights = weights * sample_weight[rows[:, :k]]
+            return self._average(y[rows[:, :k]], weights)
 
         def outputs(params: Params) -> Outputs:
             shares = votes(int(params["k"]))

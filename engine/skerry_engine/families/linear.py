@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, Params, State
+from skerry_engine.families.base import Hyper, Params, SampleWeight, State
 from skerry_engine.families.network import Network
 from skerry_engine.families.optimise import fit_output_layer
 
@@ -12,8 +12,15 @@ class LinearModel(Network):
     subsets = 800
     max_rows = 50_000
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
-        return fit_output_layer(x, y, self.n_classes, params["penalty"])
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
+        return fit_output_layer(x, y, self.n_classes, params["penalty"], sample_weight)
 
     def bulk(self, params: Params) -> float:
         return 1 / params["penalty"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, Params, State
+from skerry_engine.families.base import Hyper, Params, SampleWeight, State
 from skerry_engine.families.network import Network, Shapes, squared_norm
 from skerry_engine.families.optimise import BIAS_PENALTY, minimise
 
@@ -20,15 +20,24 @@ class Mlp(Network):
     generations = 20
     paper_hidden = 5
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         n_features, hidden = x.shape[1], int(params["hidden"])
         start = self.small_weights(x, hidden, np.random.default_rng(seed))
         penalties = np.full(len(start), float(params["penalty"]))
         self.state_of(penalties, n_features, hidden)["bias"][:] = BIAS_PENALTY
-        objective = self.objective(x.astype(np.float32), self.target(y), hidden, penalties)
+        target = self.target(y, sample_weight)
+        objective = self.objective(x.astype(np.float32), target, hidden, penalties, sample_weight)
         iterations = min(max(int(_WORK / (len(x) * len(start))), 100), 400)
         weights = minimise(objective, start, iterations, tolerance=1e-6)
-        return self.state_of(self.in_units_of(y, weights, n_features, hidden), n_features, hidden)
+        weights = self.in_units_of(y, weights, n_features, hidden, sample_weight)
+        return self.state_of(weights, n_features, hidden)
 
     def shapes(self, n_features: int, hidden: int) -> Shapes:
         layer: Shapes = {"hidden_weights": (hidden, n_features), "hidden_bias": (hidden,)}

@@ -5,8 +5,14 @@ from math import prod
 
 import numpy as np
 
-from skerry_engine.families.base import State, WeightFamily
-from skerry_engine.families.optimise import LossFunction, minimise, output_loss, standardised
+from skerry_engine.families.base import SampleWeight, State, WeightFamily
+from skerry_engine.families.optimise import (
+    LossFunction,
+    minimise,
+    moments,
+    output_loss,
+    standardised,
+)
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -67,7 +73,12 @@ class Network(WeightFamily):
         return {"weight_norm": squared_norm(state["weights"])}
 
     def snapshots(
-        self, x: np.ndarray, y: np.ndarray, hidden: int, rng: np.random.Generator
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        hidden: int,
+        rng: np.random.Generator,
+        sample_weight: SampleWeight = None,
     ) -> Iterator[np.ndarray]:
         start = self.small_weights(x, hidden, rng)
         affordable = int(_SNAPSHOT_WORK / (len(x) * len(start)))
@@ -80,14 +91,20 @@ class Network(WeightFamily):
             if next(steps) in wanted:
                 path.append(weights.copy())
 
-        objective = self.objective(x.astype(np.float64), self.target(y), hidden)
+        target = self.target(y, sample_weight)
+        objective = self.objective(x.astype(np.float64), target, hidden, 0.0, sample_weight)
         end = minimise(objective, start, iterations, tolerance=1e-12, visit=visit)
         if not np.array_equal(end, path[-1]):
             path.append(end)
-        return (self.in_units_of(y, weights, x.shape[1], hidden) for weights in path)
+        return (self.in_units_of(y, weights, x.shape[1], hidden, sample_weight) for weights in path)
 
     def objective(
-        self, x: np.ndarray, y: np.ndarray, hidden: int, penalties: np.ndarray | float = 0.0
+        self,
+        x: np.ndarray,
+        y: np.ndarray,
+        hidden: int,
+        penalties: np.ndarray | float = 0.0,
+        sample_weight: SampleWeight = None,
     ) -> LossFunction:
         """The summed loss plus ½ Σ penalty·weight², worked out in the precision of `x`."""
         columns = np.ascontiguousarray(x.T)
@@ -95,7 +112,8 @@ class Network(WeightFamily):
         def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
             state = self.state_of(weights.astype(x.dtype), len(columns), hidden)
             units = self.units(state, columns)
-            loss, slopes = output_loss(state["weights"] @ units + state["bias"][:, np.newaxis], y)
+            outputs = state["weights"] @ units + state["bias"][:, np.newaxis]
+            loss, slopes = output_loss(outputs, y, sample_weight)
             parts = {"weights": slopes @ units.T, "bias": slopes.sum(axis=1)}
             parts |= self.hidden_gradient(state, columns, units, slopes)
             gradient = np.concatenate([parts[name].ravel() for name in state])
@@ -104,24 +122,30 @@ class Network(WeightFamily):
 
         return objective
 
-    def target(self, y: np.ndarray) -> np.ndarray:
+    def target(self, y: np.ndarray, sample_weight: SampleWeight = None) -> np.ndarray:
         """What to fit: classes as they are, and numbers standardised."""
-        return y if self.n_classes else standardised(y)
+        return y if self.n_classes else standardised(y, sample_weight)
 
     def for_standardised(self, state: State, y: np.ndarray) -> State:
         """A regression's state, with its output weights in standard deviations of the target."""
         return state | {"weights": state["weights"] / (y.std() or 1.0)}
 
     def in_units_of(
-        self, y: np.ndarray, weights: np.ndarray, n_features: int, hidden: int
+        self,
+        y: np.ndarray,
+        weights: np.ndarray,
+        n_features: int,
+        hidden: int,
+        sample_weight: SampleWeight = None,
     ) -> np.ndarray:
         """Weights that predict `y`, from weights that predict `target(y)`."""
         if self.n_classes:
             return weights
         weights = weights.copy()
         views = self.state_of(weights, n_features, hidden)
-        views["weights"] *= y.std()
-        views["bias"][:] = views["bias"] * y.std() + y.mean()
+        mean, std = moments(y, sample_weight)
+        views["weights"] *= std
+        views["bias"][:] = views["bias"] * std + mean
         return weights
 
 

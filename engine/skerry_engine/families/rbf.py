@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, Params, State
+from skerry_engine.families.base import Hyper, Params, SampleWeight, State
 from skerry_engine.families.distances import gaussian, spread, squared_distances
 from skerry_engine.families.network import Network, Shapes
 from skerry_engine.families.optimise import fit_output_layer
@@ -27,20 +27,34 @@ class Rbf(Network):
     paper_hidden = 10
     paper_mutation = (0.1, math.sqrt(0.2))
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
-        centres = self._centres(x, y, int(params["hidden"]), seed)
-        log_widths = np.full(len(centres), np.log(params["width"] * spread(x)))
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
+        centres = self._centres(x, y, int(params["hidden"]), seed, sample_weight)
+        log_widths = np.full(len(centres), np.log(params["width"] * spread(x, sample_weight)))
         layer = {"centres": centres, "log_widths": log_widths}
         with one_thread("sklearn.cluster"):
             units = self.units(layer, x.T.astype(np.float64))
-        return layer | fit_output_layer(units.T, y, self.n_classes, params["penalty"])
+        return layer | fit_output_layer(
+            units.T, y, self.n_classes, params["penalty"], sample_weight
+        )
 
-    def _centres(self, x: np.ndarray, y: np.ndarray, hidden: int, seed: int) -> np.ndarray:
+    def _centres(
+        self, x: np.ndarray, y: np.ndarray, hidden: int, seed: int, sample_weight: SampleWeight
+    ) -> np.ndarray:
         """By k-means, with rows weighted so that a rare class gets its share of the units."""
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning
 
-        row_weights = 1 / np.bincount(y)[y] if self.n_classes else None
+        row_weights = sample_weight
+        if self.n_classes:
+            own = 1 if sample_weight is None else sample_weight
+            row_weights = own / np.bincount(y, sample_weight)[y]
         means = KMeans(min(hidden, len(x)), n_init=1, max_iter=10, random_state=seed)
         # It warns when there are fewer distinct rows than centres; the repeats are dropped.
         quiet = warnings.catch_warnings(action="ignore", category=ConvergenceWarning)

@@ -92,4 +92,5 @@ def _describe(family: type[Family]) -> FamilyInfo:
         hyperparameters=[Hyperparameter(**asdict(hyper)) for hyper in family.hypers],
         complexities=list(family.complexities),
         generations=family.generations,
+        takes_weights=family.takes_weights(),
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skerry_engine.families.base import Family, Params, State
+from skerry_engine.families.base import Family, Params, SampleWeight, State
 
 
 class Scores(Family):
@@ -14,7 +14,14 @@ class Scores(Family):
     generations = 24
     max_rows = 100_000
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         return {}
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:

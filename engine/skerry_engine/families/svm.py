@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from skerry_engine.families.base import ABSENT, Family, Hyper, Params, State
+from skerry_engine.families.base import ABSENT, Family, Hyper, Params, SampleWeight, State
 from skerry_engine.families.distances import gaussian, spread
 
 _BATCH_ROWS = 256
@@ -27,18 +27,25 @@ class Svm(Family):
     generations = 24
     max_rows = 6_000
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import SVC
 
         present = np.unique(y)
         if len(present) == 1:
             return {"classes": present}
-        gamma = 0.5 / (params["width"] * spread(x)) ** 2
+        gamma = 0.5 / (params["width"] * spread(x, sample_weight)) ** 2
         # A high cost on noisy rows can take very long to converge, and gains nothing by it.
         model = SVC(C=params["cost"], gamma=gamma, max_iter=1000 + 10 * len(x))
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(x, y)
+            model.fit(x, y, sample_weight)
         sign = -1 if len(present) == 2 else 1  # scikit-learn negates these for two classes
         return {
             "classes": present,

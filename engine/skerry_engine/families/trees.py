@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skerry_engine.families.base import ABSENT, Hyper, Params, State
+from skerry_engine.families.base import ABSENT, Hyper, Params, SampleWeight, State
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
-from skerry_engine.families.optimise import standardised
+from skerry_engine.families.optimise import moments, standardised
 
 _BOOTSTRAP_ROWS = 4_000  # bounds a tree's cost, while the forest as a whole still sees every row
 
@@ -21,15 +21,25 @@ class Tree(TreeFamily):
     )
     generations = 32
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         settings = _growth(params, seed)
         if not self.n_classes:
-            tree = DecisionTreeRegressor(**settings).fit(x, standardised(y)).tree_
-            values = _smoothed(tree, tree.value[:, 0] * y.std(), params["smoothing"])
-            return state_of_trees([_nodes(tree, values)], y.mean(keepdims=True))
-        tree = DecisionTreeClassifier(criterion="entropy", **settings).fit(x, y).tree_
+            target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
+            tree = DecisionTreeRegressor(**settings).fit(x, target, sample_weight).tree_
+            values = _smoothed(tree, tree.value[:, 0] * std, params["smoothing"])
+            return state_of_trees([_nodes(tree, values)], np.array([mean]))
+        tree = (
+            DecisionTreeClassifier(criterion="entropy", **settings).fit(x, y, sample_weight).tree_
+        )
         shares = _smoothed(tree, _shares(tree, np.unique(y), self.n_classes), params["smoothing"])
         values = np.log(shares + np.exp(ABSENT))
         return state_of_trees([_nodes(tree, values)], np.zeros(self.n_classes))
@@ -50,7 +60,14 @@ class RandomForest(TreeFamily):
     generations = 8
     folds = 4
 
-    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+    def fit(
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight = None,
+    ) -> State:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         count = int(params["trees"])
@@ -60,10 +77,13 @@ class RandomForest(TreeFamily):
             "max_samples": _BOOTSTRAP_ROWS if len(x) > _BOOTSTRAP_ROWS else None,
         }
         if not self.n_classes:
-            grown = [m.tree_ for m in RandomForestRegressor(**settings).fit(x, standardised(y))]
-            trees = [_nodes(tree, tree.value[:, 0] * y.std() / count) for tree in grown]
-            return state_of_trees(trees, y.mean(keepdims=True))
-        forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y)
+            target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
+            grown = [
+                m.tree_ for m in RandomForestRegressor(**settings).fit(x, target, sample_weight)
+            ]
+            trees = [_nodes(tree, tree.value[:, 0] * std / count) for tree in grown]
+            return state_of_trees(trees, np.array([mean]))
+        forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y, sample_weight)
         trees = [
             _nodes(member.tree_, _shares(member.tree_, forest.classes_, self.n_classes) / count)
             for member in forest
@@ -101,7 +121,7 @@ def _shares(tree: Any, present: np.ndarray, n_classes: int) -> np.ndarray:
 def _smoothed(tree: Any, values: np.ndarray, smoothing: float) -> np.ndarray:
     """Each node's value, as if it also had `smoothing` rows at its parent's smoothed value."""
     smoothed = values.copy()
-    trust = tree.n_node_samples / (tree.n_node_samples + smoothing)
+    trust = tree.weighted_n_node_samples / (tree.weighted_n_node_samples + smoothing)
     parents = np.array([0])
     while len(parents := parents[tree.children_left[parents] >= 0]):
         level = np.concatenate([tree.children_left[parents], tree.children_right[parents]])

@@ -26,7 +26,7 @@ _ROWS_OF_A_CLASS = 1_000
 class Resampling:
     """Stratified resamples of the test rows, the same for every front, so that they pair up."""
 
-    def __init__(self, y: np.ndarray, n_classes: int) -> None:
+    def __init__(self, y: np.ndarray, n_classes: int, weights: np.ndarray | None = None) -> None:
         rng = np.random.default_rng(coverage.RESAMPLED)
         by_class = [rng.permutation(np.flatnonzero(y == k)) for k in range(n_classes)]
         # A large class is resampled, at its full size, from part of its rows: the same variance.
@@ -37,6 +37,10 @@ class Resampling:
             rng.multinomial(len(whole), np.full(len(part), 1 / len(part)), RESAMPLES) / len(whole)
             for whole, part in zip(by_class, kept, strict=True)
         ]
+        if weights is not None:
+            for shares, part in zip(self._weights, kept, strict=True):
+                shares *= weights[part]
+                shares /= shares.sum(axis=1, keepdims=True)
 
     def movements(
         self,

@@ -4,12 +4,15 @@ The curve of the ordered pair (positive j, negative k) ranks the rows of those t
 p(j | x). It is kept as *strips*: for each row of class k in turn, the mean number of rows of class
 j found by then, which is the curve's exact mean height over that strip, ties included. An envelope
 is then the maximum, strip by strip.
+
+With row weights, class k still has as many strips as rows, each an equal share of its weight. One
+model's area is then its exact weighted AUC.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import float32, float64, int64
+from numba import float64, int64
 
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.kernels.simd import given, kernel
@@ -28,10 +31,10 @@ class PairCurves:
 
 
 class Strips:
-    """The layout of all pairs' strips in one vector, for classes of given sizes."""
+    """The layout of all pairs' strips in one vector, for classes with these numbers of rows."""
 
     def __init__(self, sizes: np.ndarray) -> None:
-        layout = CellLayout(len(sizes))
+        layout, self._sizes = CellLayout(len(sizes)), sizes
         self.positives, self.negatives = np.transpose(layout.pairs)
         self.widths, self.tops = sizes[self.negatives], sizes[self.positives]
         self.starts = np.append(0, self.widths.cumsum())
@@ -42,7 +45,9 @@ class Strips:
         """(n_strips,), from distinct probabilities (n, Q) and their class counts (n, Q)."""
         scores = np.ascontiguousarray(probabilities.T, np.float64)
         orders = np.argsort(-scores, axis=1)
-        return _heights(scores, orders, class_counts, self._start_of_pair, len(self.pair))
+        totals = class_counts.sum(axis=0, dtype=np.float64)
+        in_strips = class_counts * (self._sizes / np.where(totals > 0, totals, 1))
+        return _heights(scores, orders, in_strips, self._start_of_pair, self._sizes, len(self.pair))
 
     def areas(self, heights: np.ndarray) -> np.ndarray:
         """Â(k | j) for each pair; NaN where a class has no rows."""
@@ -81,20 +86,23 @@ def _steps(rates: np.ndarray) -> Curve:
     return x, np.concatenate([[0], np.repeat(rates[rises], 2), [1]])
 
 
-@kernel(given(float64, 2), given(int64, 2), given(float32, 2), given(int64, 2), int64)
+@kernel(
+    given(float64, 2), given(int64, 2), given(float64, 2), given(int64, 2), given(int64, 1), int64
+)
 def _heights(
     scores: np.ndarray,
     orders: np.ndarray,
     class_counts: np.ndarray,
     starts: np.ndarray,
+    sizes: np.ndarray,
     n_strips: int,
 ) -> np.ndarray:
     q, n = scores.shape
-    heights = np.empty(n_strips)
-    tied, cursor = np.zeros(q), np.empty(q, np.int64)
+    heights = np.zeros(n_strips)
+    tied, passed = np.zeros(q), np.empty(q)
     for j in range(q):
         for k in range(q):
-            cursor[k] = starts[j, k]
+            passed[k] = 0
         found = 0.0
         for i in range(n):
             row = orders[j, i]
@@ -103,9 +111,14 @@ def _heights(
             if i + 1 < n and scores[j, orders[j, i + 1]] == scores[j, row]:
                 continue
             for k in range(q):
-                for strip in range(int(tied[k]) if k != j else 0):
-                    heights[cursor[k]] = found + tied[j] * (strip + 0.5) / tied[k]
-                    cursor[k] += 1
+                if k == j or tied[k] == 0:
+                    continue
+                start, end = passed[k], passed[k] + tied[k]
+                for strip in range(int(start), min(int(np.ceil(end)), sizes[k])):
+                    left, right = max(start, strip), min(end, strip + 1)
+                    height = found + tied[j] * ((left + right) / 2 - start) / tied[k]
+                    heights[starts[j, k] + strip] += (right - left) * height
+                passed[k] = end
             found += tied[j]
             for k in range(q):
                 tied[k] = 0

@@ -23,6 +23,8 @@ from skerry_engine.kernels.simd import (
     where_less,
 )
 
+_BLOCK_ROWS = 2_048  # summed apart, since one long float32 sum of row weights would drift
+
 
 def precision(n_classes: int) -> type[np.floating]:
     return np.float64 if n_classes == 2 else np.float32
@@ -46,10 +48,15 @@ def count_errors(
 ) -> np.ndarray:
     """(n, n_cells): the confusion counts under each of n cost matrices, as float32.
 
-    `class_counts[i, k]` is the number of rows of class k that have `probabilities[i]`.
+    `class_counts[i, k]` is the number, or the weight, of class k's rows with `probabilities[i]`.
     """
     if probabilities.shape[1] > 2:
-        return _count_errors(probabilities, class_counts, np.ascontiguousarray(costs, np.float32))
+        costs = np.ascontiguousarray(costs, np.float32)
+        errors = _count_errors(probabilities[:_BLOCK_ROWS], class_counts[:_BLOCK_ROWS], costs)
+        for start in range(_BLOCK_ROWS, len(probabilities), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            errors += _count_errors(probabilities[block], class_counts[block], costs)
+        return errors
     row_odds = odds(probabilities)
     order = np.argsort(row_odds)
     called_first = np.vstack([[0, 0], class_counts[order].cumsum(axis=0, dtype=np.float64)])

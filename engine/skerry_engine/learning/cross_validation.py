@@ -28,6 +28,7 @@ class CrossValidation:
     rows: np.ndarray  # (N,): the search row behind each of the folds' queries, in turn
     y: np.ndarray  # (N,): their targets
     copies: int  # how many times each row appears, with different noise
+    weights: np.ndarray | None = None  # (N,): their row weights
 
     @classmethod
     def of(cls, spec: JobSpec, rows: Rows, family: Family) -> "CrossValidation":
@@ -43,7 +44,8 @@ class CrossValidation:
             folds.append(Fold(train, queries, (groups[train], groups[held])))
             held_out.append(held)
         order = np.concatenate(held_out)
-        return cls(folds, order, rows.y[order], copies)
+        weights = None if rows.weights is None else rows.weights[order]
+        return cls(folds, order, rows.y[order], copies, weights)
 
 
 def _splits(

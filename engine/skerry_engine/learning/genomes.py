@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.families.base import Family, MemoryFamily, WeightFamily
+from skerry_engine.families.base import Family, MemoryFamily, WeightFamily, weight_argument
 from skerry_schema.specs import JobSpec
 
 _PAPER_STARTS = 20
@@ -128,7 +128,8 @@ class WeightGenome(Genome):
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:
         rows = self.dataset.search
         if self.sampling.along_a_fit:
-            return np.array(list(self.family.snapshots(rows.x, rows.y, self.hidden, rng)))
+            weights = weight_argument(rows.weights)
+            return np.array([*self.family.snapshots(rows.x, rows.y, self.hidden, rng, **weights)])
         draws = [self.family.random_weights(rows.x, self.hidden, rng) for _ in range(_PAPER_STARTS)]
         return np.array(draws)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.families.base import MemoryFamily, Outputs, Params, State
+from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
 from skerry_engine.learning.cross_validation import CrossValidation, Fold
 from skerry_engine.learning.genomes import (
@@ -111,7 +111,8 @@ class Learner:
             return None
         scaling = calibration.NONE
         if self._calibrates:
-            scaling = calibration.calibrate(raw.values, raw.class_counts(self.cv.y))
+            class_counts = raw.class_counts(self.cv.y, self.cv.weights)
+            scaling = calibration.calibrate(raw.values, class_counts)
         return OutOfFold(Outputs(postprocess(self.family, raw.values, scaling), raw.index), scaling)
 
     def _raw_outputs(self, genes: np.ndarray, name: object, fold: Fold) -> Outputs:
@@ -127,9 +128,10 @@ class Learner:
                 select_columns(rows.x[fold.train], columns),
                 select_columns(fold.queries, columns),
             )
+            weights = weight_argument(rows.weights, fold.train)
             self._bound[name] = (
                 subset,
-                self._memory.bind(x, rows.y[fold.train], queries, fold.groups),
+                self._memory.bind(x, rows.y[fold.train], queries, fold.groups, **weights),
             )
         return self._bound[name][1](self.genome.params(genes))
 
@@ -138,7 +140,8 @@ class Learner:
         if self._weights:
             return self._weights.family.state_of(genes, rows.x.shape[1], self._weights.hidden)
         x = select_columns(rows.x[chosen], self._columns(genes))
-        return self.family.fit(self.genome.params(genes), x, rows.y[chosen], self.spec.search.seed)
+        params, weights = self.genome.params(genes), weight_argument(rows.weights, chosen)
+        return self.family.fit(params, x, rows.y[chosen], self.spec.search.seed, **weights)
 
     def _columns(self, genes: np.ndarray) -> np.ndarray | None:
         used = self.genome.features(genes)

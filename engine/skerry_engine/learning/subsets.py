@@ -64,8 +64,12 @@ class SubsetGenome(Genome):
         strata = rows.y
         if self.dataset.classes is None:
             strata = np.searchsorted(np.quantile(rows.y, [0.2, 0.4, 0.6, 0.8]), rows.y)
+        x, weights = rows.x, np.ones(len(rows))
+        if rows.weights is not None:
+            weights = rows.weights
+            x = (x - np.average(x, axis=0, weights=weights)) * weights[:, None]
         explained = sum(
-            rows.x[strata == s].sum(axis=0, dtype=float) ** 2 / np.sum(strata == s)
+            x[strata == s].sum(axis=0, dtype=float) ** 2 / weights[strata == s].sum()
             for s in np.unique(strata)
         )
         relevance = np.zeros(len(encoder.features))

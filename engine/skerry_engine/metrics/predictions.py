@@ -139,9 +139,10 @@ class Predictions:
     @cached_property
     def pair_aucs(self) -> np.ndarray:
         """(n_cells,): for each pair of classes, the AUC of the first one's probability."""
-        sizes = self.targets.classes.sizes
-        strips, one_hot = Strips(sizes), np.eye(len(sizes), dtype=np.float32)[self.y]
-        return strips.areas(strips.heights(self.outputs, one_hot))
+        q = self.outputs.shape[1]
+        strips = Strips(np.bincount(self.y, minlength=q))
+        class_counts = np.eye(q)[self.y] * self.targets.terms[:, :1]
+        return strips.areas(strips.heights(self.outputs, class_counts))
 
     def of_group(self, group: int) -> "Predictions":
         outputs = self.outputs[self.targets.groups == group]

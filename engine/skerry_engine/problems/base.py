@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry_engine.archive.population import Models, Population
 from skerry_engine.data.dataset import Dataset, Rows
-from skerry_engine.families.base import Family
+from skerry_engine.families.base import Family, Outputs
 from skerry_engine.indicators.envelopes import PairCurves
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.learning.learner import Learner
@@ -202,8 +202,12 @@ class Problem(ABC):
     def targets(self) -> dict[Split, Targets]:
         """For each split, the truth about its rows, in the order of a model's outputs."""
         cv = self.learner.cv
-        targets = {split: Targets(rows.y, self.layout) for split, rows in self.rows.items()}
-        return targets | {"search": Targets(cv.y, self.layout, cv.copies)}
+        targets = {s: Targets(r.y, self.layout, weights=r.weights) for s, r in self.rows.items()}
+        return targets | {"search": Targets(cv.y, self.layout, cv.copies, weights=cv.weights)}
+
+    def class_counts(self, outputs: Outputs, split: Split) -> np.ndarray:
+        """(n, Q): the weight in each class of the rows that share each of a model's outputs."""
+        return outputs.class_counts(self.targets[split].y, self.targets[split].weights)
 
     def column(self, name: str, field: str) -> int:
         """The position of the objective that the request's `field` names."""

@@ -51,19 +51,21 @@ class RocProblem(Problem):
 
     @cached_property
     def _cell_sizes(self) -> np.ndarray:
-        """(n_cells,): the search rows of each cell's true class."""
+        """(n_cells,): the search rows of each cell's true class, or their weight."""
         return self.layout.repeat(self.targets["search"].classes.sizes).astype(np.float32)
 
     @cached_property
     def _count_type(self) -> np.dtype:
         """Small, since copying candidates is most of what the central archive does."""
+        if self.targets["search"].weights is not None:  # whole sums can have fractional parts
+            return np.dtype(np.float32)
         return downcast(self._cell_sizes).dtype
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
         if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
             return None
         outputs, calibration = out_of_fold
-        costs, class_counts = self._draw_costs(rng), outputs.class_counts(self.learner.cv.y)
+        costs, class_counts = self._draw_costs(rng), self.class_counts(outputs, "search")
         errors = count_errors(outputs.values, class_counts, costs).astype(self._count_type)
         loss = log_loss(outputs.values, class_counts)
         return Evaluation(errors, costs, calibration, loss, _NOTHING)
@@ -84,7 +86,7 @@ class RocProblem(Problem):
         return costs.astype(np.float16)
 
     def minimised(self, points: np.ndarray) -> np.ndarray:
-        return points / self._cell_sizes
+        return _rates(points, self._cell_sizes)
 
     def log_contributions(self, points: np.ndarray) -> np.ndarray:
         """The square root of the volume that a point dominates, since those volumes overlap."""
@@ -100,7 +102,7 @@ class RocProblem(Problem):
         self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
     ) -> MemberScores:
         outputs = self.learner.predict(genes, calibration, split)
-        class_counts = outputs.class_counts(self.targets[split].y)
+        class_counts = self.class_counts(outputs, split)
         return MemberScores(count_errors(outputs.values, class_counts, attributes), _NOTHING)
 
     def covered(self, points: np.ndarray, split: Split) -> np.ndarray:
@@ -144,7 +146,12 @@ class RocProblem(Problem):
 
     def values(self, points: np.ndarray, split: Split, dtype: type = np.float64) -> np.ndarray:
         sizes = self.layout.repeat(self.targets[split].classes.sizes)
-        return points / np.where(sizes > 0, sizes, np.nan).astype(dtype)
+        return _rates(points, np.where(sizes > 0, sizes, np.nan).astype(dtype))
 
     def details(self, members: Population, values: np.ndarray) -> dict[str, np.ndarray]:
         return {"distance": coverage.signed_distance(values)}
+
+
+def _rates(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    rates = counts / sizes
+    return np.minimum(rates, 1, out=rates)  # summed weights can pass their total by rounding

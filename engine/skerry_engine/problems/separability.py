@@ -58,7 +58,9 @@ class SeparabilityProblem(Problem):
 
     @cached_property
     def strips(self) -> dict[Split, Strips]:
-        return {split: Strips(targets.classes.sizes) for split, targets in self.targets.items()}
+        assert self.layout is not None
+        q = self.layout.n_classes
+        return {split: Strips(np.bincount(t.y, minlength=q)) for split, t in self.targets.items()}
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
         if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
@@ -110,8 +112,7 @@ class SeparabilityProblem(Problem):
         return self.strips[split].curves(heights)
 
     def _heights(self, outputs: Outputs, split: Split) -> np.ndarray:
-        class_counts = outputs.class_counts(self.targets[split].y)
-        return self.strips[split].heights(outputs.values, class_counts)
+        return self.strips[split].heights(outputs.values, self.class_counts(outputs, split))
 
     @cached_property
     def _floors(self) -> np.ndarray:

@@ -195,11 +195,16 @@ class TradeoffProblem(Problem):
 
     def _guessing(self) -> Predictions:
         """A model that ignores the features, at the price of one column more than there are."""
-        y, classes = self.dataset.search.y, self.dataset.classes
-        guess = np.full(len(classes), 1 / len(classes)) if classes else y.mean()
-        outputs = np.broadcast_to(guess, (len(y), *np.shape(guess)))
+        rows, classes = self.dataset.search, self.dataset.classes
+        guess = (
+            np.full(len(classes), 1 / len(classes))
+            if classes
+            else np.average(rows.y, weights=rows.weights)
+        )
+        outputs = np.broadcast_to(guess, (len(rows), *np.shape(guess)))
         prices = np.append(self.prices, self.prices.mean())
-        return Predictions(Targets(y, self.layout), outputs, prices, lambda: defaultdict(float))
+        targets = Targets(rows.y, self.layout, weights=rows.weights)
+        return Predictions(targets, outputs, prices, lambda: defaultdict(float))
 
 
 class _RunningHypervolume(Monitor):

@@ -71,7 +71,7 @@ class TwoClassRocProblem(RocProblem):
 
     def _sweep(self, outputs: Outputs, split: Split) -> tuple[Sweep, np.ndarray]:
         """Every threshold of the odds, and the class counts (n, 2) of each distinct output."""
-        class_counts = outputs.class_counts(self.targets[split].y)
+        class_counts = self.class_counts(outputs, split)
         return Sweep.of(odds(outputs.values), *class_counts.T), class_counts
 
 

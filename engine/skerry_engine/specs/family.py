@@ -13,6 +13,12 @@ Range = float | tuple[float, float]
 def resolved_family(spec: JobSpec, family: type[Family]) -> FamilySpec:
     """With a range, or one value, for every hyperparameter."""
     given, hypers = spec.family, {hyper.name: hyper for hyper in family.hypers}
+    if spec.data.weight is not None and not family.takes_weights():
+        detail = (
+            f"Family {family.name!r} does not take row weights. Leave out `data.weight`, or use "
+            "another family: every built-in one takes them."
+        )
+        raise _unsupported(detail, "name")
     if given.hidden and "hidden" not in hypers:
         raise _unsupported(f"Family {family.name!r} has no hidden units.", "hidden")
     for field in ("columns", "score_type", "calibrate"):

@@ -42,14 +42,16 @@ class Softmax:
     biases: Sequence[float] = ()
 
     @classmethod
-    def fit(cls, columns: Sequence[Cells], y: np.ndarray, score_type: ScoreType) -> "Softmax":
-        """Temperature scaling with a bias for each class, on class indices `y` (n_rows,)."""
+    def fit(
+        cls, columns: Sequence[Cells], y: np.ndarray, score_type: ScoreType, weights: np.ndarray
+    ) -> "Softmax":
+        """Temperature scaling with a bias for each class. `y` and `weights` are (n_rows,)."""
         logits = to_logits(columns, score_type)
         limit = _just_beyond(logits)
         logits = np.nan_to_num(logits, neginf=-limit)
         gaps = -logits[logits < 0]
         spread = float(np.median(gaps)) if len(gaps) else 1.0
-        scale, *biases = _temperature(np.maximum(logits, -100 * spread) / spread, y)
+        scale, *biases = _temperature(np.maximum(logits, -100 * spread) / spread, y, weights)
         return cls(score_type, limit, scale / spread, biases)
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
@@ -99,8 +101,10 @@ class Score:
     limit: float = _LARGEST_LOGIT
 
     @classmethod
-    def fit(cls, cells: Cells, y: np.ndarray, positive: int, score_type: ScoreType) -> "Score":
-        """Platt scaling, on class indices `y` (n_rows,)."""
+    def fit(
+        cls, cells: Cells, y: np.ndarray, positive: int, score_type: ScoreType, weights: np.ndarray
+    ) -> "Score":
+        """Platt scaling, on class indices `y` and row weights, both (n_rows,)."""
         scores = to_logits([cells], score_type)[:, 0]
         limit = _just_beyond(scores)
         scores = np.nan_to_num(scores, neginf=-limit, posinf=limit)
@@ -108,7 +112,8 @@ class Score:
         distances = np.abs(scores - centre)
         spread = float(np.median(distances[distances > 0])) if distances.any() else 1.0
         standard = np.clip((scores - centre) / spread, -100, 100)
-        return cls(positive, centre, spread, *_platt(standard, y == positive), score_type, limit)
+        slope, intercept = _platt(standard, y == positive, weights)
+        return cls(positive, centre, spread, slope, intercept, score_type, limit)
 
     def encode(self, columns: Sequence[Cells]) -> np.ndarray:
         scores = to_logits(columns, self.score_type)[:, 0]
@@ -151,26 +156,26 @@ def _error_costs(costs: np.ndarray, positive: int) -> tuple[float, float]:
     return float(false_alarm), float(costs[positive, other] - costs[positive, positive])
 
 
-def _platt(scores: np.ndarray, is_positive: np.ndarray) -> tuple[float, float]:
+def _platt(scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     """Slope and intercept of a rising logistic. Platt's soft targets keep both finite."""
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    positives, negatives = is_positive.sum(), (~is_positive).sum()
+    positives, negatives = weights[is_positive].sum(), weights[~is_positive].sum()
     targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
 
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
         z = line[0] * scores + line[1]
-        errors = expit(z) - targets
+        errors = weights * (expit(z) - targets)
         gradient = np.array([np.mean(errors * scores), errors.mean()])
-        return np.mean(np.logaddexp(0, z) - targets * z), gradient
+        return np.mean(weights * (np.logaddexp(0, z) - targets * z)), gradient
 
     bounds = [(_LEAST_SLOPE, None), (None, None)]
     slope, intercept = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=bounds).x
     return float(slope), float(intercept)
 
 
-def _temperature(logits: np.ndarray, y: np.ndarray) -> list[float]:
+def _temperature(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[float]:
     """The scale and biases with the least log loss, for `logits` (n_rows, n_classes)."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
@@ -178,10 +183,11 @@ def _temperature(logits: np.ndarray, y: np.ndarray) -> list[float]:
     n_rows, n_classes = logits.shape
     # As if one row had a random label, so that perfect scores still get a finite scale.
     targets = (np.eye(n_classes)[y] * n_rows + 1 / n_classes) / (n_rows + 1)
+    targets *= weights[:, None]
 
     def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
         log_p = log_softmax(logits * line[0] + line[1:], axis=1)
-        errors = np.exp(log_p) - targets
+        errors = weights[:, None] * np.exp(log_p) - targets
         gradient = np.append(np.vdot(errors, logits), errors.sum(axis=0))
         return -np.vdot(targets, log_p) / n_rows, gradient / n_rows
 

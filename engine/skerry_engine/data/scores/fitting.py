@@ -30,39 +30,45 @@ def fit_scores(
     bound = _bound_columns(spec, classes, search.table)
     names = [bound[index] for index in sorted(bound)]
     columns = search.columns(names)
+    weights = np.ones(len(search)) if search.weights is None else search.weights
+    weights = weights / weights.mean()
     if len(names) == 1:
         (positive,) = bound
-        scores = _fit_one_column(spec.family, columns[0], search.y, positive)
+        scores = _fit_one_column(spec.family, columns[0], search.y, weights, positive)
         warnings += checks.direction_warnings(columns[0], search.y, classes, positive)
         if isinstance(scores, Probability):
             warnings += checks.clipping_warnings(subsets, names[0])
     else:
-        scores = _fit_columns(spec.family, columns, search.y)
+        scores = _fit_columns(spec.family, columns, search.y, weights)
         if spec.family.score_type in (None, "probabilities"):
             warnings += checks.sum_warnings(columns)
         warnings += checks.binding_warnings(scores.encode(columns), search.y, classes, names)
     return Encoder(names, scores=scores)
 
 
-def _fit_one_column(family: FamilySpec, cells: Cells, y: np.ndarray, positive: int) -> ScoreEncoder:
+def _fit_one_column(
+    family: FamilySpec, cells: Cells, y: np.ndarray, weights: np.ndarray, positive: int
+) -> ScoreEncoder:
     score_type = family.score_type
     if score_type is None:
         scores = parse_scores(cells, "margins")
         score_type = "margins" if ((scores < 0) | (scores > 1)).any() else "probabilities"
     if _calibrates(family, score_type):
-        return Score.fit(cells, y, positive, score_type)
+        return Score.fit(cells, y, positive, score_type, weights)
     if score_type != "probabilities":
         return Score(positive, score_type=score_type)
     parse_scores(cells, score_type, is_alone=True)  # only held-out rows are clipped
     return Probability(positive)
 
 
-def _fit_columns(family: FamilySpec, columns: list[Cells], y: np.ndarray) -> ScoreEncoder:
+def _fit_columns(
+    family: FamilySpec, columns: list[Cells], y: np.ndarray, weights: np.ndarray
+) -> ScoreEncoder:
     if family.score_type is None:
         checks.refuse_logits(columns)
     score_type = family.score_type or "probabilities"
     if _calibrates(family, score_type):
-        return Softmax.fit(columns, y, score_type)
+        return Softmax.fit(columns, y, score_type, weights)
     return Probabilities() if score_type == "probabilities" else Softmax(score_type)
 
 
