@@ -44,7 +44,13 @@ def plain(value: Any) -> Any:
 
 
 class Api:
-    def __init__(self, url: str, api_key: str | None, timeout: float) -> None:
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None,
+        timeout: float,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
         self.url, self.timeout = url.rstrip("/"), timeout
         self.server: LocalServer | None = None
         self._has_answered = False
@@ -53,7 +59,11 @@ class Api:
         is_remote = _host_of(url) not in ("127.0.0.1", "localhost", "::1")
         try:
             self._http = httpx.Client(
-                base_url=self.url, headers=headers, timeout=timeout, trust_env=is_remote
+                base_url=self.url,
+                headers=headers,
+                timeout=timeout,
+                trust_env=is_remote,
+                transport=transport,
             )
         except (ValueError, httpx.InvalidURL) as error:
             detail = (

@@ -19,6 +19,7 @@ from skerry_schema.jobs import FamilyInfo, ObjectiveInfo
 from skerry_schema.specs import ScoreType
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+IN_PROCESS_TIMEOUT = 3600  # for `cancel`, which takes effect only between rounds
 
 Spec = Mapping[str, Any]
 
@@ -62,6 +63,19 @@ class Client:
         server = LocalServer(data_dir, runner)
         client = cls(server.url)
         client._api.server = server
+        return client
+
+    @classmethod
+    def in_process(cls) -> Self:
+        """Does everything in this process, on one core, with no server and no Ray.
+
+        The fronts are those that a server finds. It keeps nothing once it is closed.
+        """
+        from skerry._in_process import URL, InProcessTransport
+
+        client = cls.__new__(cls)
+        client._api = Api(URL, None, IN_PROCESS_TIMEOUT, InProcessTransport())
+        client._api.url = "in-process"
         return client
 
     @property

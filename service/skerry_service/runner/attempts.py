@@ -9,6 +9,7 @@ from typing import Literal
 from sqlalchemy import Connection, Row
 
 from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
+from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_engine.formats.front import read_front
 from skerry_engine.specs.resolve import as_stored, resolve
 from skerry_schema.base import Status
@@ -119,7 +120,11 @@ class JobAttempt(Attempt):
     """Runs the search, and is its `Watcher`."""
 
     def __init__(
-        self, backend: Backend, lease: leases.Lease, stopping: threading.Event, cluster: Cluster
+        self,
+        backend: Backend,
+        lease: leases.Lease,
+        stopping: threading.Event,
+        cluster: Cluster | InProcessCluster,
     ) -> None:
         super().__init__(backend, lease, stopping)
         self._cluster = cluster

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, or_, select
 
 from skerry_engine.cluster import Cluster
+from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_schema.errors import Refusal
 from skerry_service.queue import fair_share, heartbeats, leases
 from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
@@ -26,7 +27,7 @@ FAULT_PAUSE_SECONDS = 0.5
 
 
 class Runner:
-    def __init__(self, backend: Backend, cluster: Cluster) -> None:
+    def __init__(self, backend: Backend, cluster: Cluster | InProcessCluster) -> None:
         self._backend, self._cluster = backend, cluster
         self._database, self._settings = backend.database, backend.settings
         self._id = secrets.token_hex(8)
