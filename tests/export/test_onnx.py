@@ -90,14 +90,16 @@ def encoders():
     }
 
 
-def refitted(predictor, family, rows=slice(None), without=()):
+def refitted(predictor, family, rows=slice(None), without=(), **weights):
     labels = predictor.classes and predictor.classes.labels
     frame = loans(labels)[rows]
     frame = frame[~frame.y.isin(without)]
     y = np.array([labels.index(each) for each in frame.y]) if labels else frame.y.to_numpy()
     family = family(labels and len(labels))
     params = {hyper.name: hyper.start for hyper in family.hypers} | {"trees": 8, "rounds": 8}
-    state = family.fit(params, predictor.encoder.transform(Table.from_frame(frame)), y, 0)
+    state = family.fit(
+        params, predictor.encoder.transform(Table.from_frame(frame)), y, 0, **weights
+    )
     calibration = np.linspace(0.9, -0.2, len(labels) + 1) if labels else np.empty(0)
     return replace(predictor, models=[Fitted(family, state, calibration, None)])
 
@@ -120,6 +122,15 @@ def test_every_family_agrees_on_missing_extreme_and_unseen_values(encoders, name
 @pytest.mark.parametrize("without", [["fair"], ["bad", "good"]])
 def test_a_fit_on_a_few_rows_that_lack_classes(encoders, name, without):
     assert_agrees(refitted(encoders[3], family_class(name), slice(9), without), fresh())
+
+
+@pytest.mark.parametrize("name", FITTED)
+def test_a_fit_on_weighted_rows(encoders, name):
+    predictor = encoders[None if name == "linear" else 2]
+    weights = np.random.default_rng(0).uniform(0.1, 2, 60)
+    assert_agrees(
+        refitted(predictor, family_class(name), slice(60), sample_weight=weights), fresh()
+    )
 
 
 @pytest.mark.parametrize("labels", [[0, 7], THREE, None])

@@ -13,6 +13,7 @@ def votes(state: State, x: Tensor, n_classes: int | None, *, tricube: bool) -> T
     # A row at infinity stands in for neighbour k + 1, where there is none.
     rows = np.vstack([stored, np.full(stored.shape[1], np.inf)]).astype(np.float32)
     labels = state["y"][:, np.newaxis] if n_classes is None else np.eye(n_classes)[state["y"]]
+    row_weights = state.get("sample_weight", np.ones(len(stored)))
 
     def average(query: Tensor) -> Tensor:
         gaps = query.expand_dims(1) - np.ascontiguousarray(rows.T)
@@ -21,11 +22,12 @@ def votes(state: State, x: Tensor, n_classes: int | None, *, tricube: bool) -> T
         squares, nearest = graph.ops(
             "TopK", squares, [k + 1], dtypes=[np.float32, np.int64], largest=0
         )
-        found = graph.constant(labels, np.float64).take(nearest.take(np.arange(k)))
-        if not tricube:
-            return found.sum(0) / k
-        weights = _tricube(squares.apply("Sqrt").astype(np.float64), k).expand_dims(1)
-        return (found * weights).sum(0) / weights.sum(0)
+        voters = nearest.take(np.arange(k))
+        weights = graph.constant(row_weights, np.float64).take(voters)
+        if tricube:
+            weights = _tricube(squares.apply("Sqrt").astype(np.float64), k) * weights
+        found = graph.constant(labels, np.float64).take(voters) * weights.expand_dims(1)
+        return found.sum_in_order(0) / weights.sum_in_order(0)
 
     shares = graph.map_rows(average, x, labels.shape[1])
     return shares if n_classes is None else shares * state["beta"]
