@@ -87,6 +87,16 @@ def comparison(finished, hostile_data):
     return finished("comparisons", data=[hostile_data], families=families)
 
 
+@pytest.fixture(scope="session")
+def error_tradeoff_job(finished, hostile_data):
+    problem = {
+        "kind": "tradeoff",
+        "objectives": ["error_rate", "n_features"],
+        "select_features": True,
+    }
+    return finished("jobs", data=hostile_data, problem=problem, family={"name": "knn"})
+
+
 @pytest.fixture(scope="module")
 def browser():
     if not shutil.which("chromium"):

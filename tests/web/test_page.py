@@ -9,29 +9,7 @@ from playwright.sync_api import expect
 
 import skerry
 from benchmarks.server_process import ServerProcess
-
-expect.set_options(timeout=30_000)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def settled(page, state="ready"):
-    expect(page.locator(".chooser")).to_have_attribute("data-state", state)
-
-
-def type_and_preview(page, label, text):
-    with page.expect_response(re.compile("preview=true")) as answer:
-        page.get_by_label(label).fill(text)
-    return answer.value.json()
-
-
-def downloaded(page, button, path):
-    with page.expect_download() as download:
-        press(page, button)
-    download.value.save_as(path)
-    return path
+from tests.web.browsing import downloaded, press, settled, type_and_preview
 
 
 def test_from_a_file_to_a_model_under_a_limit(page, server, two_class_file, tmp_path):
@@ -184,11 +162,10 @@ def test_uploaded_scores_can_be_searched_and_ticked_for_comparison(page):
     jobs = []
     for _ in range(2):
         page.goto("/")
+        page.get_by_label("I have my own model's probabilities").check()
         page.locator("input[type=file]").set_input_files(upload)
         expect(page.get_by_label("Target column")).to_have_value("kind")
-        for box in page.locator("[data-field=family] input:visible").all():
-            box.set_checked(box.get_attribute("value") == "scores")
-        page.locator("[data-field='family.columns']").get_by_label("risk").fill("b")
+        page.locator("[data-field='family.columns']").get_by_label("The class of risk").fill("b")
         press(page, "Start the search")
         expect(page.locator(".heading .badge")).to_have_text("Succeeded")
         jobs.append(re.search(r"job_\w+", page.url)[0])

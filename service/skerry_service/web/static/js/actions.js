@@ -1,8 +1,9 @@
 // Buttons that call the API, and the dialogs that they open.
 
-import { download, remove } from "./api.js";
+import { download, patch, post, remove } from "./api.js";
 import { h } from "./dom.js";
-import { go } from "./router.js";
+import { field } from "./fields.js";
+import { go, reload } from "./router.js";
 import { problemNote } from "./states.js";
 
 /** Resolves to whether the dialog was confirmed. With no `confirm` it only informs. */
@@ -24,6 +25,7 @@ export function ask(title, body, confirm) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  dialog.addEventListener("click", ({ target }) => target.closest("a") && dialog.close(""));
   return new Promise((resolve) =>
     dialog.addEventListener("close", () => {
       dialog.remove();
@@ -54,4 +56,22 @@ export function deleteButton(what, path, consequence, back) {
     go(back);
   }
   return action("Delete", work, "button.danger");
+}
+
+/** With a `consequence`, it asks first. */
+export function cancelButton(path, consequence) {
+  return action("Cancel", async () => {
+    if (consequence && !(await ask("Stop the search?", h("p", consequence), "Stop"))) return;
+    await post(`${path}/cancel`);
+    reload();
+  });
+}
+
+export function renameButton(path, name) {
+  return action("Rename", async () => {
+    const input = h("input", { value: name, maxlength: 200, autofocus: true });
+    if (!(await ask("Give it a name", field("name", "Name", input), "Save"))) return;
+    await patch(path, { name: input.value.trim() || null });
+    reload();
+  });
 }

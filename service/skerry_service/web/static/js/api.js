@@ -39,11 +39,14 @@ export async function get(path, signal) {
   return JSON.parse(await (await request(path, { signal })).text(), keepLongIntegers);
 }
 
-export async function post(path, body, signal) {
+const sending = (method) => async (path, body, signal) => {
   const headers = { "Content-Type": "application/json" };
-  const options = { method: "POST", headers, body: JSON.stringify(body), signal };
+  const options = { method, headers, body: JSON.stringify(body), signal };
   return JSON.parse(await (await request(path, options)).text(), keepLongIntegers);
-}
+};
+
+export const post = sending("POST");
+export const patch = sending("PATCH");
 
 export const remove = (path) => request(path, { method: "DELETE" });
 
@@ -59,16 +62,13 @@ export async function download(path, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-const tableNames = new Map();
+const answers = new Map();
 
-export async function tableName(id) {
-  if (!tableNames.has(id))
-    tableNames.set(
-      id,
-      get(`datasets/${id}`).then((table) => table.name),
-    );
-  return tableNames.get(id).catch(() => {
-    tableNames.delete(id);
-    return id;
-  });
+/** As `get`, for the parts of an answer that never change. A failure is not kept. */
+export function getOnce(path) {
+  if (!answers.has(path)) {
+    answers.set(path, get(path));
+    answers.get(path).catch(() => answers.delete(path));
+  }
+  return answers.get(path);
 }

@@ -1,6 +1,7 @@
 // Form fields, and errors beside the field that they concern.
 
 import { h, newId } from "./dom.js";
+import { LABELS } from "./labels.js";
 import { problemNote } from "./states.js";
 
 /** `path` is the request's field, as the API names it in an error. */
@@ -15,9 +16,21 @@ export function field(path, label, control, hint) {
   );
 }
 
+/** A field that messages can name. */
+export const namedField = (path, control, hint) => field(path, LABELS[path], control, hint);
+
 export const options = (pairs) => pairs.map(([value, label]) => h("option", { value }, label));
 
 export const select = (pairs, attributes = {}) => h("select", attributes, options(pairs));
+
+/** Picks `value`, or the first option if there is no such one. */
+export function pick(control, value) {
+  control.value = value;
+  if (control.selectedIndex < 0) control.selectedIndex = 0;
+}
+
+export const columnSelect = (columns, none) =>
+  select([["", none], ...columns.map(({ name }) => [name, name])]);
 
 export const numberInput = (attributes) => h("input", { type: "number", ...attributes });
 
@@ -26,6 +39,11 @@ export const numberIn = (input, scale = 1) =>
 
 export const option = (input, title, text) =>
   h("label.option", input, h("span", h("b", title), h("small", text)));
+
+/** Opens whatever hides `element`. */
+export function unfold(element) {
+  for (let fold = element; (fold = fold.parentElement?.closest("details"));) fold.open = true;
+}
 
 export function clearProblem(form) {
   for (const note of form.querySelectorAll(".note.bad")) note.remove();
@@ -46,7 +64,7 @@ export function showProblem(form, problem, fallback) {
   const holder = holderOf(form, problem.field ?? "");
   const note = problemNote(problem);
   (holder ?? fallback).append(note);
-  holder?.closest("details")?.setAttribute("open", "");
+  unfold(note);
   const control = holder?.querySelector("input, select");
   if (control) {
     control.ariaInvalid = "true";

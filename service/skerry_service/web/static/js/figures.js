@@ -3,6 +3,7 @@
 import { get, Problem } from "./api.js";
 import { h } from "./dom.js";
 import { draw } from "./draw.js";
+import { namesInFull } from "./names.js";
 
 let plotly;
 
@@ -27,9 +28,10 @@ export async function fetchFigures(path, signal) {
   return figures;
 }
 
-export function figureCard({ name, title, caption, figure }, onPick) {
+export function figureCard({ name, title, caption, figure, names }, onPick) {
   const plot = h("div.plot", { role: "img", "aria-label": title, "data-figure": name });
   const update = draw(plot, figure, { onPick, isLazy: true });
   const hint = h("p.hint", caption, onPick && " Click a point to choose it.");
-  return { element: h("figure.card", h("figcaption", h("h2", title), hint), plot), update };
+  const above = h("figcaption", h("h2", title), hint);
+  return { element: h("figure.card", above, plot, namesInFull(Object.entries(names))), update };
 }

@@ -20,15 +20,6 @@ export const GOALS = {
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 
-/** Names that share a long start usually differ at the end, so the middle goes. */
-export function shortened(text, most) {
-  const signs = [...text];
-  const tail = Math.floor(most / 3);
-  return signs.length <= most
-    ? text
-    : [...signs.slice(0, most - tail - 1), "…", ...signs.slice(-tail)].join("");
-}
-
 export const count = (value) => Math.round(value).toLocaleString("en");
 
 export const counted = (value, one, many = `${one}s`) =>

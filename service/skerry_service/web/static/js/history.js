@@ -23,18 +23,15 @@ function axis(text, options) {
 }
 
 function chart(series, title, read, yOptions) {
-  const names = [...new Set(series.map(({ name }) => name))];
-  const data = series.map(({ name, steps }, position) => {
+  const data = series.map(({ name, steps }, index) => {
     const stride = Math.ceil(steps.length / MOST_POINTS);
     const shown = steps.filter((_, k) => k % stride === 0 || k === steps.length - 1);
-    const index = names.indexOf(name);
     return {
       x: shown.map((step) => step.seconds),
       y: shown.map(read),
       mode: shown.length < 20 ? "lines+markers" : "lines",
       name: asText(name),
-      legendgroup: String(index),
-      showlegend: names.length > 1 && series.findIndex((other) => other.name === name) === position,
+      showlegend: series.length > 1,
       line: { color: COLOURS[index % COLOURS.length], dash: DASHES[index % DASHES.length] },
     };
   });

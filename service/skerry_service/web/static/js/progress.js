@@ -3,18 +3,29 @@
 import { fill, h } from "./dom.js";
 import { follow, isFinal } from "./events.js";
 import { loadPlotly } from "./figures.js";
-import { count, duration, familyName, FRONT, MEANING, measure } from "./format.js";
+import { count, duration, FRONT, MEANING, measure } from "./format.js";
 import { historyCharts } from "./history.js";
+import { jobLabels } from "./records.js";
 import { reload } from "./router.js";
 import { later, problemNote } from "./states.js";
 import { badge, card, table, tile } from "./widgets.js";
 
 const REDRAW_MILLISECONDS = 300;
+const RUNNING_G =
+  "The running G is a quick estimate. The final G is computed afresh and more exactly, so the two differ a little.";
 
 export function progressBar({ status, progress }) {
   const value =
     status === "succeeded" ? 1 : progress.generations / (progress.total_generations || 1);
   return h("progress", { value, "aria-label": "Progress" });
+}
+
+/** An extension's counts run on from those of the job that it extends. */
+export const withEarlier = (job) => (job.extends ? ", with the earlier job's" : "");
+
+function timeLeft({ seconds_left: left }) {
+  if (left == null) return null;
+  return left ? `about ${duration(Math.max(left, 1))} left` : "scoring the front";
 }
 
 function oneJob(job) {
@@ -26,23 +37,23 @@ function oneJob(job) {
     h(
       "dl.tiles",
       tile(
-        "Generations",
+        `Generations${withEarlier(job)}`,
         count(progress.generations),
         progress.total_generations > 0 && `of ${count(progress.total_generations)}`,
       ),
       tile(
-        "Candidates",
+        `Candidates${withEarlier(job)}`,
         count(progress.candidates),
         `${count(progress.candidates_per_second)} a second`,
       ),
       tile("Points on the front", count(progress.front_size)),
       progress.measure &&
-        tile(`Running ${progress.measure}`, measure(progress), "on the search rows"),
-      tile(
-        "Time",
-        duration(progress.seconds),
-        !isOver && progress.seconds_left != null && `about ${duration(progress.seconds_left)} left`,
-      ),
+        tile(
+          `Running ${progress.measure}`,
+          measure(progress),
+          "a quick estimate, on the search rows",
+        ),
+      tile("Time", duration(progress.seconds), !isOver && timeLeft(progress)),
     ),
   ];
 }
@@ -51,12 +62,8 @@ function oneJob(job) {
 function manyJobs(jobs) {
   const cells = jobs.map(() => Array.from({ length: 4 }, () => h("span")));
   const name = jobs.find((job) => job.progress.measure)?.progress.measure ?? "measure";
-  const rows = jobs.map((job, k) => [
-    h("a", { href: `#/jobs/${job.id}` }, familyName(job.spec.family)),
-    job.table,
-    job.spec.search.seed,
-    ...cells[k],
-  ]);
+  const labels = jobLabels(jobs);
+  const rows = jobs.map((job, k) => [h("a", { href: `#/jobs/${job.id}` }, labels[k]), ...cells[k]]);
   function refresh() {
     jobs.forEach((job, k) => {
       const state = job.error ? h("small", job.error.detail) : progressBar(job);
@@ -66,10 +73,7 @@ function manyJobs(jobs) {
     });
   }
   return {
-    element: table(
-      ["Family", "Table", "Seed", "Status", "Progress", "Points", `Running ${name}`],
-      rows,
-    ),
+    element: table(["Job", "Status", "Progress", "Points", `Running ${name}`], rows),
     refresh,
   };
 }
@@ -81,12 +85,12 @@ function summaryOf(jobs, isComparison) {
 }
 
 /** `owner` is the job or comparison at `path`. The view is drawn again when it ends. */
-export function progressView(path, owner, jobs, signal) {
+export function progressView(path, owner, jobs, { signal, onStatus }) {
   const isComparison = "jobs" in owner;
+  const subject = isComparison ? null : owner.id;
   const wasOver = isFinal(owner.status);
-  const series = new Map(
-    jobs.map((job) => [job.id, { job, name: familyName(job.spec.family), steps: [] }]),
-  );
+  const labels = jobLabels(jobs);
+  const series = new Map(jobs.map((job, k) => [job.id, { job, name: labels[k], steps: [] }]));
   const summary = summaryOf(jobs, isComparison);
   const [connection, meaning] = [h("div"), h("p.hint")];
   let charts, timer;
@@ -94,10 +98,12 @@ export function progressView(path, owner, jobs, signal) {
   function refresh() {
     timer = null;
     summary.refresh();
-    fill(meaning, MEANING[jobs.find((job) => job.progress.measure)?.progress.measure]);
+    const name = jobs.find((job) => job.progress.measure)?.progress.measure;
+    fill(meaning, MEANING[name], name === "G" && ` ${RUNNING_G}`);
     charts?.update([...series.values()]);
   }
   function onEvent({ job: id, status, progress, error }) {
+    if (!wasOver && id === subject) onStatus(status);
     const { job, steps } = series.get(id) ?? {};
     if (!job) return;
     if (progress?.generations) steps.push(progress);
@@ -112,7 +118,7 @@ export function progressView(path, owner, jobs, signal) {
     );
   }
 
-  follow(path, isComparison ? null : owner.id, { signal, onEvent, onConnection }).then(
+  follow(path, subject, { signal, onEvent, onConnection }).then(
     () => signal.aborted || wasOver || reload(),
     (error) => fill(connection, problemNote(error)),
   );

@@ -2,6 +2,7 @@
 
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
+import { inPageTerms } from "./messages.js";
 
 export const loading = (text) =>
   h("p.state.loading", { role: "status" }, h("span.spinner"), `${text}…`);
@@ -14,7 +15,7 @@ export const problemNote = (problem) =>
     "div.note.bad",
     { role: "alert" },
     h("strong", problem.title ?? "Failed"),
-    h("p", problem.detail ?? problem.message),
+    h("p", inPageTerms(problem.detail ?? problem.message)),
   );
 
 export function failure(error, retry) {
@@ -25,15 +26,24 @@ export function failure(error, retry) {
       ? h("a.button", { href: "#/" }, "Back to the start")
       : h("button", { onclick: retry }, "Try again");
   const title = error.title ?? "Something went wrong";
-  return h("div.state.card", { role: "alert" }, h("h2", title), h("p", error.message), action);
+  return h(
+    "div.state.card",
+    { role: "alert" },
+    h("h2", title),
+    h("p", inPageTerms(error.message)),
+    action,
+  );
 }
 
-/** Many warnings fold away, so that they do not push the view off the screen. */
-export function warnings(texts) {
-  const items = [...new Set(texts)].map((text) => h("li", text));
-  if (items.length > 2)
-    return h("details.note.warning", h("summary", `${items.length} warnings`), h("ul", items));
-  return items.length > 0 && h("div.note.warning", h("ul", items));
+const MOST_WARNINGS_SHOWN = 6;
+
+/** Only past the first few do warnings fold away, so that they leave room for the view. */
+export function warnings(texts, ...more) {
+  const items = [...new Set(texts)].map((text) => h("li", inPageTerms(text)));
+  const rest = items.splice(MOST_WARNINGS_SHOWN);
+  const folded =
+    rest.length > 0 && h("details", h("summary", `${rest.length} more`), h("ul", rest));
+  return items.length > 0 && h("div.note.warning", h("ul", items), folded, more);
 }
 
 /** A part of a view that loads, and can fail, by itself. */

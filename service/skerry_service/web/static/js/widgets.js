@@ -1,10 +1,15 @@
 // Small pieces that several views share.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { capital, FRONT, interval, MEANING, measure } from "./format.js";
 import { search } from "./router.js";
 
 export const badge = (status) => h(`span.badge.${status}`, capital(status));
+
+export function liveBadge(status) {
+  const element = h("span", badge(status));
+  return { element, show: (next) => fill(element, badge(next)) };
+}
 
 export function heading(title, facts, actions) {
   const line = h(

@@ -4,9 +4,8 @@ import { h } from "../dom.js";
 
 const rounded = (value) => Number(value.toPrecision(12));
 
-/** Takes `2.5`, `2,5` and `2.5%`. `1,000` could be read two ways, so it is refused. */
-function parse(text) {
-  const bare = text.replace(/%$/, "").trim();
+/** Takes `2.5` and `2,5`. `1,000` could be read two ways, so it is refused. */
+function parse(bare) {
   const isPlain =
     /^-?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(bare) && !/^[1-9]\d{0,2},\d{3}$/.test(bare);
   return isPlain ? Number(bare.replace(",", ".")) : NaN;
@@ -28,7 +27,7 @@ const KINDS = {
     fits: (value) => Number.isInteger(value) && value >= 0,
     wanted: "a whole number",
   },
-  any: { scale: 1, fits: Number.isFinite, wanted: "a number" },
+  any: { scale: 1, fits: Number.isFinite, wanted: "a plain number, with no unit" },
 };
 
 /** `name` is spoken and used in errors. With `isRest`, the box shows 100% minus the value. */
@@ -45,9 +44,10 @@ export function amount(kind, name, { placeholder = "", isRest = false } = {}) {
     input,
     get() {
       const text = input.value.trim();
-      input.ariaInvalid = text && !fits(parse(text)) ? "true" : null;
+      const value = parse(kind === "percent" ? text.replace(/\s*%$/, "") : text);
+      input.ariaInvalid = text && !fits(value) ? "true" : null;
       input.dataset.fault = `${name} must be ${wanted}.`;
-      return text && !input.ariaInvalid ? rounded(flipped(parse(text) / scale)) : undefined;
+      return text && !input.ariaInvalid ? rounded(flipped(value / scale)) : undefined;
     },
     set: (value) => (input.value = value == null ? "" : rounded(flipped(value) * scale)),
   };
@@ -67,3 +67,5 @@ export function limitBox(subject, side, box) {
     restore: ({ limits = [] }) => box.set(limits.find(isMine)?.[side]),
   };
 }
+
+export const withUnit = ({ input }, unit) => h("span.unit", input, unit);

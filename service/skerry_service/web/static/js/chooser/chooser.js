@@ -7,24 +7,31 @@ import { go, remember } from "../router.js";
 import { loading, problemNote, warnings } from "../states.js";
 import { mistakesForm } from "./mistakes.js";
 import { objectivesForm } from "./objectives.js";
+import { asWritten, isFaithful } from "./selection.js";
 import { choiceSnippets } from "./snippets.js";
 import { headlineTiles, limitList } from "./summary.js";
 import { unmetLimits } from "./unmet.js";
 
 const TYPING_MILLISECONDS = 150;
 
-function restore(form, query) {
+function selectionOf(query) {
   try {
-    form.restore(JSON.parse(query.get("selection") ?? "{}"));
+    return asWritten(JSON.parse(query.get("selection") ?? "{}"));
   } catch {
-    form.restore({}); // an address that was cut short
+    return {}; // an address that was cut short
   }
 }
 
-function selectionIn(form) {
-  const limits = form.boxes.flatMap((box) => box.limits());
-  const parts = Object.entries({ ...form.read(), limits: limits.length ? limits : undefined });
-  return Object.fromEntries(parts.filter(([, value]) => value !== undefined));
+const selectionIn = (form) =>
+  asWritten({ limits: form.boxes.flatMap((box) => box.limits()), ...form.read() });
+
+function readOnlyNote(selection, onclick) {
+  return h(
+    "div.note.warning.stack",
+    h("p", "This choice has settings that the page has no boxes for, so it is shown read-only."),
+    h("pre", JSON.stringify(selection)),
+    h("button", { onclick }, "Drop those settings and edit the rest"),
+  );
 }
 
 function preview(choice, isComparison) {
@@ -36,7 +43,7 @@ function preview(choice, isComparison) {
         h("a", { href: `#/jobs/${choice.job}` }, choice.family),
         ".",
       ),
-    headlineTiles(choice.estimates),
+    headlineTiles(choice),
     limitList(choice.limits),
     h("p.hint", choice.explanation),
     warnings(choice.warnings),
@@ -55,7 +62,7 @@ export function chooser({ path, job, query, signal, dataset }) {
   const code = h("div.stack");
   const keep = action(
     "Keep this choice",
-    async () => go(`/models/${(await post(route(false), selectionIn(form))).id}`),
+    async () => go(`/models/${(await post(route(false), current())).id}`),
     "button.primary.large",
   );
   const clear = h("button.link", { onclick: () => change({}) }, "Start again");
@@ -69,14 +76,21 @@ export function chooser({ path, job, query, signal, dataset }) {
       "A preview never looks at the test rows. Keep it to see how it does there, and to download the model.",
     ),
   );
+  // On a narrow screen the preview is out of sight, below the form.
+  const brief = h("button.note.bad.brief", { onclick: () => aside.scrollIntoView() });
+  const notice = h("div.notice");
   const element = h(
     "div.chooser",
+    brief,
+    notice,
     form.element,
     aside,
     h("details.card", h("summary", "Make the same choice in code"), code),
   );
   let asking = new AbortController();
   let timer;
+  let fixed; // a selection that the form cannot hold
+  const current = () => fixed ?? selectionIn(form);
 
   function settle(state, ...content) {
     element.dataset.state = state;
@@ -99,21 +113,22 @@ export function chooser({ path, job, query, signal, dataset }) {
         ? unmetLimits(problem.context, selection, change)
         : problemNote(problem),
     );
+    fill(brief, h("strong", answer.querySelector("strong").textContent), " ", h("u", "See why"));
   }
   async function ask() {
-    const selection = selectionIn(form);
-    const typo = form.element.querySelector("[aria-invalid]");
+    const selection = current();
+    const typo = !fixed && form.element.querySelector("[aria-invalid]:not([hidden] *)");
     if (typo) return refuse({ title: "Check that number", message: typo.dataset.fault });
     remember("selection", JSON.stringify(selection));
     fill(code, choiceSnippets(path, selection, dataset));
-    const current = AbortSignal.any([signal, asking.signal]);
+    const asked = AbortSignal.any([signal, asking.signal]);
     try {
-      const choice = await post(route(true), selection, current);
+      const choice = await post(route(true), selection, asked);
       markMissed();
       form.show(choice);
       settle("ready", preview(choice, path.startsWith("comparisons/")));
     } catch (problem) {
-      if (!current.aborted) refuse(problem, selection);
+      if (!asked.aborted) refuse(problem, selection);
     }
   }
   function askSoon() {
@@ -123,13 +138,19 @@ export function chooser({ path, job, query, signal, dataset }) {
     clearTimeout(timer);
     timer = setTimeout(() => signal.aborted || ask(), TYPING_MILLISECONDS);
   }
-  function change(selection) {
+  function load(selection) {
     form.restore(selection);
+    fixed = isFaithful(selectionIn(form), selection) ? null : selection;
+    element.classList.toggle("read-only", Boolean(fixed));
+    fill(notice, fixed && readOnlyNote(fixed, () => change(selectionIn(form))));
+  }
+  function change(selection) {
+    load(selection);
     askSoon();
   }
 
-  restore(form, query);
-  form.element.addEventListener("input", askSoon);
+  load(selectionOf(query));
+  form.element.addEventListener("input", () => fixed || askSoon());
   settle("asking");
   ask();
   return element;

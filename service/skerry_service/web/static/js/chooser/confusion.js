@@ -1,7 +1,8 @@
 // A confusion matrix in the user's class names: true classes in rows, predictions in columns.
 
 import { fill, h } from "../dom.js";
-import { counted, interval, percent, shortened } from "../format.js";
+import { counted, interval, percent } from "../format.js";
+import { namesInFull, shortForms } from "../names.js";
 
 const MOST_ROOMY_CLASSES = 8;
 
@@ -26,8 +27,9 @@ export function confusionMatrix(classes, extra = () => null) {
       return { element, figures, detail };
     }),
   );
-  const header = (scope, name, ...more) =>
-    h("th", { scope, title: name }, h("span", shortened(name, isDense ? 16 : 28)), more);
+  const short = shortForms(names, isDense ? 18 : 28);
+  const header = (scope, k, ...more) =>
+    h("th", { scope, title: names[k] }, h("span", short[k]), more);
   const across = isDense ? "Predicted as, % of the row" : "Predicted as";
   const head = h(
     "thead",
@@ -35,15 +37,15 @@ export function confusionMatrix(classes, extra = () => null) {
     h(
       "tr",
       h("th.axis", { scope: "col" }, "True"),
-      names.map((name) => header("col", name)),
+      names.map((_, column) => header("col", column)),
     ),
   );
   const body = h(
     "tbody",
-    names.map((name, row) =>
+    names.map((_, row) =>
       h(
         "tr",
-        header("row", name, sizes[row]),
+        header("row", row, sizes[row]),
         cells[row].map((cell) => cell.element),
       ),
     ),
@@ -76,5 +78,6 @@ export function confusionMatrix(classes, extra = () => null) {
       counts.forEach((rows, column) => showCell(cells[row][column], rates[row][column], rows));
     });
   }
-  return { element: h("div.scroll.matrix-frame", table), table, show };
+  const inFull = namesInFull(names.map((name, k) => [short[k], name]));
+  return { element: h("div.stack", h("div.scroll.matrix-frame", table), inFull), table, show };
 }

@@ -1,17 +1,12 @@
 // The wishes that can be made of a classifier: costs, limits and the mix of classes.
 
 import { h } from "../dom.js";
-import { field, select } from "../fields.js";
+import { field, pick, select } from "../fields.js";
+import { LABELS } from "../labels.js";
 import { card, table } from "../widgets.js";
-import { amount, limitBox } from "./amount.js";
+import { amount, limitBox, withUnit } from "./amount.js";
 import { matrixForm } from "./cells.js";
-
-const CONFIDENCES = [
-  ["0.99", "99% sure"],
-  ["0.95", "95% sure"],
-  ["0.8", "80% sure"],
-  ["", "As estimated, with no margin"],
-];
+import { confidencePart } from "./confidence.js";
 
 function byClass(classes) {
   const rows = classes.map((label) => ({
@@ -28,15 +23,10 @@ function byClass(classes) {
     ),
     prior: amount("percent", `The share of “${label}” in use`),
   }));
-  const names = [
-    "Class",
-    "Right when predicted, at least",
-    "Predicted for at most",
-    "Share of cases in use",
-  ];
+  const names = ["Class", "Right when predicted, at least", "Predicted for at most", LABELS.priors];
   const cells = rows.map(({ label, precision, share, prior }) => [
     String(label),
-    ...[precision, share, prior].map(({ input }) => h("span.unit", input, "%")),
+    ...[precision, share, prior].map((box) => withUnit(box, "%")),
   ]);
   return {
     element: table(names, cells),
@@ -59,20 +49,19 @@ export function mistakesForm(classes) {
   const perClass = byClass(classes);
   const picked = h("option", { value: "member" });
   const aim = select([
-    ["farthest", "Treat the classes alike"],
     ["min_cost", "Lower the total cost"],
+    ["farthest", "Treat the classes alike"],
   ]);
-  const confidence = select(CONFIDENCES);
+  const confidence = confidencePart();
   const boxes = [...matrix.boxes, ...perClass.boxes];
   let member;
 
-  // A cost means nothing to the other aims, and a fixed point cannot bend to a limit.
-  function oninput({ target }) {
-    if (matrix.isCost(target)) aim.value = "min_cost";
-    else if (aim.value === "member") aim.value = "farthest";
+  // A fixed point cannot bend to a limit.
+  function oninput() {
+    if (aim.value === "member") aim.value = "min_cost";
   }
   const more = h(
-    "details",
+    "details.settings",
     h("summary", "Precision, workload and the mix of classes"),
     h(
       "p.hint",
@@ -83,9 +72,9 @@ export function mistakesForm(classes) {
   const hint =
     "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
   const settings = h(
-    "div.fields",
+    "div.fields.settings",
     field("method", "Aim, within the limits", aim),
-    field("confidence", "How sure a limit must be", confidence),
+    confidence.element,
   );
   matrix.element.addEventListener("input", oninput);
 
@@ -94,15 +83,14 @@ export function mistakesForm(classes) {
     boxes,
     show: (choice) => matrix.show(choice.estimates.search),
     read() {
-      matrix.mark();
-      const costs = matrix.costs();
-      matrix.element.classList.toggle("costs-unused", aim.value !== "min_cost");
+      const hasCosts = aim.value === "min_cost";
+      matrix.mark(hasCosts);
       return {
         method: aim.value,
         member: aim.value === "member" ? member : undefined,
-        costs: aim.value === "min_cost" && Object.keys(costs).length ? costs : undefined,
+        costs: hasCosts ? matrix.costs() : undefined,
         priors: perClass.priors(),
-        confidence: confidence.value === "0.95" ? undefined : Number(confidence.value) || null,
+        ...confidence.read(),
       };
     },
     restore(selection) {
@@ -110,9 +98,8 @@ export function mistakesForm(classes) {
       picked.textContent = `Point ${member}, from the chart`;
       if (member == null) picked.remove();
       else aim.append(picked);
-      aim.value = member == null ? (selection.method ?? "farthest") : "member";
-      confidence.value = selection.confidence === undefined ? "0.95" : (selection.confidence ?? "");
-      [matrix, perClass, ...boxes].forEach((part) => part.restore(selection));
+      pick(aim, member == null ? selection.method : "member");
+      [matrix, perClass, confidence, ...boxes].forEach((part) => part.restore(selection));
       more.open ||= Boolean(selection.priors) || perClass.boxes.some(({ input }) => input.value);
     },
   };

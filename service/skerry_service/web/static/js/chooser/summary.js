@@ -2,8 +2,10 @@
 
 import { h } from "../dom.js";
 import { capital, interval, number, percent } from "../format.js";
+import { formatOf, titleOf } from "../metrics.js";
 import { tile } from "../widgets.js";
 
+const REWEIGHTED = /^(precision|predicted_share)/;
 const SHARES = {
   precision: (label) => `“${label}” right when predicted`,
   predicted_share: (label) => `Predicted as “${label}”`,
@@ -30,10 +32,10 @@ function describe(limit) {
     };
   const share = limit.class != null && SHARES[limit.objective];
   return {
-    name: share ? share(limit.class) : limit.objective,
+    name: share ? share(limit.class) : titleOf(limit.objective, limit.class ?? undefined),
     isMax,
     stated,
-    format: share ? percent : number,
+    format: formatOf(limit.objective),
   };
 }
 
@@ -54,23 +56,36 @@ export function limitList(reports) {
   return items.length > 0 && h("ul.limits", items);
 }
 
-/** `[name, estimate, format]` for what sums up a split. A matrix shows the rates themselves. */
-export function headlines(report) {
-  const named = Object.entries(report.objectives).filter(([name]) => !/^(rate|auc):/.test(name));
-  return [
-    !report.objectives.error_rate && ["Cases wrong", report.error_rate, percent],
-    ["Cost of a case", report.cost, number],
-    ...named.map(([name, estimate]) => [name, estimate, number]),
-  ].filter((line) => line?.[1]);
+const total = (numbers) => numbers.reduce((sum, each) => sum + each, 0);
+
+/** The share of the rows themselves that are wrong, whatever the classes' shares in use. */
+function wrongAsCounted(confusion) {
+  const wrong = confusion.map((counts, k) => total(counts.slice(0, confusion.length)) - counts[k]);
+  return { value: total(wrong) / total(confusion.flat()) };
 }
 
-export function headlineTiles(estimates) {
+/** `[name, estimate, format]` for what sums up a split. A matrix shows the rates themselves. */
+export function headlines(report, { priors }) {
+  const mix = priors && Object.keys(priors).length ? ", at your class shares" : "";
+  const named = Object.entries(report.objectives).filter(
+    ([name]) => !/^(rate:|auc:|error_rate$)/.test(name),
+  );
+  const title = (name) => titleOf(name) + (REWEIGHTED.test(name) ? mix : "");
+  return [
+    [`Cases wrong${mix}`, report.error_rate ?? report.objectives.error_rate, percent],
+    mix && ["Wrong among these rows", wrongAsCounted(report.confusion), percent],
+    [`Cost of a case${mix}`, report.cost, number],
+    ...named.map(([name, estimate]) => [title(name), estimate, formatOf(name)]),
+  ].filter((line) => line[1]);
+}
+
+export function headlineTiles({ estimates, selection }) {
   const splits = Object.entries(estimates);
   return splits.map(([split, report]) => [
     splits.length > 1 && h("h3", `${capital(split)} rows`),
     h(
       "dl.tiles.plain",
-      headlines(report).map(([name, estimate, format]) =>
+      headlines(report, selection).map(([name, estimate, format]) =>
         tile(name, format(estimate.value), interval(estimate, format)),
       ),
     ),

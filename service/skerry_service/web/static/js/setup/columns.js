@@ -3,10 +3,12 @@
 import { fill, h } from "../dom.js";
 import { select } from "../fields.js";
 import { count } from "../format.js";
+import { LABELS } from "../labels.js";
 import { table } from "../widgets.js";
 
 const KINDS = ["number", "category", "date", "id", "text"];
 const UNUSED_KINDS = ["id", "text", "empty"];
+const MOST_UNSCROLLED = 14;
 const FIRST_SHOWN = 100;
 
 const example = (value) =>
@@ -16,10 +18,12 @@ function controlsOf(column) {
   const use = h("input", { type: "checkbox", "aria-label": `Learn from ${column.name}` });
   const kinds = [...new Set([...KINDS, column.kind])].map((name) => [name, name]);
   const kind = select(kinds, { value: column.kind, "aria-label": `Read ${column.name} as` });
+  let isWanted = true;
   function onchange() {
     use.disabled = UNUSED_KINDS.includes(kind.value);
-    use.checked = !use.disabled;
+    use.checked = isWanted && !use.disabled;
   }
+  use.addEventListener("change", () => (isWanted = use.checked));
   kind.addEventListener("change", onchange);
   onchange();
   return { column, use, kind, role: h("span", use) };
@@ -36,18 +40,19 @@ export function columnsPart(columns) {
     h("small", column.examples.map(example).join(" · ")),
   ];
   const element = h("div.columns.stack", { "data-field": "data" });
+  element.classList.toggle("many", controls.length > MOST_UNSCROLLED);
   function show(most) {
     const more =
       most < controls.length &&
       h(
-        "button",
-        { type: "button", onclick: () => show(Infinity) },
+        "label.ticked",
+        h("input", { type: "checkbox", onchange: () => show(Infinity) }),
         `Show all ${count(controls.length)} columns`,
       );
     fill(
       element,
       table(
-        ["Use", "Column", "Read as", "Distinct", "Missing", "Examples"],
+        [LABELS["data.ignore"], "Column", LABELS["data.kinds"], "Distinct", "Missing", "Examples"],
         controls.slice(0, most).map(row),
       ),
       more,

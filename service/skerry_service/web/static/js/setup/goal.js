@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { field, option, options } from "../fields.js";
 import { GOALS } from "../format.js";
+import { LABELS } from "../labels.js";
 
 const ABOUT = {
   roc: "For a target of classes, when some mistakes are worse than others.",
@@ -45,19 +46,25 @@ export function goalPart(knownObjectives) {
   );
   const kind = () => kinds.find((input) => input.checked).value;
   const refresh = () => (objectives.hidden = kind() !== "tradeoff");
+  const chosen = new Set();
+  function onchange({ target }) {
+    chosen.add(kinds).add(target);
+    refresh();
+  }
 
   return {
     element: h(
       "fieldset.stack",
-      { "data-field": "problem", onchange: refresh },
-      h("legend", "Goal"),
+      { "data-field": "problem", onchange },
+      h("legend", LABELS["problem.kind"]),
       choices,
       objectives,
     ),
+    /** Sets whatever the user has not chosen. */
     suit(target, nColumns) {
-      kinds[isQuantity(target) ? 1 : 0].checked = true;
-      error.value = isQuantity(target) ? "rmse" : "error_rate";
-      complexity.value = nColumns > 3 ? "n_features" : "weight_norm";
+      if (!chosen.has(kinds)) kinds[isQuantity(target) ? 1 : 0].checked = true;
+      if (!chosen.has(error)) error.value = isQuantity(target) ? "rmse" : "error_rate";
+      if (!chosen.has(complexity)) complexity.value = nColumns > 3 ? "n_features" : "weight_norm";
       refresh();
     },
     /** Whether a family can be searched for this goal. */

@@ -1,7 +1,7 @@
 // The settings that most searches leave alone.
 
 import { h } from "../dom.js";
-import { field, numberIn, numberInput, select } from "../fields.js";
+import { columnSelect, namedField, numberIn, numberInput, select } from "../fields.js";
 
 export function optionsPart(table, otherTables) {
   const testTable = select([
@@ -14,30 +14,31 @@ export function optionsPart(table, otherTables) {
     ["random", "At random"],
     ["ordered", "The last rows"],
   ]);
-  const group = select([["", "No column"], ...table.columns.map(({ name }) => [name, name])]);
-  const orderBy = select([["", "Row order"], ...table.columns.map(({ name }) => [name, name])]);
+  const group = columnSelect(table.columns, "No column");
+  const orderBy = columnSelect(table.columns, "Row order");
   orderBy.disabled = true;
   split.addEventListener("change", () => (orderBy.disabled = split.value !== "ordered"));
   const generations = numberInput({ min: 1, placeholder: "the family's own" });
   const seconds = numberInput({ min: 1, placeholder: "none" });
+  const mostRows = numberInput({ min: 10, placeholder: "the family's own" });
   const seed = numberInput({ min: 0, placeholder: "0" });
   testTable.addEventListener("change", () => (testShare.disabled = Boolean(testTable.value)));
 
   const fields = [
-    field("data.test_dataset", "Test rows come from", testTable, "The search never sees them."),
-    field("data.test_fraction", "Test rows, %", testShare),
-    field(
+    namedField("data.test_dataset", testTable, "The search never sees them."),
+    namedField("data.test_fraction", testShare),
+    namedField(
       "data.validation_fraction",
-      "Validation rows, %",
       validationShare,
       "They show where a trade-off over-fits.",
     ),
-    field("data.split", "Hold rows out", split, "The last rows, for a time series."),
-    field("data.order_by", "Last by", orderBy, "The column that gives each row's time."),
-    field("data.group", "Keep together rows that share", group, "A patient or a customer, say."),
-    field("search.generations", "Generations", generations, "More finds a fuller front."),
-    field("search.max_seconds", "Time limit, seconds", seconds),
-    field("search.seed", "Seed", seed),
+    namedField("data.split", split, "The last rows, for a time series."),
+    namedField("data.order_by", orderBy, "The column that gives each row's time."),
+    namedField("data.group", group, "A patient or a customer, say."),
+    namedField("search.generations", generations, "More finds a fuller front."),
+    namedField("search.max_seconds", seconds),
+    namedField("search.max_rows", mostRows, "Past it, the search takes a sample."),
+    namedField("search.seed", seed),
   ];
   return {
     element: h("details", h("summary", "More options"), h("div.fields", fields)),
@@ -53,6 +54,7 @@ export function optionsPart(table, otherTables) {
     search: () => ({
       generations: numberIn(generations),
       max_seconds: numberIn(seconds),
+      max_rows: numberIn(mostRows),
       seed: numberIn(seed),
     }),
   };

@@ -1,7 +1,7 @@
 // A comparison: its jobs while they run, then the verdict, the figures and a chooser over all.
 
-import { deleteButton, downloadButton } from "../actions.js";
-import { get, tableName } from "../api.js";
+import { action, cancelButton, deleteButton, downloadButton, renameButton } from "../actions.js";
+import { get, post } from "../api.js";
 import { chooser } from "../chooser/chooser.js";
 import { h } from "../dom.js";
 import { isFinal } from "../events.js";
@@ -18,11 +18,12 @@ import {
   moment,
   number,
 } from "../format.js";
+import { loadMetrics } from "../metrics.js";
 import { progressView } from "../progress.js";
+import { tableLink, tableName, tableOf } from "../records.js";
 import { go } from "../router.js";
 import { later, problemNote, warnings } from "../states.js";
-import { badge, heading, table, tabs } from "../widgets.js";
-import { cancelButton } from "./job.js";
+import { card, heading, liveBadge, table, tabs } from "../widgets.js";
 
 function gap(difference) {
   if (!difference) return h("b", "Leads");
@@ -76,55 +77,86 @@ function results(groups, names, path, signal) {
   return [verdicts, later("Drawing the comparison", figures)];
 }
 
-function choice(groups, names, jobs, path, { query, signal }) {
-  const dataset = groups.has(query.get("dataset")) ? query.get("dataset") : [...groups.keys()][0];
-  const job = jobs.find(({ id }) => id === groups.get(dataset)[0].entries[0].jobs[0]);
+/** `fronts` are the jobs that have one. */
+function choice(fronts, names, path, { query, signal }) {
+  const datasets = [...new Set(fronts.map(({ spec }) => spec.data.dataset))];
+  const dataset = datasets.includes(query.get("dataset")) ? query.get("dataset") : datasets[0];
+  const job = fronts.find(({ spec }) => spec.data.dataset === dataset);
   const onchange = ({ target }) => go(`/${path}/choose?dataset=${target.value}`);
   const tables = select(
-    [...groups.keys()].map((id) => [id, names.get(id)]),
+    datasets.map((id) => [id, names.get(id)]),
     { value: dataset, onchange },
   );
   return [
-    groups.size > 1 && h("div.fields", field("dataset", "Table", tables)),
-    chooser({ path, job, query, signal, dataset: groups.size > 1 ? dataset : undefined }),
+    datasets.length > 1 && h("div.fields", field("dataset", "Table", tables)),
+    chooser({ path, job, query, signal, dataset: datasets.length > 1 ? dataset : undefined }),
   ];
 }
 
+/** What is left of a comparison that ended with no ranking. */
+function unranked(fronts, names) {
+  const groups = Map.groupBy(fronts, ({ spec }) => spec.data.dataset);
+  const buttons = [...groups].map(([dataset, jobs]) =>
+    action(`Rank the fronts on ${names.get(dataset)}`, async () => {
+      const { id } = await post("comparisons", { jobs: jobs.map((job) => job.id) });
+      go(`/comparisons/${id}`);
+    }),
+  );
+  const text = `It ended before its ranking, with ${counted(fronts.length, "front")} to choose from.`;
+  return card("Not ranked", text, h("div.actions", buttons));
+}
+
 function actions(comparison, path) {
-  if (!isFinal(comparison.status)) return cancelButton(path);
+  const rename = renameButton(path, comparison.name);
+  if (!isFinal(comparison.status))
+    return [
+      rename,
+      cancelButton(path, "Its jobs stop, and each keeps the front that it has so far."),
+    ];
   return [
     comparison.tables.length > 0 &&
       downloadButton("Download report", `${path}/report`, `${comparison.id}.html`),
+    rename,
     deleteButton("comparison", path, "Its jobs stay.", "/comparisons"),
   ];
 }
 
 export async function comparisonView(place) {
+  const { signal } = place;
   const path = `comparisons/${place.id}`;
-  const comparison = await get(path, place.signal);
-  const jobs = await Promise.all(comparison.jobs.map((id) => get(`jobs/${id}`, place.signal)));
+  const [comparison] = await Promise.all([get(path, signal), loadMetrics()]);
+  const jobs = await Promise.all(comparison.jobs.map((id) => get(`jobs/${id}`, signal)));
   for (const job of jobs) job.table = await tableName(job.spec.data.dataset);
   const names = new Map(jobs.map((job) => [job.spec.data.dataset, job.table]));
   const groups = Map.groupBy(comparison.tables, (each) => each.dataset);
+  const fronts = jobs.filter((job) => job.result?.front_size);
 
-  const progress = () => progressView(path, comparison, jobs, place.signal);
+  const status = liveBadge(comparison.status);
+  const progress = () => progressView(path, comparison, jobs, { signal, onStatus: status.show });
   const parts = {
-    result: ["Result", () => results(groups, names, path, place.signal)],
-    choose: ["Choose a point", () => choice(groups, names, jobs, path, place)],
+    result: [
+      "Result",
+      () => (groups.size ? results(groups, names, path, signal) : unranked(fronts, names)),
+    ],
+    choose: ["Choose a point", () => choice(fronts, names, path, place)],
     jobs: ["Jobs", progress],
   };
   const families = new Set(jobs.map((job) => familyName(job.spec.family)));
   const title = `Comparing ${counted(families.size, "family", "families")} on ${names.size > 1 ? `${names.size} tables` : jobs[0].table}`;
+  const targets = new Set(jobs.map(({ spec }) => `“${spec.data.target}”`));
   const facts = [
-    badge(comparison.status),
+    status.element,
     GOALS[jobs[0].spec.problem.kind],
+    ...(await Promise.all([...names.keys()].map(tableLink))),
+    `Predicts ${[...targets].join(", ")}`,
     counted(jobs.length, "job"),
     moment(comparison.created_at),
   ];
+  const tables = await Promise.all([...names.keys()].map(tableOf));
   return [
-    heading(title, facts, actions(comparison, path)),
+    heading(comparison.name ?? title, facts, actions(comparison, path)),
     comparison.error && problemNote(comparison.error),
-    warnings(comparison.warnings),
-    groups.size ? tabs(path, parts, place.tab) : progress(),
+    warnings([...tables.flatMap((each) => each.warnings), ...comparison.warnings]),
+    isFinal(comparison.status) && fronts.length ? tabs(path, parts, place.tab) : progress(),
   ];
 }

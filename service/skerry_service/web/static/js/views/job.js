@@ -1,7 +1,7 @@
 // A job: its progress while it runs, then its chooser and its figures.
 
-import { action, ask, deleteButton, downloadButton } from "../actions.js";
-import { get, post, tableName } from "../api.js";
+import { action, ask, cancelButton, deleteButton, downloadButton } from "../actions.js";
+import { get, post } from "../api.js";
 import { chooser } from "../chooser/chooser.js";
 import { h } from "../dom.js";
 import { isFinal } from "../events.js";
@@ -16,12 +16,14 @@ import {
   moment,
   number,
   parameterText,
-  shortened,
 } from "../format.js";
-import { progressView } from "../progress.js";
-import { go, reload } from "../router.js";
+import { loadMetrics } from "../metrics.js";
+import { shortened } from "../names.js";
+import { progressView, withEarlier } from "../progress.js";
+import { recordLink, tableLink, tableOf } from "../records.js";
+import { go } from "../router.js";
 import { empty, later, problemNote, warnings } from "../states.js";
-import { badge, card, heading, properties, scoreTiles, table, tabs, tile } from "../widgets.js";
+import { card, heading, liveBadge, properties, scoreTiles, table, tabs, tile } from "../widgets.js";
 
 const STOPS = {
   generations: "It ran all of its generations.",
@@ -29,8 +31,6 @@ const STOPS = {
   plateau: "It had stopped improving.",
   cancel: "It was cancelled.",
 };
-
-export const cancelButton = (path) => action("Cancel", () => post(`${path}/cancel`).then(reload));
 
 function extendButton(job) {
   return action("Extend", async () => {
@@ -120,7 +120,7 @@ function details({ id, spec, result }, path) {
     result.models?.length > 0 && modelsCard(result.models),
     card(
       "Its specification",
-      "Post it to /v1/jobs to run the same search again.",
+      "The same search, as the API takes it.",
       h("pre", JSON.stringify(spec, null, 2)),
     ),
   ];
@@ -131,7 +131,7 @@ function finished(job, path, { tab, query, signal }) {
   const parts = {
     choose: ["Choose a point", () => chooser({ path, job, query, signal })],
     front: ["Trade-offs", () => figures(path, signal)],
-    progress: ["Progress", () => progressView(path, job, [job], signal)],
+    progress: ["Progress", () => progressView(path, job, [job], { signal })],
     details: ["Details", () => details(job, path)],
   };
   // The chooser of such a front is its figures.
@@ -139,7 +139,7 @@ function finished(job, path, { tab, query, signal }) {
   const size = tile(
     "Points on the front",
     count(result.front_size),
-    `${counted(result.candidates, "candidate")} in ${duration(job.progress.seconds)}`,
+    `${counted(result.candidates, "candidate")}${withEarlier(job) || ` in ${duration(job.progress.seconds)}`}`,
   );
   const first = spec.problem.kind === "separability" ? "front" : "choose";
   return [scoreTiles(result, size), tabs(path, parts, tab ?? first)];
@@ -151,26 +151,30 @@ function body(job, path, place) {
     return empty("Nothing was found", "This job was cancelled before it had a front.");
   return [
     job.error && problemNote(job.error),
-    (!job.error || job.progress.generations > 0) && progressView(path, job, [job], place.signal),
+    (!job.error || job.progress.generations > 0) && progressView(path, job, [job], place),
   ];
 }
 
 export async function jobView(place) {
   const path = `jobs/${place.id}`;
   if (place.tab === "front") loadPlotly().catch(() => {}); // the tab reports a failure
-  const job = await get(path, place.signal);
+  const [job] = await Promise.all([get(path, place.signal), loadMetrics()]);
   const { data, family, problem } = job.spec;
+  const status = liveBadge(job.status);
   const facts = [
-    badge(job.status),
+    status.element,
     GOALS[problem.kind],
-    h("a", { href: `#/tables/${data.dataset}` }, await tableName(data.dataset)),
+    await tableLink(data.dataset),
     job.comparison && h("a", { href: `#/comparisons/${job.comparison}` }, "Part of a comparison"),
-    job.extends && h("a", { href: `#/jobs/${job.extends}` }, "Extends an earlier job"),
+    job.extends && ["Extends ", recordLink(job.extends, "an earlier job")],
     moment(job.created_at),
   ];
+  const reading = (await tableOf(data.dataset)).warnings;
+  const said = [...reading, ...job.warnings, ...(job.result?.warnings ?? [])];
+  const back = h("a", { href: `#/tables/${data.dataset}` }, "Back to the set-up");
   return [
     heading(`Predicting “${data.target}” with ${familyName(family)}`, facts, actions(job, path)),
-    warnings([...job.warnings, ...(job.result?.warnings ?? [])]),
-    body(job, path, place),
+    warnings(said, back),
+    body(job, path, { ...place, onStatus: status.show }),
   ];
 }

@@ -1,12 +1,13 @@
 // The lists of tables, jobs, comparisons and models.
 
 import { action } from "../actions.js";
-import { get, post, tableName } from "../api.js";
+import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { isFinal, pause } from "../events.js";
 import { capital, count, counted, familyName, measure, moment } from "../format.js";
 import { progressBar } from "../progress.js";
-import { go } from "../router.js";
+import { comparisonName, dataOf, modelName, specOf, tableName } from "../records.js";
+import { go, reload } from "../router.js";
 import { empty } from "../states.js";
 import { badge, heading, table } from "../widgets.js";
 
@@ -78,14 +79,33 @@ function outcome(job) {
   );
 }
 
-function compareButton(body) {
-  const ticked = () => [...body.querySelectorAll("input:checked")].map((box) => box.value);
-  const button = action("Compare ticked jobs", async () =>
-    go(`/comparisons/${(await post("comparisons", { jobs: ticked() })).id}`),
-  );
-  button.disabled = true;
-  body.addEventListener("change", () => (button.disabled = ticked().length < 2));
-  return button;
+// The jobs to compare, on any page of the list.
+const ticked = new Set();
+
+function compareButtons(body) {
+  const button = action("Compare ticked jobs", async () => {
+    const { id } = await post("comparisons", { jobs: [...ticked] });
+    ticked.clear();
+    go(`/comparisons/${id}`);
+  });
+  const untick = h("button.link", { onclick: () => (ticked.clear(), reload()) });
+  function refresh() {
+    button.disabled = ticked.size < 2;
+    untick.hidden = !ticked.size;
+    untick.textContent = `Untick ${counted(ticked.size, "job")}`;
+  }
+  body.addEventListener("change", ({ target }) => {
+    ticked[target.checked ? "add" : "delete"](target.value);
+    refresh();
+  });
+  refresh();
+  return [untick, button];
+}
+
+/** The tables and the targets of these data specs, as two cells. */
+async function tablesAndTargets(data) {
+  const tables = await Promise.all(data.map(({ dataset }) => tableName(dataset)));
+  return [tables, data.map(({ target }) => target)].map((names) => [...new Set(names)].join(", "));
 }
 
 export const tableList = list({
@@ -105,26 +125,27 @@ export const jobList = list({
   row: async ({ id, spec }) => [
     h(
       "span.ticked",
-      h("input", { type: "checkbox", value: id, "aria-label": `Compare job ${id}` }),
+      h("input", {
+        type: "checkbox",
+        value: id,
+        checked: ticked.has(id),
+        "aria-label": `Compare job ${id}`,
+      }),
       link("jobs", { id }, familyName(spec.family)),
     ),
-    await tableName(spec.data.dataset),
-    spec.data.target,
+    ...(await tablesAndTargets([spec.data])),
   ],
   live: (job) => [badge(job.status), outcome(job)],
-  actions: compareButton,
+  actions: compareButtons,
   none: "A job searches one family of models for its best trade-offs.",
 });
 
 export const comparisonList = list({
   section: "comparisons",
-  names: ["Families", "Status", "Result"],
-  row: (item) => [
-    link(
-      "comparisons",
-      item,
-      item.spec.families.map(familyName).join(", ") || counted(item.jobs.length, "job"),
-    ),
+  names: ["Comparison", "Table", "Predicts", "Status", "Result"],
+  row: async (item) => [
+    link("comparisons", item, comparisonName(item)),
+    ...(await tablesAndTargets(await dataOf(item))),
   ],
   live: ({ status, tables, jobs, jobs_done }) => [
     badge(status),
@@ -135,7 +156,11 @@ export const comparisonList = list({
 
 export const modelList = list({
   section: "models",
-  names: ["Family", "How it was chosen"],
-  row: (item) => [link("models", item, item.family), item.explanation],
+  names: ["Model", "Table", "Predicts", "How it was chosen"],
+  row: async (item) => [
+    link("models", item, modelName(item)),
+    ...(await tablesAndTargets([(await specOf(item.job)).data])),
+    item.explanation,
+  ],
   none: "Keep a choice from a finished job, and its model is here to download.",
 });

@@ -1,12 +1,15 @@
 // A kept choice: its figures on the search and the test rows, and how to use it.
 
-import { deleteButton, downloadButton } from "../actions.js";
+import { deleteButton, downloadButton, renameButton } from "../actions.js";
 import { get } from "../api.js";
 import { confusionMatrix } from "../chooser/confusion.js";
+import { asWritten } from "../chooser/selection.js";
 import { choiceSnippets, useSnippets } from "../chooser/snippets.js";
 import { headlines, limitList } from "../chooser/summary.js";
 import { h } from "../dom.js";
 import { capital, count, counted, moment } from "../format.js";
+import { loadMetrics } from "../metrics.js";
+import { modelName, tableLink, tableOf } from "../records.js";
 import { warnings } from "../states.js";
 import { card, estimateText, heading, properties, table } from "../widgets.js";
 
@@ -14,12 +17,12 @@ const MOST_CLASSES_SIDE_BY_SIDE = 5;
 const ABOUT = {
   search: "The rows that the choice was made on, so these figures flatter it a little.",
   validation: "Rows held out of the search, for choosing.",
-  test: "Rows that neither the search nor the choice saw: expect this in use.",
+  test: "Rows held out of the search and the choice.",
 };
 
 function summary(model) {
   const splits = Object.keys(model.estimates);
-  const lines = Object.values(model.estimates).map(headlines);
+  const lines = Object.values(model.estimates).map((report) => headlines(report, model.selection));
   const rows = lines[0].map(([name, , format]) => [
     name,
     ...lines
@@ -38,13 +41,17 @@ function summary(model) {
   );
 }
 
-function matrices({ classes, estimates }) {
+function matrices({ classes, estimates }, hasWarnings) {
+  const about = {
+    ...ABOUT,
+    test: `${ABOUT.test} ${hasWarnings ? "Read the warnings above before you rely on them." : "Expect these rates on new rows like them."}`,
+  };
   const cards = ["test", "validation", "search"]
     .filter((split) => estimates[split]?.rates)
     .map((split) => {
       const matrix = confusionMatrix(classes);
       matrix.show(estimates[split]);
-      return card(`${capital(split)} rows`, ABOUT[split], matrix.element);
+      return card(`${capital(split)} rows`, about[split], matrix.element);
     });
   return (
     cards.length > 0 &&
@@ -62,32 +69,39 @@ function inside(model) {
   ]);
 }
 
-/** The selection as one would write it, without the fields that were left alone. */
-function asWritten({ confidence, ensemble, ...rest }) {
-  const isSet = (value) =>
-    value != null && (typeof value !== "object" || Object.keys(value).length > 0);
-  const given = (object) =>
-    Object.fromEntries(Object.entries(object).filter(([, value]) => isSet(value)));
-  return {
-    ...given({ ...rest, limits: rest.limits.map(given) }),
-    ...(confidence !== 0.95 && { confidence }),
-    ...(ensemble > 1 && { ensemble }),
-  };
+/** Where the model was chosen: a job or a comparison, and which table if that has several. */
+async function originOf(model, job) {
+  if (!model.comparison) return { path: `jobs/${model.job}` };
+  const path = `comparisons/${model.comparison}`;
+  const { spec } = await get(path);
+  return { path, dataset: spec.data.length > 1 ? job.spec.data.dataset : undefined };
 }
 
 export async function modelView({ id, signal }) {
   const path = `models/${id}`;
-  const model = await get(path, signal);
+  const [model] = await Promise.all([get(path, signal), loadMetrics()]);
+  const job = await get(`jobs/${model.job}`, signal);
+  const { data } = job.spec;
+  const [source, { path: origin, dataset }] = await Promise.all([
+    tableOf(data.dataset),
+    originOf(model, job),
+  ]);
+  const said = [...model.warnings, ...source.warnings, ...job.warnings];
   const file = `${id}.skerry`;
   const selection = asWritten(model.selection);
-  const back = `#/jobs/${model.job}/choose?${new URLSearchParams({ selection: JSON.stringify(selection) })}`;
+  const query = new URLSearchParams({
+    selection: JSON.stringify(selection),
+    ...(dataset && { dataset }),
+  });
   const facts = [
-    h("a", { href: back }, "Back to the chooser"),
-    counted(model.features.length, "column"),
+    h("a", { href: `#/${origin}/choose?${query}` }, "Back to the chooser"),
+    await tableLink(data.dataset),
+    `Predicts “${data.target}” with ${model.family}, from ${counted(model.features.length, "column")}`,
     moment(model.created_at),
   ];
   const actions = [
     downloadButton("Download the model", `${path}/file`, file, "button.primary"),
+    renameButton(path, model.name),
     deleteButton(
       "model",
       path,
@@ -96,15 +110,15 @@ export async function modelView({ id, signal }) {
     ),
   ];
   return [
-    heading(`Your ${model.family} model`, facts, actions),
-    warnings(model.warnings),
+    heading(modelName(model), facts, actions),
+    warnings(said),
     summary(model),
-    matrices(model),
+    matrices(model, said.length > 0),
     card("Use it", null, useSnippets(model, file)),
     h(
       "details.card",
       h("summary", "Make the same choice in code"),
-      h("div.stack", choiceSnippets(`jobs/${model.job}`, selection)),
+      h("div.stack", choiceSnippets(origin, selection, dataset)),
     ),
     h("details.card", h("summary", "What is inside"), inside(model)),
   ];

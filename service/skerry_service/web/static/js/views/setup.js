@@ -3,14 +3,16 @@
 import { deleteButton } from "../actions.js";
 import { get, post, Problem } from "../api.js";
 import { h } from "../dom.js";
-import { clearProblem, field, select, showProblem } from "../fields.js";
+import { clearProblem, namedField, select, showProblem, unfold } from "../fields.js";
 import { counted, moment } from "../format.js";
-import { go } from "../router.js";
+import { go, search } from "../router.js";
 import { columnsPart } from "../setup/columns.js";
+import { keepDraft } from "../setup/draft.js";
 import { familiesPart } from "../setup/families.js";
 import { goalPart } from "../setup/goal.js";
 import { optionsPart } from "../setup/options.js";
 import { warnings } from "../states.js";
+import { rereadForm } from "../upload.js";
 import { card, heading } from "../widgets.js";
 
 function likelyTarget(columns, wanted) {
@@ -33,15 +35,15 @@ async function start({ data, families, ...rest }) {
   return `/comparisons/${(await post("comparisons", { data: [data], families, ...rest })).id}`;
 }
 
-function searchForm(table, knownFamilies, knownObjectives, otherTables, wantedTarget) {
+function searchForm(table, knownFamilies, knownObjectives, otherTables, query) {
   const names = table.columns.map(({ name }) => [name, name]);
   const target = select(names, {
-    value: likelyTarget(table.columns, wantedTarget),
+    value: likelyTarget(table.columns, query.get("target")),
     onchange: suitTarget,
   });
   const columns = columnsPart(table.columns);
   const goal = goalPart(knownObjectives);
-  const families = familiesPart(knownFamilies, table.columns);
+  const families = familiesPart(knownFamilies, table.columns, query.get("family"));
   const more = optionsPart(table, otherTables);
   const button = h("button.primary.large", "Start the search");
   const trouble = h("div");
@@ -55,19 +57,21 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, wantedTa
     goal.suit(table.columns[target.selectedIndex], table.columns.length);
     suitGoal();
   }
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (button.ariaBusy) return;
-    button.ariaBusy = "true";
-    clearProblem(form);
+  async function submit() {
     const data = {
       dataset: table.id,
       target: target.value,
       ...columns.read(target.value),
       ...more.data(),
     };
-    const spec = { data, families: families.read(), problem: goal.read(), search: more.search() };
-    await start(spec).then(go, (problem) => showProblem(form, problem, trouble));
+    return start({ data, families: families.read(), problem: goal.read(), search: more.search() });
+  }
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    clearProblem(form);
+    await submit().then(go, (problem) => showProblem(form, problem, trouble));
     button.ariaBusy = null;
   }
   goal.element.addEventListener("change", suitGoal);
@@ -84,7 +88,7 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, wantedTa
     card(
       "Say what to predict",
       null,
-      h("div.fields.wide", field("data.target", "Target column", target)),
+      h("div.fields.wide", namedField("data.target", target)),
       goal.element,
     ),
     card(
@@ -96,6 +100,9 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, wantedTa
     trouble,
     button,
   );
+  // A browser says nothing of an invalid field that is folded away.
+  form.addEventListener("invalid", (event) => unfold(event.target), { capture: true });
+  keepDraft(form, `setup-${table.id}`);
   return form;
 }
 
@@ -112,12 +119,13 @@ export async function setupView({ id, query, signal }) {
   return [
     heading(table.name, facts, deleteButton("table", path, "This cannot be undone.", "/tables")),
     warnings(table.warnings),
+    rereadForm(id, signal, search),
     searchForm(
       table,
       families,
       objectives,
       tables.items.filter((other) => other.id !== id),
-      query.get("target"),
+      query,
     ),
   ];
 }

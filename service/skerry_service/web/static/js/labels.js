@@ -1,0 +1,27 @@
+// The label of the control for each field of a request. Forms and messages both use these.
+
+export const LABELS = {
+  delimiter: "Separator",
+  decimal: "Decimal mark",
+  header: "Line of column names",
+  encoding: "Encoding",
+  sheet: "Sheet",
+  "data.target": "Target column",
+  "data.kinds": "Read as",
+  "data.ignore": "Use",
+  "data.test_dataset": "Test rows come from",
+  "data.test_fraction": "Test rows, %",
+  "data.validation_fraction": "Validation rows, %",
+  "data.split": "Hold rows out",
+  "data.order_by": "Last by",
+  "data.group": "Keep together rows that share",
+  "family.columns": "Your model's probabilities",
+  "family.score_type": "The columns hold",
+  "problem.kind": "Goal",
+  "search.generations": "Generations",
+  "search.max_seconds": "Time limit, seconds",
+  "search.max_rows": "Most rows to search on",
+  "search.seed": "Seed",
+  confidence: "How sure a limit must be",
+  priors: "Share of cases in use",
+};

@@ -1,0 +1,58 @@
+// Which columns hold the user's own model's scores, and of what kind.
+
+import { Problem } from "../api.js";
+import { h } from "../dom.js";
+import { field, namedField, select } from "../fields.js";
+import { LABELS } from "../labels.js";
+
+const MOST_COLUMNS = 100;
+const TYPES = [
+  ["", "Automatic"],
+  ["probabilities", "Probabilities"],
+  ["log_probabilities", "Log-probabilities"],
+  ["logits", "Logits"],
+  ["margins", "Margins, or any other score"],
+];
+
+function requireDistinct(bound) {
+  const twice = [...Map.groupBy(bound, ([label]) => label)].find(([, uses]) => uses.length > 1);
+  if (!twice) return;
+  const [label, [[, first], [, second]]] = twice;
+  const detail = `“${label}” is typed for both “${first}” and “${second}”. A class has one column.`;
+  throw new Problem({ title: "One class, two columns", detail, field: "family.columns" });
+}
+
+export function scoresPart(columns) {
+  const inputs = columns
+    .filter(({ kind }) => kind === "number")
+    .slice(0, MOST_COLUMNS)
+    .map(({ name }) => [
+      name,
+      h("input", { placeholder: "not a score", "aria-label": `The class of ${name}` }),
+    ]);
+  const type = select(TYPES);
+  const hint =
+    "Type the class whose score each column holds. Columns that are named after their classes need nothing.";
+  const element = h(
+    "fieldset.stack",
+    { "data-field": "family.columns" },
+    h("legend", LABELS["family.columns"]),
+    h("p.hint", hint),
+    h(
+      "div.fields",
+      inputs.map(([name, input]) => field(null, name, input)),
+    ),
+    h("div.fields", namedField("family.score_type", type)),
+  );
+  function read() {
+    const bound = inputs
+      .filter(([, input]) => input.value)
+      .map(([name, input]) => [input.value, name]);
+    requireDistinct(bound);
+    return {
+      columns: bound.length ? Object.fromEntries(bound) : undefined,
+      score_type: type.value || undefined,
+    };
+  }
+  return { element, read };
+}
