@@ -1,6 +1,13 @@
 // Selections as plain values: how one would write one, and whether two ask the same.
 
-const DEFAULTS = { confidence: 0.95, ensemble: 1, tolerance: 0, standard_errors: 0 };
+const DEFAULTS = {
+  confidence: 0.95,
+  ensemble: 1,
+  rule_by_group: false,
+  each_group: false,
+  tolerance: 0,
+  standard_errors: 0,
+};
 const SIDES = ["min", "max"];
 
 const isEmpty = (value) =>
