@@ -1,6 +1,7 @@
 """Families side by side."""
 
 from datetime import datetime
+from itertools import pairwise
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -46,7 +47,10 @@ class Difference(Answer):
     leader: str
     other: str
     estimate: Estimate
-    distinguishable: bool | None = Field(description="Null where there is no interval over rows.")
+    distinguishable: bool | None = Field(
+        description="Whether the gap is more than chance, at 95% for all of a table's gaps "
+        "together. Null where there is no interval over rows."
+    )
     other_is_better_at: list[Mistake] = Field(
         default_factory=list, description="The mistakes that `other` can keep rarer."
     )
@@ -54,15 +58,45 @@ class Difference(Answer):
 
 class ComparisonTable(Answer):
     dataset: str
+    dataset_name: str | None = Field(None, description="Numbered if it repeats: `a.csv (2)`.")
     split: Split
     measure: Measure
     entries: list[Entry]
     values: list[Estimate]
+    best_models: list[dict[str, float | None]] = Field(
+        default_factory=list,
+        description="In a data set's first table, for each entry's best model by the search rows: "
+        "`accuracy`, `log_loss` and `auc` on this split, or `rmse` and `mae`.",
+    )
     delta: list[list[Estimate]] | None = Field(None, description="δ(i, j), for G only.")
     ranking: list[str] = Field(description="Labels, best first.")
     differences: list[Difference] = Field(default_factory=list)
     verdict: str
     warnings: list[str] = Field(default_factory=list)
+
+
+class OverallEntry(Answer):
+    """One family across the data sets."""
+
+    label: str
+    ranks: list[float] = Field(description="On each data set: 1 is best, and ties share theirs.")
+    mean_rank: float
+    wins: int = Field(description="The data sets on which it is first alone.")
+    p_value: float | None = Field(
+        description="Of the sign test against the leader, corrected for the number of pairs."
+    )
+    distinguishable: bool | None = Field(description="From the leader, for which it is null.")
+
+
+class OverallRanking(Answer):
+    """The families ranked across data sets."""
+
+    split: Split
+    measure: Measure
+    datasets: list[str] = Field(description="Those on which every family has a figure.")
+    entries: list[OverallEntry] = Field(description="Best first.")
+    p_value: float = Field(description="Of Friedman's test that all the families are alike.")
+    verdict: str
 
 
 class Comparison(Answer):
@@ -75,7 +109,19 @@ class Comparison(Answer):
     tables: list[ComparisonTable] = Field(
         default_factory=list, description="For each data set, the test table comes first."
     )
+    overall: OverallRanking | None = Field(None, description="With two data sets or more.")
     error: ProblemDetails | None = None
     warnings: list[str] = Field(default_factory=list)
     created_at: datetime
     finished_at: datetime | None = None
+
+
+def by_dataset(tables: list[ComparisonTable]) -> list[list[ComparisonTable]]:
+    """Each data set's tables, which end with that of the search rows. One may enter twice."""
+    ends = [i + 1 for i, table in enumerate(tables) if table.split == "search"]
+    return [tables[start:end] for start, end in pairwise([0, *ends])]
+
+
+def ranked_labels(tables: list[ComparisonTable]) -> list[str]:
+    """Of one data set: its first table's ranking, then any entry that only later tables have."""
+    return list(dict.fromkeys(label for table in tables for label in table.ranking))

@@ -24,7 +24,12 @@ DEMO_SEARCH = {"generations": 4, "cost_samples": 500}
 
 @dataclass
 class Search:
-    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None
+    target: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN", help="The column to predict. With several files, one or one each."
+        ),
+    ] = None
     test: Annotated[
         Path | None,
         Option(metavar="FILE", exists=True, dir_okay=False, help="Test rows. Default: a quarter."),
@@ -65,12 +70,12 @@ class Search:
     ] = None
 
     def spec(self, **sections: dict[str, Any]) -> dict[str, Any]:
-        if self.target is None:
+        if not self.target:
             raise typer.BadParameter("Name the column to predict.", param_hint="--target")
         objectives = self.objective
         spec: dict[str, dict[str, Any]] = {
             "data": {
-                "target": self.target,
+                "target": self.target[-1],
                 "ignore": self.ignore or [],
                 "group": self.group,
                 "weight": self.row_weight,
@@ -100,6 +105,19 @@ class Search:
             notation.objective(each, known) if each in self.objective else each for each in given
         ]
         return spec["problem"] | {"objectives": spelt}
+
+    def for_each(self, files: list[Path]) -> list[dict[str, str]]:
+        """The fields of `data` that are each file's own."""
+        targets = self.target or []
+        if len(files) > 1 and (self.test or self.validation):
+            detail = "They go with one FILE. With several, each holds out its own rows."
+            raise typer.BadParameter(detail, param_hint="--test and --validation")
+        if len(files) == 1 or len(targets) == 1:
+            return [{} for _ in files]
+        if len(targets) != len(files):
+            detail = f"Give one for all {len(files)} files or one for each, not {len(targets)}."
+            raise typer.BadParameter(detail, param_hint="--target")
+        return [{"target": target} for target in targets]
 
     def tables(self, client: "Client", file: Path, reading: Reading) -> dict[str, Any]:
         files = {"dataset": file, "test_dataset": self.test, "validation_dataset": self.validation}
@@ -167,7 +185,8 @@ def run(
 
 def compare(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", exists=True, dir_okay=False, help="The table.")
+        list[Path] | None,
+        Argument(metavar="[FILE]...", exists=True, dir_okay=False, help="One table or more."),
     ] = None,
     *,
     family: Annotated[
@@ -183,19 +202,23 @@ def compare(
     ending: Ending,
     server: Server,
 ) -> None:
-    """Rank several families on a table, on the same held-out rows."""
+    """Rank several families on each table's held-out rows, and across the tables."""
     ending.check(server)
     if job and not (file or family or seed) and search == Search():
         with server.for_records(runner=True) as client:
             return ending.follow(client.compare_jobs(job))
-    if job or file is None:
+    if job or not file:
         raise typer.BadParameter("Give either a FILE with its options, or --job for each job.")
     spec = search.spec()
+    own_fields = search.for_each(file)
     with server.for_searching() as client:
         spec["problem"] = search.problem(client, spec)
-        data = spec.pop("data") | search.tables(client, file, reading)
-        families = family or DEFAULT_FAMILIES
-        comparison = client.compare([data], data["target"], families, seeds=seed or (), **spec)
+        shared, families = spec.pop("data"), family or DEFAULT_FAMILIES
+        data = [
+            shared | own | search.tables(client, path, reading)
+            for path, own in zip(file, own_fields, strict=True)
+        ]
+        comparison = client.compare(data, shared["target"], families, seeds=seed or (), **spec)
         return ending.follow(comparison)
 
 

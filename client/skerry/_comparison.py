@@ -55,7 +55,12 @@ class Comparison(comparisons.Comparison, Run):
         return min(share, 1.0), " · ".join(parts)
 
     def _warnings(self) -> list[str]:
-        return self.warnings + [message for table in self.tables for message in table.warnings]
+        has_several = len(comparisons.by_dataset(self.tables)) > 1
+        return self.warnings + [
+            f"On {table.dataset_name!r}: {message}" if has_several else message
+            for table in self.tables
+            for message in table.warnings
+        ]
 
     def __repr__(self) -> str:
         return f"<Comparison {self.id} of {len(self.jobs)} jobs {self.status}>"

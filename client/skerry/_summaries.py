@@ -1,11 +1,17 @@
 """What printing a job, a comparison or a model shows. The command line shows the same."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from skerry._progress import in_full
 from skerry._text import number, paragraphs, point, printable, table, with_interval
 from skerry_schema.base import Estimate, Label, Split, text_of
-from skerry_schema.comparisons import Comparison, ComparisonTable
+from skerry_schema.comparisons import (
+    Comparison,
+    ComparisonTable,
+    OverallRanking,
+    by_dataset,
+    ranked_labels,
+)
 from skerry_schema.errors import quoted
 from skerry_schema.jobs import Job, JobResult
 from skerry_schema.selections import Choice, Limit, LimitReport, SplitReport
@@ -56,29 +62,53 @@ def comparison_summary(comparison: Comparison) -> str:
     )
     if not comparison.tables:
         return paragraphs(title, printable(comparison.error.detail) if comparison.error else None)
-    by_dataset: dict[str, list[ComparisonTable]] = {}
-    for each in comparison.tables:
-        by_dataset.setdefault(each.dataset, []).append(each)
+    datasets = by_dataset(comparison.tables)
     sections = [
-        paragraphs(f"Data set {dataset}" if len(by_dataset) > 1 else None, _ranking(tables))
-        for dataset, tables in by_dataset.items()
+        paragraphs(_heading(tables[0]) if len(datasets) > 1 else None, _ranking(tables))
+        for tables in datasets
     ]
     first = comparison.tables[0]
     legend = [MEANINGS[first.measure], *([DELTA_MEANING] if first.delta else [])]
+    if first.best_models:
+        names = ", ".join(first.best_models[0])
+        legend.append(f"{names}: of each family's best model, on the {first.split} rows.")
     legend += _coverage({each.split: each.values[0] for each in comparison.tables})
-    return paragraphs(title, *sections, "\n".join(legend))
+    return paragraphs(title, *sections, _overall(comparison.overall), "\n".join(legend))
+
+
+def _heading(first: ComparisonTable) -> str:
+    return printable(f"Data set {first.dataset_name} ({first.dataset})")
+
+
+def _overall(overall: OverallRanking | None) -> str | None:
+    if overall is None:
+        return None
+    rows = (
+        [e.label, f"{e.mean_rank:.2f}", e.wins, "" if e.p_value is None else number(e.p_value)]
+        for e in overall.entries
+    )
+    ranks = table(["family", "mean rank", "wins", "p against the leader"], rows)
+    return paragraphs("All data sets", ranks, printable(overall.verdict))
 
 
 def _ranking(tables: list[ComparisonTable]) -> str:
-    """One data set: every split's measure, and the first split's δ and verdict."""
+    """One data set: every split's measure, and the first split's best models, δ and verdict."""
     main = tables[0]
-    values = [dict(zip(_labels(each), each.values, strict=True)) for each in tables]
-    header = ["family", *(f"{each.split} {each.measure}" for each in tables)]
+    columns = {
+        f"{each.split} {each.measure}": _by_label(each, map(with_interval, each.values))
+        for each in tables
+    }
+    for name in main.best_models[0] if main.best_models else ():
+        columns[name] = _by_label(main, (number(model[name]) for model in main.best_models))
     rows = (
-        [label, *(with_interval(each[label]) if label in each else "" for each in values)]
-        for label in main.ranking
+        [label, *(column.get(label, "") for column in columns.values())]
+        for label in ranked_labels(tables)
     )
-    return paragraphs(table(header, rows), _delta(main), printable(main.verdict))
+    return paragraphs(table(["family", *columns], rows), _delta(main), printable(main.verdict))
+
+
+def _by_label(comparison: ComparisonTable, cells: Iterable[str]) -> dict[str, str]:
+    return dict(zip(_labels(comparison), cells, strict=True))
 
 
 def _labels(comparison: ComparisonTable) -> list[str]:

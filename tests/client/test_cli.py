@@ -47,6 +47,19 @@ def test_the_demo_prints_held_out_figures_and_writes_a_report(
     assert "<html" in (tmp_path / "skerry-report.html").read_text()
 
 
+def test_several_files_are_ranked_together(skerry, pets, pets_file, tmp_path):
+    target = pets.columns[-1]
+    pets.rename(columns={target: "kind"})[::2].to_csv(tmp_path / "half.csv", index=False)
+    command = ["compare", pets_file, "half.csv", "--family", "knn", "--family", "mlr", *SMALL]
+    out = skerry(*command, "--target", target, "--target", "kind").out
+    assert "Data set half.csv (data_" in out
+    assert re.search(r"test G +search G +accuracy +log_loss +auc\n", out)
+    assert re.search(r"mean rank +wins.*\n\w+ +1\.[05]0", out)
+    assert "at least 6 data sets" in out
+    assert "On 'half.csv'" in skerry(*command, "--target", target, code=2).err
+    assert "one for each" in skerry(*command, *["--target", target] * 3, code=2).err
+
+
 def test_from_a_file_to_predictions(skerry, pets, pets_file, tmp_path):
     command = ["compare", pets_file, "--target", "pet", "--family", "knn", "--family", "mlr"]
     comparison = json.loads(skerry(*command, *SMALL, "--json").out)

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -47,7 +48,9 @@ def test_g_of_one_member_with_many_classes_is_its_corner(n_classes, rate):
 
 
 def test_fronts_orders_of_magnitude_apart_each_get_a_figure_and_the_identity_holds():
-    sample = Coverage([front(8, 0.02), front(8, 0.3), front(8, 0.3, seed=1)])
+    sample = Coverage(
+        [partial(front, 8, 0.02), partial(front, 8, 0.3), partial(front, 8, 0.3, seed=1)]
+    )
     g = [sample.share(covered) for covered in sample.covered]
     assert g[0].log10 - g[1].log10 > 5
     assert all(estimate.low > 0.8 * estimate.value for estimate in g)

@@ -7,7 +7,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, log_loss, mean_squared_error, roc_auc_score
 
-from skerry_engine.comparison.tables import check_comparable
+from skerry_engine.comparison.comparable import check_comparable
 from skerry_engine.families.linear import Mlr
 from skerry_engine.formats.front import read_front, write_front
 from skerry_engine.indicators import coverage

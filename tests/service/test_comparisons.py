@@ -33,6 +33,23 @@ def test_a_batch_ranks_each_data_set_over_its_seeds(live, datasets, batch):
         assert found == [(table["dataset"], "mlr", seed) for seed in (0, 1)]
 
 
+def test_a_batch_is_ranked_across_its_data_sets_by_name(live, datasets, batch):
+    comparison = live.get(batch)
+    tables, overall = (
+        [t for t in comparison["tables"] if t["split"] == "test"],
+        comparison["overall"],
+    )
+    assert (tables[1]["dataset_name"], overall["datasets"]) == ("ripley", datasets)
+    assert sum(entry["mean_rank"] for entry in overall["entries"]) == 1 + 2 + 3
+    assert "at least 7 data sets" in overall["verdict"]
+    figure, *others = live.get(f"{batch}/figures")
+    assert (figure["name"], figure["caption"]) == ("overall", overall["verdict"])
+    assert figure["figure"]["data"][1]["x"] == [entry["mean_rank"] for entry in overall["entries"]]
+    assert others[-1]["title"].endswith(": ripley")
+    report = live.http.get(f"{batch}/report").text
+    assert all(text in report for text in (overall["verdict"], "<th>Mean rank", "<th>Log loss"))
+
+
 def test_one_stream_follows_the_whole_batch(live, batch):
     events = list(live.events(batch))
     own = [event["status"] for event in events if event["job"] is None]
@@ -42,7 +59,8 @@ def test_one_stream_follows_the_whole_batch(live, batch):
 
 
 def test_a_selection_on_a_batch_names_its_data_set(live, datasets, batch):
-    assert datasets[1] in refusal(live.http.post(f"{batch}/selections", json={}), "invalid_request")
+    detail = refusal(live.http.post(f"{batch}/selections", json={}), "invalid_request")
+    assert f"{datasets[1]} (ripley)" in detail
     model = live.post(f"{batch}/selections?dataset={datasets[1]}", {"method": "min_cost"})
     assert live.get(f"/v1/jobs/{model['job']}")["spec"]["data"]["dataset"] == datasets[1]
 
@@ -67,7 +85,14 @@ def test_jobs_with_other_classes_are_refused_by_name(live, datasets):
     other = live.upload(TABLE.replace(",a\n", ",z\n"))
     jobs = [id_of(live.submit(job_spec(dataset))) for dataset in (datasets[0], other)]
     detail = refusal(live.http.post("/v1/comparisons", json={"jobs": jobs}), "not_comparable")
-    assert all(job in detail for job in jobs)
+    assert f"'knn' ({jobs[0]}) and 'knn (2)' ({jobs[1]})" in detail
+
+
+def test_a_refusal_says_which_of_several_data_sets_it_means(live, datasets):
+    spec = batch_spec(datasets, ["knn"])
+    spec["data"][1]["target"] = "absent"
+    detail = refusal(live.http.post("/v1/comparisons", json=spec), "unknown_column")
+    assert detail.startswith("On 'ripley': ")
 
 
 def test_cancelling_a_batch_cancels_its_jobs(live, datasets):

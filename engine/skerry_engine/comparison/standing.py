@@ -4,16 +4,46 @@ import math
 from dataclasses import dataclass, field
 
 from skerry_schema.base import Estimate
-from skerry_schema.comparisons import Difference
+from skerry_schema.comparisons import Difference, Mistake
 
 
 @dataclass
 class Standing:
+    """The entries' figures, and how far each is behind the leader."""
+
+    labels: list[str]
     values: list[Estimate]
     delta: list[list[Estimate]] | None = None
-    differences: list[Difference] = field(default_factory=list)  # in ranking order
+    # For G: by entry, the mistakes that it keeps rarer than the leader does.
+    better_at: dict[int, list[Mistake]] = field(default_factory=dict)
+    # By entry, once the rows have been resampled: its gap, and whether that is more than chance.
+    tested: dict[int, tuple[Estimate, bool]] = field(default_factory=dict)
+
+    def merits(self) -> list[tuple[float, float]]:
+        """Higher for a better entry; by logarithm, since G can be below the smallest float."""
+        return [(-math.inf if v.log10 is None else v.log10, v.value or 0) for v in self.values]
 
     def order(self) -> list[int]:
-        """Best first; by logarithm, since G can be below the smallest float."""
-        merits = [(-math.inf if v.log10 is None else v.log10, v.value or 0) for v in self.values]
-        return sorted(range(len(merits)), key=merits.__getitem__, reverse=True)
+        """Best first, and by label in a tie, so that the order of the request does not matter."""
+        by_label = sorted(range(len(self.labels)), key=self.labels.__getitem__)
+        return sorted(by_label, key=self.merits().__getitem__, reverse=True)
+
+    def differences(self) -> list[Difference]:
+        """In ranking order. None if the measure is undefined."""
+        leader, *others = self.order()
+        if (best := self.values[leader].value) is None:
+            return []
+        differences = []
+        for other in others:
+            untested = Estimate.exact(best - (self.values[other].value or 0)), None
+            gap, is_apart = self.tested.get(other, untested)
+            differences.append(
+                Difference(
+                    leader=self.labels[leader],
+                    other=self.labels[other],
+                    estimate=gap,
+                    distinguishable=is_apart,
+                    other_is_better_at=self.better_at.get(other, []),
+                )
+            )
+        return differences

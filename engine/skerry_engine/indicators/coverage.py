@@ -9,7 +9,7 @@ G(A) − G(B) = δ(A, B) − δ(B, A) exactly. Weights are logarithms: G can be 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -25,6 +25,7 @@ UNDEFINED = Estimate(value=None, low=None, high=None, covers="nothing")
 # Streams of samples. The one that G is reported on steers nothing.
 REPORTED, RUNNING, RESAMPLED = 101, 102, 103
 
+AIMED = 4_000  # samples inside the corners of a front that uniform ones seldom hit
 _RARE = 0.01
 _UNIFORM = 20_000
 
@@ -84,31 +85,33 @@ class Coverage:
 
     def __init__(
         self,
-        fronts: Sequence[np.ndarray],
+        fronts: Sequence[Callable[[], np.ndarray]],
         *,
         uniform: int = _UNIFORM,
-        aimed: int = 4_000,
+        aimed: int = AIMED,
         stream: int = REPORTED,
     ) -> None:
-        plain = uniform_samples(fronts[0].shape[1], uniform, stream)
-        indexes = [Index.over(front) for front in fronts]
-        covered = np.array([index.covers(plain) for index in indexes])
-        rng = np.random.default_rng([stream, 1])
-        strata, aimed_at = [plain], []
-        for i in np.flatnonzero(covered.mean(axis=1) < _RARE).tolist():
-            shares = log_corner_shares(fronts[i])
-            if np.isfinite(total := log_sum(shares)):
-                strata.append(_corner_samples(fronts[i], np.exp(shares - total), aimed, rng))
-                aimed_at.append((i, total))
-        self._samples = samples = np.concatenate(strata)
-        extra = samples[len(plain) :]
-        self.covered = np.hstack([covered, [index.covers(extra) for index in indexes]])
-        self._ends = np.cumsum([len(stratum) for stratum in strata])
+        """Each of `fronts` gives rates (n, n_cells) when called, so only one is held at a time."""
+        rng, covered, strata, aimed_at = np.random.default_rng([stream, 1]), [], [], {}
+        for i, front in enumerate(fronts):
+            rates = front()
+            plain, index = uniform_samples(rates.shape[1], uniform, stream), Index.over(rates)
+            covered.append(index.covers(plain))
+            if covered[i].mean() < _RARE:
+                shares = log_corner_shares(rates)
+                if np.isfinite(total := log_sum(shares)):
+                    strata.append(_corner_samples(rates, np.exp(shares - total), aimed, rng))
+                    aimed_at[i] = total
+        self._samples = samples = np.concatenate([plain, *strata])
+        self._ends = np.cumsum([len(stratum) for stratum in (plain, *strata)])
         log_density = np.full(len(samples), math.log(len(plain)))
-        for i, total in aimed_at:
-            inside = self.covered[i]
-            corners = indexes[i].count_below(samples[inside])
-            log_density[inside] = np.logaddexp(log_density[inside], np.log(aimed * corners) - total)
+        for i, front in enumerate(fronts if strata else ()):
+            index = index if len(fronts) == 1 else Index.over(front())
+            inside = covered[i] = np.append(covered[i], index.covers(samples[len(plain) :]))
+            if i in aimed_at:
+                own = np.log(aimed * index.count_below(samples[inside])) - aimed_at[i]
+                log_density[inside] = np.logaddexp(log_density[inside], own)
+        self.covered = np.array(covered)
         self._log_weights = np.where((samples <= 1).all(axis=1), -log_density, -np.inf)
 
     def share(self, amounts: np.ndarray) -> Estimate:
@@ -132,7 +135,7 @@ class Coverage:
 def g_of(rates: np.ndarray, **sampling: int) -> Estimate:
     if not _has_rates(rates):
         return UNDEFINED
-    coverage = Coverage([rates], **sampling)
+    coverage = Coverage([lambda: rates], **sampling)
     return coverage.share(coverage.covered[0])
 
 

@@ -6,6 +6,7 @@ the islands never wait for a merge.
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, Protocol, TypeVar
 
 from skerry_engine.problems.base import Problem
@@ -64,7 +65,8 @@ class SearchLoop(Generic[Result]):
         try:
             self._run_rounds()
             stopped_by = self._reason_to_stop()
-            parts = self._wait(self._executor.start_scoring(inherited))
+            # The search is complete by now, and a cancel would only lose its held-out figures.
+            parts = self._wait(self._executor.start_scoring(inherited), Cancelled)
         except Cancelled:
             stopped_by, parts = "cancel", None
         return self._executor.conclude(stopped_by, self._clock.seconds(), parts)
@@ -91,11 +93,12 @@ class SearchLoop(Generic[Result]):
         this = self._schedule.next_round(number, start, statistics.plateau_at)
         return this if this.generations and self._clock.allows(this, bool(under_way)) else None
 
-    def _wait(self, pending: Pending) -> Pending:
-        self._callback(self)
-        while not self._executor.wait(pending):
-            self._callback(self)
-        return pending
+    def _wait(self, pending: Pending, *ignored: type[Exception]) -> Pending:
+        while True:
+            with suppress(*ignored):
+                self._callback(self)
+            if self._executor.wait(pending):
+                return pending
 
     def _reason_to_stop(self) -> StoppedBy:
         if self.statistics.generations >= self._schedule.total:

@@ -10,6 +10,7 @@ from skerry_engine.formats.front import read_front
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
+from skerry_service.comparisons.names import dataset_names, on_dataset
 from skerry_service.comparisons.store import members_of
 from skerry_service.jobs.store import why_no_front
 from skerry_service.storage.backend import Backend
@@ -18,7 +19,7 @@ from skerry_service.storage.backend import Backend
 def rank(backend: Backend, id: str) -> tuple[list[ComparisonTable], list[str]]:
     """Rank the comparison's fronts. Also returns a warning for each job that did not succeed."""
     members = _members(backend, id)
-    warnings = [_warning(member) for member in members if member.status != "succeeded"]
+    warnings = _warnings(members, _names(backend, members))
     tables = [
         table
         for section in _sections(members)
@@ -37,11 +38,12 @@ def outcomes_to_choose_from(backend: Backend, id: str, dataset: str | None) -> d
         return _outcomes(backend, wanted[0])
     if not sections:
         raise Refusal("not_ready", f"No job of comparison {id!r} has a front to choose from.")
-    names = list(dict.fromkeys(section[0].dataset for section in sections))
     if wanted and len({section[0].dataset for section in wanted}) == 1:
         detail = "This data set enters the comparison twice. Compare the jobs of one, by `jobs`."
     else:
-        detail = f"Set `dataset` to one of this comparison's data sets: {quoted(names)}."
+        names = _names(backend, [section[0] for section in sections])
+        choices = quoted(f"{id} ({name})" for id, name in names.items())
+        detail = f"Set `dataset` to the id of one of this comparison's data sets: {choices}."
     raise Refusal("invalid_request", detail, "dataset")
 
 
@@ -70,8 +72,18 @@ def _outcomes(backend: Backend, section: list[Row]) -> dict[str, Outcome]:
     return {member.job: backend.load(member.outcome, read_front) for member in section}
 
 
+def _names(backend: Backend, members: Sequence[Row]) -> dict[str, str]:
+    with backend.database.read() as connection:
+        return dataset_names(connection, [member.dataset for member in members])
+
+
+def _warnings(members: Sequence[Row], names: dict[str, str]) -> list[str]:
+    unfinished = [member for member in members if member.status != "succeeded"]
+    return [on_dataset(names, member.dataset, _warning(member)) for member in unfinished]
+
+
 def _warning(member: Row) -> str:
     name = f"{member.label!r} (job {member.job})"
     if _has_front(member):
-        return f"{name} was cancelled, and enters with the front that it had by then."
+        return f"{name} was cancelled, and enters the search table with the front it had by then."
     return f"{name} is left out: {why_no_front(member)}"

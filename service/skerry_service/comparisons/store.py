@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, Row, select, update
 
+from skerry_engine.comparison.overall import overall_ranking
 from skerry_schema.base import FINAL_STATUSES
-from skerry_schema.comparisons import Comparison
+from skerry_schema.comparisons import Comparison, ComparisonTable, by_dataset
 from skerry_schema.errors import Refusal
+from skerry_service.comparisons.names import dataset_names, numbered
 from skerry_service.queue import lifecycle
 from skerry_service.storage import ownership
 from skerry_service.storage.backend import Backend
@@ -50,11 +52,23 @@ def members_of(connection: Connection, id: str, *job_columns: str) -> Sequence[R
     return connection.execute(query).all()
 
 
+def _named_tables(connection: Connection, row: Row) -> list[ComparisonTable]:
+    tables = [ComparisonTable.model_validate(table) for table in row.result or []]
+    sections, names = by_dataset(tables), dataset_names(connection, [t.dataset for t in tables])
+    wanted = [names[section[0].dataset] for section in sections]
+    for section, name in zip(sections, numbered(wanted), strict=True):
+        for table in section:
+            table.dataset_name = name
+    return tables
+
+
 def _describe(connection: Connection, row: Row) -> Comparison:
     statuses = {member.job: member.status for member in members_of(connection, row.id, "status")}
+    tables = _named_tables(connection, row)
     extras = {
         "jobs": list(statuses),
         "jobs_done": sum(status in FINAL_STATUSES for status in statuses.values()),
-        "tables": row.result or [],
+        "tables": tables,
+        "overall": overall_ranking([first for first, *_ in by_dataset(tables)]),
     }
     return Comparison.model_validate(row._asdict() | extras)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, insert
 
-from skerry_engine.comparison.tables import check_comparable
+from skerry_engine.comparison.comparable import check_comparable
 from skerry_engine.specs.budget import with_equal_candidates
 from skerry_engine.specs.resolve import as_stored
 from skerry_schema.comparisons import ComparisonSpec
+from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import DataSpec, FamilySpec, JobSpec
+from skerry_service.comparisons.names import dataset_names, numbered, on_dataset
 from skerry_service.config.enforcement import limit_error
 from skerry_service.jobs.submission import NewJob, check, require_queue_room
 from skerry_service.queue import lifecycle
@@ -17,7 +19,7 @@ from skerry_service.storage import ownership
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.idempotency import Draft
 from skerry_service.storage.ownership import Caller
-from skerry_service.storage.schema import comparisons, jobs, members
+from skerry_service.storage.schema import comparisons, datasets, jobs, members
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def draft(backend: Backend, caller: Caller, spec: ComparisonSpec) -> Draft:
     row = ownership.new_row("cmp", caller) | {
         "status": "queued",
         "spec": spec.model_dump(mode="json"),
-        "warnings": list(dict.fromkeys(each for job in new_jobs for each in job.warnings)),
+        "warnings": _warnings(backend, planned),
     }
 
     def store(connection: Connection) -> str:
@@ -53,15 +55,20 @@ def draft(backend: Backend, caller: Caller, spec: ComparisonSpec) -> Draft:
 
 def unique_labels(families: list[FamilySpec]) -> list[str]:
     """Each family's label or name, numbered from its second use on: `mlp`, `mlp (2)`."""
-    wanted = [family.label or family.name for family in families]
-    labels: list[str] = []
-    for name in wanted:
-        label, number = name, 1
-        while label in labels or (number > 1 and label in wanted):
-            number += 1
-            label = f"{name} ({number})"
-        labels.append(label)
-    return labels
+    return numbered([family.label or family.name for family in families])
+
+
+def _warnings(backend: Backend, planned: list[Member]) -> list[str]:
+    """Those of the new jobs, each once."""
+    with backend.database.read() as connection:
+        names = dataset_names(connection, [member.dataset for member in planned])
+    warnings = (
+        on_dataset(names, member.dataset, warning)
+        for member in planned
+        if isinstance(member.job, NewJob)
+        for warning in member.job.warnings
+    )
+    return list(dict.fromkeys(warnings))
 
 
 def _job_id(connection: Connection, caller: Caller, job: NewJob | str, batch: str) -> str:
@@ -74,13 +81,11 @@ def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[M
     _require_size(len(spec.jobs), backend.settings)
     with backend.database.read() as connection:
         rows = [ownership.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
-    specs = {row.id: as_stored(JobSpec.model_validate(row.spec)) for row in rows}
-    _check_alike(backend, caller, specs)
-    families, dataset = [specs[id].family for id in spec.jobs], specs[spec.jobs[0]].data.dataset
-    return [
-        Member(id, 0, dataset, label, family.name)
-        for id, family, label in zip(spec.jobs, families, unique_labels(families), strict=True)
-    ]
+    specs = [as_stored(JobSpec.model_validate(row.spec)) for row in rows]
+    entries = list(zip(spec.jobs, unique_labels([job.family for job in specs]), specs, strict=True))
+    _check_alike(backend, caller, {f"{label!r} ({id})": job for id, label, job in entries})
+    dataset = specs[0].data.dataset
+    return [Member(id, 0, dataset, label, job.family.name) for id, label, job in entries]
 
 
 def _plan_batch(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[Member]:
@@ -89,12 +94,24 @@ def _plan_batch(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[
     _require_size(size, backend.settings)
     with backend.database.read() as connection:
         require_queue_room(connection, caller, size, backend.settings)
-    return [
-        Member(_with_seed(job, seed), section, data.dataset, label, job.spec.family.name)
-        for section, data in enumerate(spec.data)
-        for label, job in _entries(backend, caller, spec, data).items()
-        for seed in seeds
-    ]
+        found = (
+            ownership.find(connection, datasets, caller, data.dataset, "data.dataset")
+            for data in spec.data
+        )
+        names = {row.id: row.name for row in found}
+    planned = []
+    for section, data in enumerate(spec.data):
+        try:
+            entries = _entries(backend, caller, spec, data)
+        except Refusal as cause:
+            detail = on_dataset(names, data.dataset, cause.detail)
+            raise Refusal(cause.code, detail, cause.field, cause.context) from cause
+        planned += [
+            Member(_with_seed(job, seed), section, data.dataset, label, job.spec.family.name)
+            for label, job in entries.items()
+            for seed in seeds
+        ]
+    return planned
 
 
 def _entries(

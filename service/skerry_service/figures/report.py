@@ -1,19 +1,32 @@
 """What the report of a job or of a comparison says."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from skerry_engine.search.outcome import Outcome
 from skerry_schema import __version__
 from skerry_schema.base import Estimate, Measure, Status
-from skerry_schema.comparisons import Comparison, ComparisonTable, Entry
+from skerry_schema.comparisons import (
+    Comparison,
+    ComparisonTable,
+    OverallRanking,
+    by_dataset,
+    ranked_labels,
+)
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.figures import Figure
 from skerry_schema.jobs import Job, JobResult
-from skerry_service.figures.comparison import by_dataset, dataset_figures
+from skerry_service.figures.comparison import dataset_figures, overall_figures
 from skerry_service.figures.document import Html, document, element, figure_card, table
 from skerry_service.figures.fronts import front_figures
-from skerry_service.figures.wording import MEANING, MONTE_CARLO, interval, number, plain_number
+from skerry_service.figures.wording import (
+    BEST_MODEL_TITLES,
+    MEANING,
+    MONTE_CARLO,
+    interval,
+    number,
+    plain_number,
+)
 
 
 def job_report(job: Job, outcome: Outcome, dataset: DatasetInfo) -> str:
@@ -31,27 +44,29 @@ def job_report(job: Job, outcome: Outcome, dataset: DatasetInfo) -> str:
 
 
 def comparison_report(
-    comparison: Comparison, datasets: list[DatasetInfo], leaders: dict[str, list[Figure]]
+    comparison: Comparison, reading: list[str], figures_of: Callable[[str], list[Figure]]
 ) -> str:
-    """`leaders` holds, by data set, the figures of the best family's front."""
-    table_names = {dataset.id: dataset.name for dataset in datasets}
-    reading = [warning for dataset in datasets for warning in dataset.warnings]
-    title = comparison.name or f"Families compared on {', '.join(table_names.values())}"
+    """`reading` has the tables' warnings. `figures_of` draws the front of a job, by its id."""
+    sections = by_dataset(comparison.tables)
+    names = [first.dataset_name or first.dataset for first, *_ in sections]
+    title = comparison.name or f"Families compared on {', '.join(names)}"
     heading = _heading(title, f"{len(comparison.jobs)} jobs", comparison.id, comparison.created_at)
-    parts: list[str] = [heading, _warnings([*reading, *comparison.warnings])]
-    for dataset, tables in by_dataset(comparison).items():
+    parts: list[str] = [
+        heading,
+        _warnings([*reading, *comparison.warnings]),
+        _overall(comparison.overall),
+    ]
+    parts += map(figure_card, overall_figures(comparison))
+    for name, tables in zip(names, sections, strict=True):
+        leader = next(each for each in tables[0].entries if each.label == tables[0].ranking[0])
         parts += [
-            element("h1", table_names[dataset]) if len(table_names) > 1 else "",
+            element("h1", name) if len(sections) > 1 else "",
             _ranking(tables),
             *map(figure_card, dataset_figures(tables)),
-            element("h2", f"The front of the leader, {leader(tables[0]).label}"),
-            *map(figure_card, leaders[dataset]),
+            element("h2", f"The front of the leader, {leader.label}"),
+            *map(figure_card, figures_of(leader.jobs[0])),
         ]
     return document(title, *parts)
-
-
-def leader(ranked: ComparisonTable) -> Entry:
-    return next(entry for entry in ranked.entries if entry.label == ranked.ranking[0])
 
 
 def _heading(title: str, about: str, id: str, created_at: datetime) -> Html:
@@ -105,22 +120,38 @@ def _job_summary(result: JobResult) -> Html:
     )
 
 
-def _ranking(tables: list[ComparisonTable]) -> Html:
-    columns = [
-        {entry.label: value for entry, value in zip(each.entries, each.values, strict=True)}
-        for each in tables
-    ]
+def _overall(overall: OverallRanking | None) -> str:
+    if overall is None:
+        return ""
     rows = [
-        [label, *(_estimate(column.get(label)) for column in columns), _standing(tables[0], label)]
-        for label in tables[0].ranking
+        [each.label, f"{each.mean_rank:.2f}", str(each.wins), plain_number(each.p_value)]
+        for each in overall.entries
     ]
+    names = ["Family", "Mean rank", "Wins", "p against the leader"]
+    return element("section.card", element("p.verdict", overall.verdict), table(names, rows))
+
+
+def _ranking(tables: list[ComparisonTable]) -> Html:
+    first, labels = tables[0], ranked_labels(tables)
+    columns = {
+        f"{each.measure} on {each.split} rows": _by_label(each, map(_estimate, each.values))
+        for each in tables
+    }
+    columns["Standing"] = {label: _standing(first, label) for label in labels}
+    for name in first.best_models[0] if first.best_models else ():
+        figures = (plain_number(model[name]) for model in first.best_models)
+        columns[BEST_MODEL_TITLES[name]] = _by_label(first, figures)
+    rows = [[label, *(column.get(label, "") for column in columns.values())] for label in labels]
+    hint = f"The last columns are those of each family's best model, on the {first.split} rows."
     return element(
         "section.card",
-        element("p.verdict", tables[0].verdict),
-        table(
-            ["Family", *(f"{each.measure} on {each.split} rows" for each in tables), "Standing"],
-            rows,
-        ),
-        _meaning(tables[0].measure, tables[0].values[0]),
+        element("p.verdict", first.verdict),
+        table(["Family", *columns], rows),
+        _meaning(first.measure, first.values[0]),
+        element("p.hint", hint) if first.best_models else "",
         _warnings(message for each in tables for message in each.warnings),
     )
+
+
+def _by_label(ranked: ComparisonTable, cells: Iterable[str]) -> dict[str, str]:
+    return {entry.label: cell for entry, cell in zip(ranked.entries, cells, strict=True)}

@@ -15,6 +15,13 @@ MEANING = {
     "beat: more is better.",
 }
 MONTE_CARLO = "Its range covers the computation only, not the luck of the rows."
+BEST_MODEL_TITLES = {
+    "accuracy": "Accuracy",
+    "log_loss": "Log loss",
+    "auc": "AUC",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
 # Below this, a figure is written with an exponent.
 SMALL = 1e-3
 
