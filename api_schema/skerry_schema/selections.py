@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from skerry_schema.base import Answer, Estimate, Id, Label, Parameters, Request, Rows, Split
-from skerry_schema.specs import Magnitude, Priority
+from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
+from skerry_schema.figures import Figure
+from skerry_schema.specs import Bands, Beta, Magnitude, Priority
 
 Method = Literal[
     "min_cost",
@@ -18,88 +19,241 @@ Method = Literal[
     "knee",
     "best_validation",
     "member",
+    "aim",
 ]
+Verdict = Literal["confirmed", "unsure", "broken"]
+Side = Literal["min", "max", "max_gap"]
+Matrix = list[list[float]]
 
 
-class Limit(Request):
-    """A bound on one mistake's rate, on a class's total error, or on a named objective."""
+class FigureName(Request):
+    """One mistake's rate, a class's total error, or a named objective."""
 
     true: Label | None = None
-    predicted: Label | None = None
-    objective: str | None = None
+    predicted: Label | None = Field(None, description="A class or an action.")
+    objective: str | None = Field(None, description="With `_gap` added, its gap between groups.")
     label: Label | None = Field(None, alias="class")
-    min: float | None = None
-    max: float | None = None
+    beta: Beta | None = Field(None, description="For `f_beta`.")
 
     @model_validator(mode="after")
-    def _bounds_one_thing(self) -> Self:
+    def _names_one_thing(self) -> Self:
         if (self.true is None) == (self.objective is None):
-            raise ValueError("a limit names either `true` or `objective`")
+            raise ValueError("name either `true` or `objective`")
         if self.predicted is not None and self.true is None:
             raise ValueError("`predicted` goes with `true`")
-        if self.label is not None and self.objective is None:
-            raise ValueError("`class` goes with `objective`")
-        if self.min is None and self.max is None:
+        if (self.label, self.beta) != (None, None) and self.objective is None:
+            raise ValueError("`class` and `beta` go with `objective`")
+        return self
+
+
+class Limit(FigureName):
+    """A bound on a figure: over all rows, in each group, or on its gap between groups."""
+
+    min: float | None = None
+    max: float | None = None
+    each_group: bool = Field(False, description="Hold `min` and `max` in every group of `by`.")
+    max_gap: Magnitude | None = Field(None, description="Between any two groups of `by`.")
+
+    @model_validator(mode="after")
+    def _has_a_bound(self) -> Self:
+        if self.min is None and self.max is None and (self.max_gap is None or self.each_group):
             raise ValueError("a limit needs `min` or `max`")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`")
         return self
 
 
+class ColumnCost(Request):
+    """A cost that depends on the row: `times` its value in `column`, and then `plus`."""
+
+    column: str
+    times: Magnitude = 1
+    plus: Magnitude = 0
+
+
+def _kind_of_cost(cost: object) -> str:
+    """Text is a column's name, unless it spells a number."""
+    if not isinstance(cost, str):
+        return "formula" if isinstance(cost, dict | ColumnCost) else "number"
+    try:
+        float(cost)
+    except ValueError:
+        return "column"
+    return "number"
+
+
+Cost = Annotated[
+    Annotated[Magnitude, Tag("number")]
+    | Annotated[str, Tag("column")]
+    | Annotated[ColumnCost, Tag("formula")],
+    Discriminator(_kind_of_cost),
+]
+
+
 class Selection(Request):
     method: Method | None = Field(
         None, description="Default: the method whose arguments are given, or else `farthest`."
     )
-    costs: dict[str, dict[str, Magnitude]] = Field(
-        default_factory=dict, description="`costs[true][predicted]`; mistakes not named cost 1."
+    costs: dict[str, dict[str, Cost]] = Field(
+        default_factory=dict,
+        description="`costs[true][decision]`: a number, a column, or a formula of a column. "
+        "Mistakes not named cost 1.",
     )
+    actions: dict[Name, Cost] = Field(
+        default_factory=dict,
+        max_length=10,
+        description="Decisions beside the classes, such as `review`, each with its cost.",
+    )
+    aim: FigureName | None = Field(None, description="The figure to make best within the limits.")
     priors: dict[str, Magnitude] | None = Field(None, description="Class shares expected in use.")
     limits: list[Limit] = Field(default_factory=list, max_length=200)
     confidence: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
         0.95, description="Limits on rates must hold at this confidence; null for plain estimates."
     )
+    by: str | Bands | None = Field(None, description="The groups to report on and to limit.")
+    rule_by_group: bool = Field(False, description="Let the rule read each row's group.")
     weights: dict[str, Magnitude] = Field(default_factory=dict, description="By objective.")
     priorities: list[Priority] = Field(default_factory=list, max_length=200)
     member: int | None = Field(None, ge=0)
     ensemble: int = Field(1, ge=1, le=100, description="For `best_validation`.")
 
 
-class SplitReport(Answer):
-    """How a model does on one split. Matrices have the true class in rows."""
+class SplitFigures(Answer):
+    """How a model does on some rows. Matrices have a row for each true class, and a column for
+    each class and then each action."""
 
     rows: int
+    effective_rows: int | None = Field(None, description="What the rows are worth, if weighted.")
     objectives: dict[str, Estimate]
-    confusion: list[list[int]] | None = None
+    confusion: list[list[int]] | None = Field(None, description="Rows, whatever their weights.")
     rates: list[list[Estimate]] | None = None
     error_rate: Estimate | None = None
-    cost: Estimate | None = Field(None, description="Expected cost of a row, under `min_cost`.")
+    cost: Estimate | None = Field(None, description="Expected cost of a row, if costs are in use.")
+    figures: dict[str, Estimate] = Field(
+        default_factory=dict, description="More figures by name, as `f1:fraud` or `mcc`."
+    )
 
 
-class LimitReport(Answer):
+class GroupReport(SplitFigures):
+    group: str
+
+
+class SplitReport(SplitFigures):
+    """How a model does on one split."""
+
+    groups: list[GroupReport] | None = Field(None, description="For each group of `by`.")
+    reweighted: bool = Field(False, description="Figures that mix classes follow `priors`.")
+
+
+class LimitVerdict(Answer):
+    """A limit on rows that played no part in choosing the rule."""
+
     limit: Limit
+    figure: str | None = Field(None, description="What is limited, in words.")
+    test: Estimate | None = None
+    test_group: str | None = Field(None, description="For `each_group`, the group of `test`.")
+    verdict: Verdict | None = Field(
+        None,
+        description="`confirmed` if these rows' own bound meets the limit, `broken` if their "
+        "opposite bound is past it. Null without such rows.",
+    )
+
+
+class LimitReport(LimitVerdict):
     value: float | None = Field(description="On the search rows.")
     bound: float | None = Field(description="The figure that was held to the limit.")
-    met: bool
+    group: str | None = Field(None, description="For `each_group`, the group nearest the limit.")
+    met: bool = Field(description="On the search rows.")
 
 
-class Choice(Answer):
-    """An operating point. A preview is this, with no test figures."""
+class LooserLimit(Answer):
+    limit: int = Field(description="Its position.")
+    side: Side
+    at: float = Field(description="The looser threshold.")
+    value: float = Field(description="The aim there.")
+
+
+class Price(Answer):
+    """What the limits cost, on the search rows."""
+
+    aim: str = Field(description="The figure that the method makes best, or else the error.")
+    direction: Literal["min", "max"]
+    with_limits: float | None
+    without_limits: float | None
+    looser: LooserLimit | None = Field(None, description="If loosening one a little buys much.")
+    with_rule_by_group: float | None = Field(None, description="If limits on groups cost much.")
+
+
+class CostRule(Answer):
+    """A cell's cost is `cost_matrix`, plus each column's value times its matrix in `by_amount`."""
+
+    group: str | None = Field(description="Null for all rows, or for those of any other group.")
+    cost_matrix: Matrix
+    by_amount: dict[str, Matrix] = Field(default_factory=dict)
+    threshold: float | None = None
+
+
+class RuleReport(Answer):
+    """A decision rule, and the evidence for it."""
 
     selection: Selection
-    family: str
     classes: list[Label] | None
+    actions: list[str] = Field(default_factory=list)
+    cost_matrix: Matrix | None = Field(
+        None, description="Predict the j with the least Σₖ pₖ · cost_matrix[k][j]."
+    )
+    threshold: float | None = Field(None, description="For `scores` with a single column.")
+    rules: list[CostRule] | None = Field(
+        None, description="In place of `cost_matrix`, for a rule that reads amounts or groups."
+    )
+    estimates: dict[Split, SplitReport]
+    limits: list[LimitReport] = Field(default_factory=list)
+    price: Price | None = None
+    explanation: str = Field(description="How the point was chosen.")
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Choice(RuleReport):
+    """An operating point. A preview is this, with no test figures."""
+
+    family: str
     member: int | None = Field(description="Null for a point that is not on the stored front.")
     ensemble: list[int] | None = Field(None, description="The members that are averaged.")
     parameters: Parameters
     features: list[str] = Field(description="The columns that a prediction needs.")
-    cost_matrix: list[list[float]] | None = Field(
-        None, description="Predict the j with the least Σₖ pₖ · cost_matrix[k][j]."
+
+
+class CurveRequest(Request):
+    selection: Selection
+    limit: int = Field(0, ge=0, description="The position of the limit to move.")
+    values: list[float] | None = Field(
+        None, min_length=1, max_length=50, description="Default: a range about the limit."
     )
-    threshold: float | None = Field(None, description="For `scores` with a single column.")
-    estimates: dict[Split, SplitReport]
-    limits: list[LimitReport] = Field(default_factory=list)
-    explanation: str = Field(description="How the point was chosen.")
-    warnings: list[str] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _has_that_limit(self) -> Self:
+        if self.limit >= len(self.selection.limits):
+            raise ValueError(f"the selection has no limit at position {self.limit}")
+        return self
+
+
+class CurvePoint(Answer):
+    at: float = Field(description="The limit's threshold.")
+    value: float | None = Field(description="The aim there, or null if nothing meets the limits.")
+
+
+class LimitCurve(Answer):
+    """The aim on the search rows as one limit moves, with the other limits in force."""
+
+    aim: str
+    direction: Literal["min", "max"]
+    limit: int
+    side: Side
+    limited: str = Field(description="What is limited, in words.")
+    at: float = Field(description="The selection's own threshold.")
+    without_limits: float | None
+    points: list[CurvePoint]
+    chart: Figure | None = None
 
 
 class ModelInfo(Choice):
@@ -123,6 +277,7 @@ class PredictionRequest(Request):
 
 
 class Predictions(Answer):
-    predictions: list[Label]
+    predictions: list[Label] = Field(description="A class, an action or a number for each row.")
     probabilities: list[list[float]] | None = Field(None, description="In the order of `classes`.")
     classes: list[Label] | None = None
+    warnings: list[str] = Field(default_factory=list)

@@ -17,7 +17,6 @@ from skerry_cli.records import RUNS, find_finished
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
-    from skerry_schema.jobs import ObjectiveInfo
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
@@ -27,7 +26,18 @@ ModelOrFile = Annotated[str, Argument(metavar="MODEL", help="A model file, or a 
 @dataclass
 class Wishes:
     cost: Annotated[
-        Repeated, Option(metavar="TRUE:PREDICTED=N", help="What a mistake costs. Others cost 1.")
+        Repeated,
+        Option(
+            metavar="TRUE:PREDICTED=COST",
+            help="What a mistake costs: a number, a column, or as 0.1*Amount+20. Others cost 1.",
+        ),
+    ] = None
+    action: Annotated[
+        Repeated,
+        Option(metavar="NAME[=COST]", help="A decision beside the classes, as review=0.2."),
+    ] = None
+    aim: Annotated[
+        str | None, Option(metavar="WHAT", help="The figure to make best, as f1:CLASS or mcc.")
     ] = None
     at_most: Annotated[
         Repeated,
@@ -39,6 +49,18 @@ class Wishes:
         ),
     ] = None
     at_least: Annotated[Repeated, Option("--min", metavar="WHAT=N", help="As --max.")] = None
+    by: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN[:CUT,…]", help="Groups to report on and limit, as sex or age:25,60."
+        ),
+    ] = None
+    max_each: Annotated[Repeated, Option(metavar="WHAT=N", help="As --max, in each group.")] = None
+    min_each: Annotated[Repeated, Option(metavar="WHAT=N", help="As --min, in each group.")] = None
+    max_gap: Annotated[Repeated, Option(metavar="WHAT=N", help="A limit between groups.")] = None
+    rule_by_group: Annotated[
+        bool, Option("--rule-by-group", help="Let the rule read each row's group.")
+    ] = False
     confidence: Annotated[
         float, Option(help="With which limits on rates must hold; 0 for plain estimates.")
     ] = 0.95
@@ -56,14 +78,22 @@ class Wishes:
     member: Annotated[int | None, Option(help="That member of the front.")] = None
     ensemble: Annotated[int, Option(help="For best_validation: members to average.")] = 1
 
-    def selection(
-        self, classes: list[str], objectives: list[str], known: list["ObjectiveInfo"]
-    ) -> dict[str, Any]:
+    def selection(self, names: notation.Vocabulary) -> dict[str, Any]:
+        in_each_group = names.limits("--max-each", self.max_each, "max")
+        in_each_group += names.limits("--min-each", self.min_each, "min")
         return {
             "method": self.method,
-            "costs": notation.costs(self.cost, classes),
-            "limits": notation.limits("max", self.at_most, classes, objectives, known)
-            + notation.limits("min", self.at_least, classes, objectives, known),
+            "costs": notation.costs(self.cost, names.classes),
+            "actions": notation.actions(self.action),
+            "aim": self.aim and names.figure(self.aim),
+            "limits": [
+                *names.limits("--max", self.at_most, "max"),
+                *names.limits("--min", self.at_least, "min"),
+                *(limit | {"each_group": True} for limit in in_each_group),
+                *names.limits("--max-gap", self.max_gap, "max_gap"),
+            ],
+            "by": self.by and notation.grouping(self.by),
+            "rule_by_group": self.rule_by_group,
             "confidence": self.confidence or None,
             "priors": dict(notation.numbers("--prior", self.prior)) or None,
             "weights": dict(notation.numbers("--weight", self.weight)),
@@ -83,6 +113,10 @@ def select(
     preview: Annotated[
         bool, Option("--preview", help="Store nothing, and leave the test rows unseen.")
     ] = False,
+    curve: Annotated[
+        int | None,
+        Option(metavar="N", min=1, help="Store nothing, and print the aim as the Nth limit moves."),
+    ] = None,
     output: Annotated[
         Path | None, output_option("--output", "-o", help="Also download it: .skerry or .onnx.")
     ] = None,
@@ -90,13 +124,18 @@ def select(
     server: Server,
 ) -> None:
     """Choose an operating point by costs, limits or a method."""
-    if preview and output:
+    if (preview or curve) and output:
         raise typer.BadParameter("A preview has no model file.", param_hint="--output")
     with server.for_records() as client:
         run = find_finished(client, id, ("comparison",) if dataset else RUNS)
-        selection = wishes.selection(*_names_in(client, run, dataset), client.objectives())
+        selection = wishes.selection(
+            notation.Vocabulary(*_names_in(client, run, dataset), client.objectives())
+        )
         if dataset:
             selection["dataset"] = client.dataset(dataset)
+        if curve:
+            print_result(run.curve(limit=curve - 1, **selection), as_json)
+            return
         chosen = run.preview(**selection) if preview else run.select(**selection)
         print_result(chosen, as_json)
         if output:
@@ -184,8 +223,12 @@ def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool
     table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
     for warning in bearing_on(predictor.features, table.columns, warnings):
         print_warning(warning)
+    predictions, warnings = predictor.predict_with_warnings(table)
+    for warning in warnings:
+        print_warning(warning)
     return Predictions(
-        predictions=predictor.predict(table),
+        predictions=predictions,
+        warnings=warnings,
         probabilities=predictor.probabilities(table).tolist() if probabilities else None,
         classes=predictor.classes.labels if predictor.classes else None,
     )

@@ -2,13 +2,17 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 if TYPE_CHECKING:
     from skerry_schema.jobs import ObjectiveInfo
+
+_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
@@ -30,7 +34,7 @@ def apply_settings(spec: dict[str, Any], settings: Iterable[str]) -> None:
 def objective(text: str, known: Sequence["ObjectiveInfo"]) -> str | dict[str, Any]:
     """`NAME`, or `NAME:ARGUMENT` as results name it: `recall:fraud`, `error_quantile:0.9`."""
     name, colon, argument = text.partition(":")
-    field = next((each.argument for each in known if each.name == name), None)
+    field = (found := _described(name, known)) and found.argument
     if not (colon and field):
         return text
     if field == "class":
@@ -56,26 +60,44 @@ def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]
     return [_named_number(option, text) for text in texts or ()]
 
 
-def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict[str, float]]:
-    matrix: dict[str, dict[str, float]] = {}
-    for name, cost in numbers("--cost", texts):
+def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict[str, Any]]:
+    matrix: dict[str, dict[str, Any]] = {}
+    for text in texts or ():
+        name, _, cost = text.rpartition("=")
         true, predicted = _classes_in(name, classes)
-        if predicted is None:
-            raise _bad("--cost", name, "TRUE:PREDICTED=COST")
-        matrix.setdefault(true, {})[predicted] = cost
+        if predicted is None or not cost:
+            raise _bad("--cost", text, "TRUE:PREDICTED=COST")
+        matrix.setdefault(true, {})[predicted] = _cost("--cost", cost)
     return matrix
 
 
-def limits(
-    bound: str,
-    texts: Iterable[str] | None,
-    classes: Sequence[str],
-    objectives: Sequence[str],
-    known: Sequence["ObjectiveInfo"],
-) -> list[dict[str, Any]]:
-    """`objectives` are the front's own, and `known` all that the server has."""
-    named = numbers(f"--{bound}", texts)
-    return [_limited(name, classes, objectives, known) | {bound: value} for name, value in named]
+def actions(texts: Iterable[str] | None) -> dict[str, Any]:
+    """`NAME=COST`, or `NAME` for an action that is free."""
+    pairs = ((text if "=" in text else f"{text}=0").rpartition("=") for text in texts or ())
+    return {name: _cost("--action", cost) for name, _, cost in pairs}
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a limit or an aim can name on one front."""
+
+    classes: Sequence[str]
+    objectives: Sequence[str]  # the front's own
+    known: Sequence["ObjectiveInfo"]  # all that the server has
+
+    def limits(self, option: str, texts: Iterable[str] | None, bound: str) -> list[dict[str, Any]]:
+        return [self.figure(name) | {bound: value} for name, value in numbers(option, texts)]
+
+    def figure(self, name: str) -> dict[str, Any]:
+        head, colon, label = name.partition(":")
+        if name in self.objectives or not self.classes:
+            return {"objective": name}
+        found = _described(head, self.known)
+        is_named = found and found.on_any_front and bool(colon) == bool(found.argument)
+        if is_named and head not in self.classes:
+            return {"objective": head} | ({"class": label} if colon else {})
+        true, predicted = _classes_in(name, self.classes)
+        return {"true": true, "predicted": predicted}
 
 
 def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
@@ -89,18 +111,20 @@ def priorities(texts: Iterable[str] | None) -> list[dict[str, Any]]:
     return steps
 
 
-def _limited(
-    name: str, classes: Sequence[str], objectives: Sequence[str], known: Sequence["ObjectiveInfo"]
-) -> dict[str, Any]:
-    head, colon, label = name.partition(":")
-    if name in objectives or not classes:
-        return {"objective": name}
-    for each in known:
-        is_named = each.name == head and bool(colon) == bool(each.argument)
-        if is_named and each.on_any_front and head not in classes:
-            return {"objective": head} | ({"class": label} if colon else {})
-    true, predicted = _classes_in(name, classes)
-    return {"true": true, "predicted": predicted}
+def _described(name: str, known: Sequence["ObjectiveInfo"]) -> "ObjectiveInfo | None":
+    """`recall_gap` is described by `recall`, and `f2` by `f_beta`."""
+    plain = re.sub(r"^f[0-9.]+$", "f_beta", name.removesuffix("_gap"))
+    return next((each for each in known if each.name == plain), None)
+
+
+def _cost(option: str, text: str) -> float | dict[str, Any]:
+    """A number, or `[TIMES*]COLUMN[+PLUS]`."""
+    if re.fullmatch(rf"[+-]?({_NUMBER}|nan|inf)%?", text.strip()):
+        return _named_number(option, f"cost={text}")[1]
+    parts = re.fullmatch(rf"(?:({_NUMBER}) *\* *)?(.+?)(?: *\+ *({_NUMBER}))?", text)
+    if parts is None:
+        raise _bad(option, text, "a number or a column")
+    return {"column": parts[2], "times": float(parts[1] or 1), "plus": float(parts[3] or 0)}
 
 
 def _classes_in(name: str, classes: Sequence[str]) -> tuple[str, str | None]:

@@ -2,6 +2,7 @@
 
 from skerry._client import Client
 from skerry._comparison import Comparison
+from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
 from skerry._errors import (
     AccessDenied,
@@ -32,6 +33,7 @@ __all__ = [
     "InvalidInput",
     "Job",
     "JobFailed",
+    "LimitCurve",
     "LimitsUnmet",
     "MissingPackage",
     "Model",

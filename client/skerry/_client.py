@@ -12,7 +12,7 @@ from skerry._job import Job
 from skerry._local import LocalServer
 from skerry._model import Model
 from skerry._scores import bind_scores
-from skerry._tables import TARGET, TableLike, with_target
+from skerry._tables import TARGET, TableLike, with_columns, with_target
 from skerry_schema.base import Status
 from skerry_schema.datasets import ExampleInfo
 from skerry_schema.jobs import FamilyInfo, ObjectiveInfo
@@ -130,7 +130,8 @@ class Client:
         y_score: TableLike,
         classes: Any,
         *,
-        test: tuple[Any, TableLike] | None = None,
+        columns: TableLike | None = None,
+        test: tuple[Any, TableLike] | tuple[Any, TableLike, TableLike] | None = None,
         score_type: ScoreType | None = None,
         calibrate: bool | None = None,
         label: str | None = None,
@@ -140,21 +141,27 @@ class Client:
         """The finished ROC surface of your own model, from rows that it was not trained on.
 
         `classes` names the columns of `y_score`, as `model.classes_` does for `predict_proba`.
-        With two classes, one column of any score for the second will do. `test` is another
-        `(y_true, y_score)`, and `label` the model's name in a comparison.
+        With two classes, one column of any score for the second will do. `columns` holds more about
+        each row, such as amounts, groups or weights. `test` is another `(y_true, y_score)` or
+        `(y_true, y_score, columns)`, and `label` the model's name in a comparison.
 
         `score_type` is "logits", "log_probabilities" or "margins" for scores that are not
         probabilities. `calibrate` fits a temperature and a bias for each class on the search
         rows, which by default is done only for margins.
         """
-        table, columns = bind_scores(y_score, classes)
+        table, bound = bind_scores(y_score, classes)
         if test is not None:
-            options["test_dataset"] = with_target(bind_scores(test[1], classes)[0], test[0])
-        family: dict[str, Any] = {"name": "scores", "columns": columns, "label": label}
+            held_out = with_columns(bind_scores(test[1], classes)[0], next(iter(test[2:]), None))
+            options["test_dataset"] = with_target(held_out, test[0])
+        family: dict[str, Any] = {"name": "scores", "columns": bound, "label": label}
         reading = {"score_type": score_type, "calibrate": calibrate}
         family |= {field: value for field, value in reading.items() if value is not None}
         return self.submit(
-            with_target(table, y_true), TARGET, family, search=search, **options
+            with_target(with_columns(table, columns), y_true),
+            TARGET,
+            family,
+            search=search,
+            **options,
         ).wait()
 
     def compare(

@@ -1,7 +1,9 @@
 """Families side by side."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
+from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
 from skerry._job import Job
 from skerry._model import Model, Preview
@@ -43,6 +45,18 @@ class Comparison(comparisons.Comparison, Run):
     def rename(self, name: str | None) -> None:
         """Gives it a name, which the web page lists it by. None takes the name away."""
         self.name = self._api.patch(self._route(), {"name": name})["name"]
+
+    def curve(
+        self,
+        method: Method | None = None,
+        *,
+        limit: int = 0,
+        values: Sequence[float] | None = None,
+        dataset: Dataset | str | None = None,
+        **options: Unpack[SelectionOptions],
+    ) -> LimitCurve:
+        """As `Job.curve`, from whichever family does best at each limit."""
+        return self._curve(method, options, limit, values, dataset=_id_of(dataset))
 
     def _progress(self) -> tuple[float, str]:
         if self.jobs_done == len(self.jobs):

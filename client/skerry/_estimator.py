@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from skerry._errors import InvalidInput, error_for
+from skerry._errors import InvalidInput, error_for, warn
 from skerry._packages import needs_packages
-from skerry._tables import TableLike, to_arrow
+from skerry._tables import TableLike, as_array, to_arrow
 from skerry_schema.errors import Refusal
 
 if TYPE_CHECKING:
@@ -42,11 +42,11 @@ class Estimator:
             self.cost_matrix_ = predictor.cost_matrix
 
     def predict(self, X: TableLike) -> "np.ndarray":
-        """One label or number for each row. Columns are matched by name."""
-        import numpy as np
-
+        """One label, action or number for each row. Columns are matched by name."""
         with _as_sdk_errors():
-            return np.array(self._predictor.predict(self._table(X)))
+            predictions, warnings = self._predictor.predict_with_warnings(self._table(X))
+        warn(warnings)
+        return as_array(predictions, self._predictor.rule.actions if self._predictor.rule else ())
 
     def predict_proba(self, X: TableLike) -> "np.ndarray":
         """Rows by classes, in the order of `classes_`."""

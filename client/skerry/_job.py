@@ -1,8 +1,10 @@
 """One search."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
+from skerry._curve import LimitCurve
 from skerry._errors import InvalidInput
 from skerry._front import Front
 from skerry._model import Model, Preview
@@ -50,6 +52,17 @@ class Job(jobs.Job, Run):
     def preview(self, method: Method | None = None, **options: Unpack[SelectionOptions]) -> Preview:
         """Tries a choice without storing it or looking at the test rows."""
         return self._preview(method, options)
+
+    def curve(
+        self,
+        method: Method | None = None,
+        *,
+        limit: int = 0,
+        values: Sequence[float] | None = None,
+        **options: Unpack[SelectionOptions],
+    ) -> LimitCurve:
+        """A selection's aim as the limit at that position takes `values`, or nearby ones."""
+        return self._curve(method, options, limit, values)
 
     def _progress(self) -> tuple[float, str]:
         return share_done(self), in_full(self)

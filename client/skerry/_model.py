@@ -4,21 +4,31 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pydantic import PrivateAttr
+
+from skerry._api import Api, route
+from skerry._choices import choice_summary
+from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
-from skerry._errors import InvalidInput
+from skerry._errors import InvalidInput, warn
 from skerry._resource import Resource
-from skerry._summaries import choice_summary
-from skerry._tables import TableLike
-from skerry_schema.selections import Choice, ModelInfo, Predictions
+from skerry._tables import TableLike, as_array
+from skerry_schema.selections import Choice, ModelInfo, Predictions, Selection
 
 if TYPE_CHECKING:
     import numpy as np
+    from plotly.graph_objects import Figure
 
 
 class Preview(Choice):
     """What a selection would give on the search rows. Nothing is stored."""
 
     job: str
+    _api: Api = PrivateAttr()
+
+    def plot(self, limit: int = 0) -> "Figure":
+        """The aim as the limit at that position moves, on this point's job."""
+        return _plot(self._api, self.job, self.selection, limit)
 
     def __repr__(self) -> str:
         return f"<Preview {self.family} of job {self.job}>"
@@ -37,18 +47,22 @@ class Model(ModelInfo, Resource):
     id: str
 
     def predict(self, data: "Dataset | TableLike") -> "np.ndarray":
-        """One label or number for each row. Columns are matched by name."""
-        return _array(self._predictions(data, probabilities=False).predictions)
+        """One label, action or number for each row. Columns are matched by name."""
+        return as_array(self._predictions(data, probabilities=False).predictions, self.actions)
 
     def predict_proba(self, data: "Dataset | TableLike") -> "np.ndarray":
         """Rows by classes, in the order of `classes`."""
         if self.classes is None:
             raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
-        return _array(self._predictions(data, probabilities=True).probabilities)
+        return as_array(self._predictions(data, probabilities=True).probabilities)
 
     def rename(self, name: str | None) -> None:
         """Gives it a name, which the web page lists it by. None takes the name away."""
         self.name = self._api.patch(self._route(), {"name": name})["name"]
+
+    def plot(self, limit: int = 0) -> "Figure":
+        """The aim as the limit at that position moves, on this model's job."""
+        return _plot(self._api, self.job, self.selection, limit)
 
     def download(self, path: str | Path) -> Path:
         """Writes the file that `skerry.load` reads or, if `path` ends in `.onnx`, an ONNX model."""
@@ -69,7 +83,9 @@ class Model(ModelInfo, Resource):
             stored.delete()
 
     def _ask(self, **request: Any) -> Predictions:
-        return Predictions.model_validate(self._api.post(self._route("predict"), request))
+        answer = Predictions.model_validate(self._api.post(self._route("predict"), request))
+        warn(answer.warnings)
+        return answer
 
     def __repr__(self) -> str:
         return f"<Model {self.id} {self.family} of job {self.job}>"
@@ -78,13 +94,9 @@ class Model(ModelInfo, Resource):
         return choice_summary(f"Model {self.id} from job {self.job}", self)
 
 
-def _array(values: Any) -> Any:
-    """The client alone has no NumPy, and answers with lists."""
-    try:
-        import numpy as np
-    except ModuleNotFoundError:
-        return values
-    return np.array(values)
+def _plot(api: Api, job: str, selection: Selection, limit: int) -> "Figure":
+    request = {"selection": selection.model_dump(mode="json"), "limit": limit}
+    return LimitCurve._fetch(api, route("jobs", job, "curve"), request).plot()
 
 
 def _fits_json(data: object) -> bool:

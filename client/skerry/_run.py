@@ -1,6 +1,5 @@
 """What jobs and comparisons share: waiting, events, choosing a point, and figures."""
 
-import html
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from skerry._api import Api, StreamBroke, route
+from skerry._curve import LimitCurve
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
 from skerry._packages import needs_packages
+from skerry._plots import titled
 from skerry._progress import ProgressLine
 from skerry._resource import Resource
 from skerry_schema.base import FINAL_STATUSES, Status
@@ -24,9 +25,16 @@ if TYPE_CHECKING:
 
 RECONNECT_SECONDS = 0.2
 
+# A number, a column, or {"column": …, "times": …, "plus": …}.
+Cost = float | str | Mapping[str, Any]
+
 
 class SelectionOptions(TypedDict, total=False):
-    costs: Mapping[Any, Mapping[Any, float]]
+    costs: Mapping[Any, Mapping[Any, Cost]]
+    actions: Mapping[str, Cost]
+    aim: Mapping[str, Any] | None
+    by: str | Mapping[str, Any] | None
+    rule_by_group: bool
     priors: Mapping[Any, float] | None
     limits: Sequence[Mapping[str, Any]]
     confidence: float | None
@@ -88,7 +96,7 @@ class Run(Resource):
     def figures(self) -> "dict[str, Figure]":
         """Every plotly figure of the result, by name."""
         answers = self._api.get(self.wait()._route("figures"))
-        return {answer["name"]: _titled(answer) for answer in answers}
+        return {answer["name"]: titled(answer) for answer in answers}
 
     def plot(self, name: str | None = None) -> "Figure":
         """The main plotly figure, or the one of `figures()` with that name."""
@@ -112,8 +120,20 @@ class Run(Resource):
     def _preview(self, method: Method | None, options: SelectionOptions, **query: Any) -> Preview:
         answer = self._choose(method, options, query | {"preview": True})
         preview = Preview.model_validate(answer, extra="ignore")
+        preview._api = self._api
         warn(preview.warnings)
         return preview
+
+    def _curve(
+        self,
+        method: Method | None,
+        options: SelectionOptions,
+        limit: int,
+        values: Sequence[float] | None,
+        **query: Any,
+    ) -> LimitCurve:
+        request = {"selection": {"method": method, **options}, "limit": limit, "values": values}
+        return LimitCurve._fetch(self._api, self.wait()._route("curve"), request, **query)
 
     def _choose(self, method: Method | None, options: SelectionOptions, query: Any) -> Any:
         return self._api.post(
@@ -147,17 +167,5 @@ class Run(Resource):
 
 
 @needs_packages("A figure, unlike `report`,")
-def _titled(answer: dict[str, Any]) -> "Figure":
-    from plotly.graph_objects import Figure
-
-    title = {
-        "text": html.escape(answer["title"], quote=False),
-        "y": 1,
-        "yanchor": "top",
-        "pad": {"t": 20},
-    }
-    return Figure(answer["figure"]).update_layout(title=title, margin_t=80)
-
-
 def _is_final(event: Event) -> bool:
     return event.type == "status" and event.status in FINAL_STATUSES

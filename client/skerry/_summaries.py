@@ -1,10 +1,10 @@
 """What printing a job, a comparison or a model shows. The command line shows the same."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from skerry._progress import in_full
 from skerry._text import number, paragraphs, point, printable, table, with_interval
-from skerry_schema.base import Estimate, Label, Split, text_of
+from skerry_schema.base import Estimate, Split
 from skerry_schema.comparisons import (
     Comparison,
     ComparisonTable,
@@ -12,9 +12,7 @@ from skerry_schema.comparisons import (
     by_dataset,
     ranked_labels,
 )
-from skerry_schema.errors import quoted
 from skerry_schema.jobs import Job, JobResult
-from skerry_schema.selections import Choice, Limit, LimitReport, SplitReport
 
 MEANINGS = {
     "G": "G is the share of all better-than-random trade-offs that a front reaches: 1 is perfect.",
@@ -124,63 +122,3 @@ def _delta(main: ComparisonTable) -> str | None:
         for label, i in zip(main.ranking, order, strict=True)
     )
     return table([f"{main.split} δ", *main.ranking], rows)
-
-
-def choice_summary(title: str, choice: Choice) -> str:
-    split: Split = "test" if "test" in choice.estimates else "search"
-    return paragraphs(
-        printable(f"{title}: {choice.family}") + "\n" + printable(choice.explanation),
-        printable(f"Columns ({len(choice.features):,}): {quoted(choice.features, most=50)}"),
-        _limits(choice.limits),
-        _figures(choice),
-        _confusion(choice.classes or [], split, choice.estimates[split]),
-    )
-
-
-def _limits(reports: list[LimitReport]) -> str | None:
-    rows = [[_limit(each.limit), number(each.value), number(each.bound)] for each in reports]
-    return table(["limit", "on search rows", "its bound"], rows) if rows else None
-
-
-def _limit(limit: Limit) -> str:
-    if limit.objective is not None:
-        name = limit.objective + ("" if limit.label is None else f" of {text_of(limit.label)}")
-    elif limit.predicted is None:
-        name = f"{text_of(limit.true)} missed"
-    else:
-        name = f"{text_of(limit.true)} called {text_of(limit.predicted)}"
-    low = "" if limit.min is None else f"{limit.min:g} ≤ "
-    return low + name + ("" if limit.max is None else f" ≤ {limit.max:g}")
-
-
-def _figures(choice: Choice) -> str:
-    by_split = [_named_figures(report) for report in choice.estimates.values()]
-    names = dict.fromkeys(name for figures in by_split for name in figures)
-    rows = (
-        [name, *(with_interval(figures[name]) if name in figures else "" for figures in by_split)]
-        for name in names
-    )
-    return table(["", *(f"{split} rows" for split in choice.estimates)], rows)
-
-
-def _named_figures(report: SplitReport) -> dict[str, Estimate]:
-    """The rates of many classes are left to the confusion matrix."""
-    few_rates = len(report.rates or []) <= 2
-    figures = {
-        name: estimate
-        for name, estimate in report.objectives.items()
-        if few_rates or not name.startswith("rate:")
-    }
-    overall = {"error_rate": report.error_rate, "cost": report.cost}
-    return figures | {name: estimate for name, estimate in overall.items() if estimate}
-
-
-def _confusion(classes: Sequence[Label], split: Split, report: SplitReport) -> str | None:
-    if report.confusion is None:
-        return None
-    names = [text_of(label) for label in classes]
-    rows = (
-        [name, *(f"{count} ({count / sum(counts):.1%})" if count else 0 for count in counts)]
-        for name, counts in zip(names, report.confusion, strict=True)
-    )
-    return f"On the {report.rows:,} {split} rows:\n" + table(["true \\ predicted", *names], rows)

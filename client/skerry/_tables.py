@@ -46,6 +46,33 @@ def with_target(table: "pa.Table", y: Any) -> "pa.Table":
     return table.append_column(TARGET, labels)
 
 
+def with_columns(table: "pa.Table", more: TableLike | None) -> "pa.Table":
+    if more is None:
+        return table
+    extra = to_arrow(more)
+    if extra.num_rows != table.num_rows:
+        detail = f"`columns` has {extra.num_rows:,} rows, and the scores {table.num_rows:,}."
+        raise InvalidInput("invalid_value", detail, "columns")
+    for name, column in zip(extra.column_names, extra.columns, strict=True):
+        if name in (TARGET, *table.column_names):
+            detail = f"The name {name!r} is taken by the scores or the labels. Rename that column."
+            raise InvalidInput("invalid_value", detail, "columns")
+        table = table.append_column(name, column)
+    return table
+
+
+def as_array(values: Any, actions: Sequence[str] = ()) -> Any:
+    """With actions the array holds objects, so that a class such as 1 does not become "1".
+
+    The client alone has no NumPy, and answers with lists.
+    """
+    try:
+        import numpy as np
+    except ModuleNotFoundError:
+        return values
+    return np.array(values, object if actions else None)
+
+
 def to_parquet(table: "pa.Table") -> io.BytesIO:
     import pyarrow.parquet as pq
 

@@ -217,7 +217,7 @@ def test_with_no_server_a_command_reads_the_data_folder(skerry, server, job, mon
 
 def test_limits_name_classes_before_objectives_and_allow_colons_in_names():
     classes, texts = ["a", "a:b", "recall"], ["a:b=1", "a:b:a=1", "recall:a=1", "precision:a:b=1"]
-    assert notation.limits("max", texts, classes, [], describe_metrics()) == [
+    assert notation.Vocabulary(classes, [], describe_metrics()).limits("--max", texts, "max") == [
         {"true": "a:b", "predicted": None, "max": 1},
         {"true": "a:b", "predicted": "a", "max": 1},
         {"true": "recall", "predicted": "a", "max": 1},

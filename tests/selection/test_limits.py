@@ -8,7 +8,7 @@ from skerry_schema.selections import Method
 from tests.engine.jobs import blobs, run
 from tests.selection.helpers import TRAIN, choose, objectives, refused, searched
 
-METHODS = [method for method in Method.__args__ if method != "member"]
+METHODS = [method for method in Method.__args__ if method not in ("member", "aim")]
 
 
 def upper(hits, trials, risk):

@@ -121,7 +121,11 @@ def test_test_labels_change_no_choice(roc):
     for selection in [*SELECTIONS, {"ensemble": 2}, *({"method": name} for name in methods)]:
         first, second = (keep(outcome, **selection)[0] for outcome in (roc, other))
         assert first.estimates.pop("test") != second.estimates.pop("test")
-        assert first == second == choose(roc, **selection)
+        for report in first.limits + second.limits:
+            report.test = report.verdict = None
+        assert first.limits == second.limits and first.cost_matrix == second.cost_matrix
+        assert first.price == second.price and first.estimates == second.estimates
+        assert first == choose(roc, **selection)
 
 
 def test_a_class_with_no_test_rows_has_undefined_rates():

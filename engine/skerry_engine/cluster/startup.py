@@ -69,7 +69,8 @@ def check_embedded() -> None:
     """Raise if a process of the embedded Ray has died, which Ray's calls take a minute to show."""
     from ray._private.worker import _global_node as node
 
-    dead = {name for name, _ in (node.dead_processes() if node else ())}
+    processes: list[tuple[str, object]] = node.dead_processes() if node else []
+    dead = {name for name, _ in processes}
     if vital := dead & {"gcs_server", "raylet"}:
         raise ConnectionError(f"its {min(vital)} process has died. Restart the server")
 

@@ -39,16 +39,7 @@ class Encoder:
 
     def from_array(self, array: Any) -> np.ndarray:
         """Encodes an array (n_rows, n_features), its columns in the order of `features`."""
-        array = array if isinstance(array, np.ndarray) else np.array(array, dtype=object)
-        if array.ndim == 1 and len(self.features) == 1:
-            array = array[:, None]
-        if array.ndim != 2 or array.shape[1] != len(self.features):
-            raise Refusal(
-                "invalid_value",
-                f"The array has shape {array.shape}. Give it a row for each case and "
-                f"{len(self.features)} columns, in this order: {quoted(self.features)}.",
-            )
-        return self.transform(Table.from_columns(zip(self.features, array.T, strict=True)))
+        return self.transform(table_of_array(array, self.features))
 
     def encode(self, columns: Sequence[Cells], *, clip: bool = False) -> np.ndarray:
         """Encodes one column for each of `features`, as (n_rows, n_encoded).
@@ -68,3 +59,17 @@ class Encoder:
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
         """For a single score column: the score above which its class is the cheaper prediction."""
         return None if self.scores is None else self.scores.threshold(np.asarray(cost_matrix))
+
+
+def table_of_array(array: Any, names: list[str]) -> Table:
+    """An array (n_rows, n_names) as a table with these column names."""
+    array = array if isinstance(array, np.ndarray) else np.array(array, dtype=object)
+    if array.ndim == 1 and len(names) == 1:
+        array = array[:, None]
+    if array.ndim != 2 or array.shape[1] != len(names):
+        raise Refusal(
+            "invalid_value",
+            f"The array has shape {array.shape}. Give it a row for each case and "
+            f"{len(names)} columns, in this order: {quoted(names)}.",
+        )
+    return Table.from_columns(zip(names, array.T, strict=True))

@@ -40,7 +40,7 @@ class Grouping:
                 )
             raise Refusal("invalid_request", detail, field)
         order = values.index if cuts else lambda value: (value is None, value)
-        ordered = sorted(found.values(), key=order)  # type: ignore[arg-type]
+        ordered = sorted(found.values(), key=order)
         names = [MISSING if value is None else text_of(value) for value in ordered]
         is_numeric = cuts is not None or not is_text(cells.values)
         return cls(cells.name, cuts, names, list(map(_key, ordered)), is_numeric)

@@ -1,14 +1,15 @@
 """Where a selection's limits are enforced."""
 
-from dataclasses import dataclass
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar, get_args
 
 import numpy as np
 
 from skerry_engine.decisions.candidates import Candidates
 from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_schema.errors import Refusal
-from skerry_schema.selections import Limit, LimitReport
+from skerry_schema.selections import Limit, LimitReport, Side
 
 Some = TypeVar("Some", bound=Candidates)
 
@@ -21,12 +22,28 @@ _NEAR_POINTS = 2_000  # when nothing is feasible, bounds are worked out for this
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """The `min` or the `max` of one limit."""
+    """The `min`, the `max` or the `max_gap` of one limit, or one of the first two in one group."""
 
     number: int  # of the limit in the request
     metric: Metric
     threshold: float
-    is_max: bool
+    side: Side
+
+    @property
+    def is_max(self) -> bool:
+        return self.side != "min"
+
+    @property
+    def limited(self) -> Metric:
+        """The metric, whichever group this constraint is for."""
+        return self.metric.metric if isinstance(self.metric, InGroup) else self.metric
+
+    @property
+    def always_holds(self) -> bool:
+        return self.metric.is_share and self.threshold == self.is_max
+
+    def at(self, threshold: float) -> "Constraint":
+        return replace(self, threshold=threshold)
 
     @property
     def is_on_a_share(self) -> bool:
@@ -36,8 +53,7 @@ class Constraint:
     @property
     def is_uncertain(self) -> bool:
         """Whether it is held to a confidence bound, as the sampling of rows could break it."""
-        always_holds = self.metric.is_share and self.threshold == self.is_max
-        return self.metric.limit_takes_confidence and not always_holds
+        return self.metric.limit_takes_confidence and not self.always_holds
 
     def tested(self, points: Candidates, alpha: float | None) -> np.ndarray:
         """(n,): the figure that is compared with the threshold. With no `alpha`, the estimate."""
@@ -57,13 +73,17 @@ class Constraints:
     """All of a selection's limits, each with the metric that it names, at a joint confidence."""
 
     def __init__(
-        self, limits: list[Limit], metrics: list[Metric], confidence: float | None
+        self,
+        limits: list[Limit],
+        metrics: list[Metric],
+        confidence: float | None,
+        groups: list[str],
     ) -> None:
         self.limits, self.confidence = limits, confidence
         self.all = [
             constraint
             for number, (limit, metric) in enumerate(zip(limits, metrics, strict=True))
-            for constraint in _constraints_of(number, limit, metric)
+            for constraint in _constraints_of(number, limit, metric, groups)
         ]
         # Those that another decision rule could meet, and those that take another model.
         self.on_rule = [c for c in self.all if isinstance(c.metric, ConfusionMetric)]
@@ -74,13 +94,11 @@ class Constraints:
 
     def feasible(self, points: Some, *, adjusted: bool = False) -> Some | None:
         """The points that meet every limit, if any. `adjusted` is for a choice among many."""
-        alpha = self.alpha and self.alpha / (_ADJUSTMENT if adjusted else 1)
-        quick = [c for c in self.all if _has_quick_bounds(c, points)]
-        slow = [c for c in self.all if c not in quick]
-        # A point whose estimate fails has a bound that fails too, so slow bounds are computed
-        # only for the points that are left.
-        left = _passing(_passing(points, quick, alpha), slow, None)
-        return left if alpha is None else _passing(left, slow, alpha)
+        return self._meeting(points, self.all, adjusted)
+
+    def feasible_rules(self, points: Some, *, adjusted: bool = False) -> Some | None:
+        """The same, for the limits that a decision rule can change."""
+        return self._meeting(points, self.on_rule, adjusted)
 
     def feasible_models(self, points: Some) -> Some | None:
         """The points that meet the limits that no decision rule could change, if any."""
@@ -104,31 +122,68 @@ class Constraints:
         return [
             LimitReport(
                 limit=self.limits[constraint.number],
-                value=_defined(point.values(constraint.metric)[0]),
-                bound=_defined(constraint.tested(point, self.alpha)[0]),
+                figure=constraint.limited.phrase,
+                group=constraint.metric.group_name
+                if isinstance(constraint.metric, InGroup)
+                else None,
+                value=defined(point.values(constraint.metric)[0]),
+                bound=defined(constraint.tested(point, self.alpha)[0]),
                 met=bool(constraint.violation(point, self.alpha)[0] <= 0),
             )
             for constraint in self.tightest(point)
         ]
+
+    def _meeting(self, points: Some, constraints: list[Constraint], adjusted: bool) -> Some | None:
+        alpha = self.alpha and self.alpha / (_ADJUSTMENT if adjusted else 1)
+        quick = [c for c in constraints if _has_quick_bounds(c, points)]
+        slow = [c for c in constraints if c not in quick]
+        # A point whose estimate fails has a bound that fails too, so slow bounds are computed
+        # only for the points that are left.
+        left = _passing(_passing(points, quick, alpha), slow, None)
+        return left if alpha is None else _passing(left, slow, alpha)
 
     def _total_violation(self, points: Candidates, alpha: float | None) -> np.ndarray:
         violations = (constraint.violation(points, alpha).clip(min=0) for constraint in self.all)
         return sum(violations, np.zeros(len(points)))
 
 
-def _constraints_of(number: int, limit: Limit, metric: Metric) -> list[Constraint]:
+def _constraints_of(
+    number: int, limit: Limit, metric: Metric, groups: list[str]
+) -> list[Constraint]:
     constraints = []
-    for side, threshold in (("min", limit.min), ("max", limit.max)):
-        if threshold is None:
+    for side in get_args(Side):
+        if (threshold := getattr(limit, side)) is None:
             continue
-        constraints.append(Constraint(number, metric, threshold, side == "max"))
+        field, limited = f"limits.{number}.{side}", [metric]
+        if side == "max_gap":
+            limited = [Gap(_groupable(metric, groups, field))]
+        elif limit.each_group:
+            inner = _groupable(metric, groups, f"limits.{number}.each_group")
+            limited = [InGroup(inner, g, name) for g, name in enumerate(groups)]
+        constraints += [Constraint(number, each, threshold, side) for each in limited]
         if constraints[-1].is_on_a_share and not 0 <= threshold <= 1:
             detail = (
                 f"A limit on {metric.phrase} is a share from 0 to 1, as 0.02 for 2%, "
                 f"not {threshold:g}."
             )
-            raise Refusal("invalid_request", detail, f"limits.{number}.{side}")
+            raise Refusal("invalid_request", detail, field)
+        if isinstance(metric, Gap) and side == "min":
+            raise Refusal("invalid_request", "A gap can be limited only from above.", field)
     return constraints
+
+
+def _groupable(metric: Metric, groups: list[str], field: str) -> ConfusionMetric:
+    option = field.rpartition(".")[2]
+    if not groups:
+        raise Refusal(
+            "invalid_request", f"`{option}` needs groups. Name their column in `by`.", field
+        )
+    if not isinstance(metric, ConfusionMetric) or isinstance(metric, Gap):
+        detail = (
+            f"`{option}` is for figures of the confusion matrix, and {metric.phrase} is not one."
+        )
+        raise Refusal("unsupported_combination", detail, field)
+    return metric
 
 
 def _has_quick_bounds(constraint: Constraint, points: Candidates) -> bool:
@@ -153,5 +208,5 @@ def _passing(
     return points if kept.all() else points.take(np.flatnonzero(kept))
 
 
-def _defined(value: float) -> float | None:
+def defined(value: float) -> float | None:
     return float(value) if np.isfinite(value) else None

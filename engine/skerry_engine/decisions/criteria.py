@@ -1,59 +1,120 @@
-"""What a selection asks of a decision rule, with its names resolved against the classes."""
+"""What a selection asks of a decision rule, with its names resolved against the rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.grouping import Grouping, column_of
+from skerry_engine.data.source import ColumnReader, magnitudes
 from skerry_engine.decisions.constraints import Constraints
+from skerry_engine.decisions.costs import amount_columns, check_actions, cost_terms
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics import METRICS, Metric
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.cost import ExpectedCost
+from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.pairs import CellRate, ClassError
+from skerry_engine.metrics.predictions import Targets
+from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal, quoted, suggestion
-from skerry_schema.selections import Limit, Selection
+from skerry_schema.selections import FigureName, Selection
 
 
 class Criteria:
-    """A selection's costs, priors and constraints. Whatever is wrong with them is refused here.
+    """A selection's costs, priors, groups, aim and constraints. Whatever is wrong is refused here.
 
-    A limit can name any metric of the confusion matrix, or one of `objectives`.
+    `targets` and `columns` are of the rows that the choice is made on, which alone define the
+    groups and fill in the priors. A limit or an aim can name any metric of the confusion matrix,
+    or one of `objectives`.
     """
 
     def __init__(
-        self, selection: Selection, classes: Classes | None, objectives: Sequence[Metric] = ()
+        self,
+        selection: Selection,
+        classes: Classes | None,
+        targets: Targets,
+        columns: ColumnReader,
+        objectives: Sequence[Metric] = (),
     ) -> None:
         self.selection, self.classes, self.objectives = selection, classes, objectives
+        self.actions = list(selection.actions)
+        if self.actions or selection.costs or selection.rule_by_group:
+            used = next(f for f in ("actions", "costs", "rule_by_group") if getattr(selection, f))
+            check_actions(self.actions, self._names(used).classes)
+        self._amounts, self._priors = amount_columns(selection), self._read_priors(targets)
+        self.grouping = None
+        if (by := selection.by) is not None:
+            self.grouping = Grouping.fit(by, columns(column_of(by), "by"), "by")
+        elif selection.rule_by_group:
+            raise _needs_groups("`rule_by_group`", "rule_by_group")
+        self.aim = self._metric(selection.aim, "aim") if selection.aim else None
         metrics = [self._metric(limit, f"limits.{n}") for n, limit in enumerate(selection.limits)]
-        self.constraints = Constraints(selection.limits, metrics, selection.confidence)
+        group_names = self.grouping.names if self.grouping else []
+        self.constraints = Constraints(selection.limits, metrics, selection.confidence, group_names)
+        self.named = [*metrics, *([self.aim] if self.aim else [])]
+        self.reported = self.targets_of(targets, columns)
+        # Groups that are only reported on must not change the choice.
+        self.targets = self.reported if self.reads_groups else self.reported.ungrouped()
 
     @cached_property
     def cost(self) -> ExpectedCost:
         """The user's costs, in which a mistake that is not named costs 1."""
-        classes = self._classes_for("costs")
-        matrix = 1 - np.eye(len(classes))
-        for true, row in self.selection.costs.items():
-            k = classes.index(true, "costs")
-            for predicted, cost in row.items():
-                matrix[k, classes.index(predicted, "costs")] = cost
-            if matrix[k, k]:
-                detail = (
-                    f"`costs` gives calling {true!r} by its own name the cost {matrix[k, k]:g}. "
-                    "A right answer costs 0: subtract that from each cost of this class."
-                )
-                raise Refusal("invalid_request", detail, "costs")
-        if not matrix.any():
-            detail = "`costs` are all 0. Give some mistake a cost."
-            raise Refusal("invalid_request", detail, "costs")
-        return ExpectedCost(CellLayout(len(classes)).flatten(matrix)[None])
+        return ExpectedCost(cost_terms(self.selection, self._names("costs"), list(self._amounts)))
 
-    def priors(self, y: np.ndarray) -> np.ndarray | None:
-        """(Q,), if any are given. The classes not named divide the rest as they divide `y`."""
+    @property
+    def rule_aim(self) -> ConfusionMetric | None:
+        """The aim, if a decision rule can move it."""
+        return self.aim if isinstance(self.aim, ConfusionMetric) else None
+
+    @property
+    def reads_groups(self) -> bool:
+        """Whether the choice depends on the groups."""
+        metrics = [self.aim, *self.objectives, *(each.metric for each in self.constraints.all)]
+        is_named = any(isinstance(metric, Gap | InGroup) for metric in metrics)
+        return is_named or self.selection.rule_by_group
+
+    @property
+    def is_plain_matrix(self) -> bool:
+        """Whether the rule is one Q × Q matrix, as those of a front's members are."""
+        return not (self.actions or self._amounts or self.selection.rule_by_group)
+
+    def targets_of(self, targets: Targets, columns: ColumnReader) -> Targets:
+        """Some rows' targets, with the actions, priors, amounts and groups of these criteria."""
+        layout = targets.layout and CellLayout(targets.layout.n_classes, len(self.actions))
+        amounts = [magnitudes(columns(c, f), "An amount", f) for c, f in self._amounts.items()]
+        stacked = np.column_stack(amounts) if amounts else None
+        targets = replace(targets, layout=layout, priors=self._priors, amounts=stacked)
+        if self.grouping is None:
+            return targets
+        groups = self.grouping.codes(columns(self.grouping.column, "by"), "by")
+        return replace(targets, groups=groups, n_groups=len(self.grouping))
+
+    def rule(self, costs: np.ndarray | None) -> DecisionRule | None:
+        """The rule with these costs (1 or G + 1, T, n_cells), which the solver gave for them."""
+        if costs is None:
+            return None
+        grouping = self.grouping if len(costs) > 1 else None
+        return DecisionRule(costs, self.actions, list(self._amounts), grouping)
+
+    @property
+    def decision_names(self) -> DecisionNames:
+        return self._names("method")
+
+    def _names(self, field: str) -> DecisionNames:
+        if self.classes is None:
+            detail = f"`{field}` names classes, and this job predicts numbers. Leave it out."
+            raise Refusal("unsupported_combination", detail, field)
+        return DecisionNames(self.classes, self.actions)
+
+    def _read_priors(self, targets: Targets) -> np.ndarray | None:
+        """(Q,), if any are given. The classes not named divide the rest as they divide the rows."""
         if not self.selection.priors:
             return None
-        classes = self._classes_for("priors")
+        classes = self._names("priors").classes
         priors = np.full(len(classes), np.nan)
         for label, share in self.selection.priors.items():
             priors[classes.index(label, "priors")] = share
@@ -66,51 +127,67 @@ class Criteria:
                     "shares of 1."
                 )
                 raise Refusal("invalid_request", detail, "priors")
-            sizes = np.bincount(y, minlength=len(classes))[unnamed]
-            priors[unnamed] = max(0, 1 - total) * sizes / sizes.sum()
+            sizes = targets.classes.sizes[unnamed]
+            priors[unnamed] = max(0, 1 - total) * sizes / (sizes.sum() or 1)
         if not priors.any():
             detail = "`priors` are all 0. Give some class a share."
             raise Refusal("invalid_request", detail, "priors")
         return priors / priors.sum()
 
-    def _classes_for(self, field: str) -> Classes:
-        if self.classes is None:
-            detail = f"`{field}` names classes, and this job predicts numbers. Leave it out."
-            raise Refusal("unsupported_combination", detail, field)
-        return self.classes
+    def _metric(self, figure: FigureName, field: str) -> Metric:
+        if figure.true is None:
+            metric = self._named_metric(figure, field)
+            if isinstance(metric, Gap) and self.grouping is None:
+                raise _needs_groups(repr(figure.objective), f"{field}.objective")
+            return metric
+        names = self._names(f"{field}.true")
+        true = names.classes.index(figure.true, f"{field}.true")
+        if figure.predicted is None:
+            return ClassError(true, names.texts)
+        return CellRate(true, names.index(figure.predicted, f"{field}.predicted"), names.texts)
 
-    def _metric(self, limit: Limit, field: str) -> Metric:
-        if limit.true is None:
-            return self._named_metric(limit, field)
-        classes = self._classes_for(f"{field}.true")
-        true = classes.index(limit.true, f"{field}.true")
-        if limit.predicted is None:
-            return ClassError(true, classes.texts)
-        return CellRate(true, classes.index(limit.predicted, f"{field}.predicted"), classes.texts)
-
-    def _named_metric(self, limit: Limit, field: str) -> Metric:
-        name, classes = limit.objective or "", self.classes
+    def _named_metric(self, figure: FigureName, field: str) -> Metric:
+        """One that any confusion matrix has, or else one of the objectives."""
+        name = figure.objective or ""
         plain_name, colon, text = name.partition(":")
-        general = {
-            n: m
-            for n, m in METRICS.items()
-            if classes and issubclass(m, ConfusionMetric) and not m.needs_selection
-        }
-        metric = general.get(plain_name)
-        if classes and metric and metric.argument and not (colon and limit.label is not None):
-            if not colon and limit.label is None:
-                detail = f"A limit on {name!r} needs a `class`. {suggestion('', classes.texts)}"
-                raise Refusal("invalid_request", detail, f"{field}.class")
-            label = classes.index(text if limit.label is None else limit.label, f"{field}.class")
-            return metric(label, classes.texts[label])
-        # An objective with an argument can go by its plain name, if it is the only one.
+        parsed = MetricName.parse(plain_name)
+        if not (self.classes and parsed and issubclass(parsed.metric, ConfusionMetric)):
+            return self._objective(figure, field)
+        if fault := parsed.beta_fault(figure.beta):
+            raise Refusal("invalid_request", f"{name!r} {fault}.", f"{field}.beta")
+        labels = [label for label in (text if colon else None, figure.label) if label is not None]
+        if len(labels) != bool(parsed.metric.argument):
+            choices = suggestion(
+                "", self._names(field).texts if parsed.metric.takes_action else self.classes.texts
+            )
+            detail = (
+                f"{name!r} takes no `class`." if labels else f"{name!r} needs a `class`. {choices}"
+            )
+            raise Refusal("invalid_request", detail, f"{field}.class")
+        if parsed.metric is ExpectedCost:
+            return parsed.wrap(self.cost)
+        return parsed.bind(
+            next(iter(labels), None), figure.beta, self._names(field), f"{field}.class"
+        )
+
+    def _objective(self, figure: FigureName, field: str) -> Metric:
+        """An objective with an argument can go by its plain name, if it is the only one."""
+        name = figure.objective or ""
         matches = [each for each in self.objectives if name in (each.full_name, each.name)]
-        if limit.label is not None and (matches or metric):
-            raise Refusal("invalid_request", f"{name!r} takes no `class`.", f"{field}.class")
-        if metric and not colon:
-            return metric()
         if len(matches) != 1:
+            general = [
+                n for n, m in METRICS.items() if self.classes and issubclass(m, ConfusionMetric)
+            ]
             known = dict.fromkeys([*general, *(each.full_name for each in self.objectives)])
             detail = f"This job has no objective {name!r}. {suggestion(name, known)}"
             raise Refusal("unknown_objective", detail, f"{field}.objective")
+        for extra, value in (("class", figure.label), ("beta", figure.beta)):
+            if value is not None:
+                raise Refusal(
+                    "invalid_request", f"{name!r} takes no `{extra}`.", f"{field}.{extra}"
+                )
         return matches[0]
+
+
+def _needs_groups(what: str, field: str) -> Refusal:
+    return Refusal("invalid_request", f"{what} needs groups. Name their column in `by`.", field)

@@ -1,54 +1,137 @@
-"""How one operating point does on one split."""
+"""How one operating point does on one split, overall and in each group."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.metrics import classification
 from skerry_engine.metrics.base import ConfusionMetric, Metric
-from skerry_engine.metrics.bounds import REPORTED_ALPHA, estimate, share_bound
-from skerry_engine.metrics.classification import ErrorRate
+from skerry_engine.metrics.bounds import (
+    REPORTED_ALPHA,
+    estimate,
+    share_bound,
+    weighted_share_bound,
+)
 from skerry_engine.metrics.confusion import Confusions
-from skerry_engine.metrics.pairs import CellRate
-from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.metrics.cost import ExpectedCost
+from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_schema.base import Estimate
-from skerry_schema.selections import SplitReport
+from skerry_schema.selections import GroupReport, SplitFigures, SplitReport
+
+_FEW_CLASSES = 12  # with more, a class's own figures are reported only if they are named
 
 
-def split_report(
-    criteria: Criteria,
-    targets: Targets,
-    confusion: Confusions | None,
-    predictions: Predictions | None,
-) -> SplitReport:
-    """A regression has no `confusion`. Only the other kinds of metric need `predictions`."""
+def split_report(criteria: Criteria, observed: Observed) -> SplitReport:
+    metrics = _further_metrics(criteria)
+    overall = _figures(criteria, observed, [*metrics, *_gaps(criteria)])
+    groups = None
+    if criteria.grouping:
+        plain = [metric for metric in metrics if not isinstance(metric, Gap)]
+        groups = [
+            GroupReport(group=name, **dict(_figures(criteria, observed.of_group(g), plain)))
+            for g, name in enumerate(criteria.grouping.names)
+        ]
+    return SplitReport(**dict(overall), groups=groups, reweighted=bool(criteria.selection.priors))
+
+
+def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> SplitFigures:
+    targets, confusion = observed.targets, observed.confusion
     rates = [] if confusion is None else _rates(confusion)
 
-    def estimate_of(metric: Metric) -> Estimate:
-        if isinstance(metric, CellRate):  # there can be thousands, so they are found together
-            return rates[metric.true][metric.decision]
-        if isinstance(metric, ConfusionMetric) and confusion:
-            return metric.estimate_from(confusion)
-        assert predictions is not None
-        return metric.estimate(predictions)
+    def estimates(metrics: list[Metric]) -> dict[str, Estimate]:
+        return {
+            # There can be thousands of rates, so they are found together.
+            metric.full_name: rates[metric.true][metric.decision]
+            if isinstance(metric, CellRate)
+            else observed.estimate(metric)
+            for metric in metrics
+            if targets.n_groups or not isinstance(metric, Gap)
+        }
 
-    objectives = {metric.full_name: estimate_of(metric) for metric in criteria.objectives}
-    if confusion is None:
-        return SplitReport(rows=targets.n_rows, objectives=objectives)
-    return SplitReport(
+    figures = SplitFigures(
         rows=targets.n_rows,
-        objectives=objectives,
-        confusion=confusion.matrices()[0].astype(np.int64).tolist(),
-        rates=rates,
-        error_rate=estimate_of(ErrorRate()),
-        cost=estimate_of(criteria.cost) if criteria.selection.method == "min_cost" else None,
+        effective_rows=None if targets.weights is None else targets.effective_rows,
+        objectives=estimates(list(criteria.objectives)),
     )
+    if confusion is None:
+        return figures
+    if targets.weights is not None and observed.decisions is not None:  # rows, not their weights
+        confusion = replace(targets, weights=None).confusions(observed.decisions)
+    figures.confusion, figures.rates = confusion.matrices()[0].astype(np.int64).tolist(), rates
+    figures.error_rate = observed.estimate(classification.ErrorRate())
+    figures.cost = observed.estimate(criteria.cost) if _has_costs(criteria) else None
+    figures.figures = estimates(further)
+    return figures
+
+
+def _has_costs(criteria: Criteria) -> bool:
+    selection = criteria.selection
+    is_named = any(isinstance(metric, ExpectedCost) for metric in criteria.named)
+    return selection.method == "min_cost" or bool(selection.costs) or is_named
+
+
+def _further_metrics(criteria: Criteria) -> list[Metric]:
+    """The usual figures of a classifier, and any other that the selection names."""
+    if criteria.classes is None:
+        return []
+    metrics: list[Metric] = [classification.SelectiveError()] if criteria.actions else []
+    metrics += [classification.BalancedError(), classification.MacroF1(), classification.Mcc()]
+    metrics += _by_class(
+        criteria, classification.Precision, classification.Recall, classification.F1
+    )
+    metrics += _shares(criteria)
+    has_own_field = CellRate | ClassError | ExpectedCost
+    return metrics + [
+        metric
+        for metric in criteria.named
+        if isinstance(metric, ConfusionMetric)
+        and not isinstance(metric, has_own_field)
+        and type(metric) is not classification.ErrorRate
+    ]
+
+
+def _gaps(criteria: Criteria) -> list[Metric]:
+    """Those that fairness is usually measured by."""
+    if not (criteria.grouping and criteria.classes):
+        return []
+    usual = [
+        classification.ErrorRate(),
+        *_by_class(criteria, classification.Recall),
+        *_shares(criteria),
+    ]
+    return [Gap(metric) for metric in usual]
+
+
+def _by_class(criteria: Criteria, *kinds: type[ConfusionMetric]) -> list[ConfusionMetric]:
+    texts = criteria.decision_names.classes.texts
+    few = list(enumerate(texts)) if len(texts) <= _FEW_CLASSES else []
+    return [kind(k, text) for kind in kinds for k, text in few]
+
+
+def _shares(criteria: Criteria) -> list[ConfusionMetric]:
+    actions = enumerate(criteria.actions, len(criteria.decision_names.classes))
+    of_actions = [classification.PredictedShare(*action) for action in actions]
+    return [*_by_class(criteria, classification.PredictedShare), *of_actions]
 
 
 def _rates(confusion: Confusions) -> list[list[Estimate]]:
     """Each cell as a share of its true class."""
     rates, copies = [], confusion.classes.copies
-    for counts in confusion.matrices()[0]:
-        size = int(counts.sum())
-        bounds = (share_bound(counts, size, REPORTED_ALPHA, copies, upper=u) for u in (False, True))
+    for counts, squares in zip(
+        confusion.matrices()[0], confusion.square_matrices()[0], strict=True
+    ):
+        size = counts.sum()
+        bounds = (
+            share_bound(counts, int(size), REPORTED_ALPHA, copies, upper=upper)
+            if confusion.classes.squares is None
+            else weighted_share_bound(
+                (counts, squares), (size, squares.sum()), REPORTED_ALPHA, copies, upper=upper
+            )
+            for upper in (False, True)
+        )
         figures = zip(counts / (size or np.nan), *bounds, strict=True)
         rates.append([estimate(value, (low, high)) for value, low, high in figures])
     return rates

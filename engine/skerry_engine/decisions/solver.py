@@ -1,85 +1,135 @@
-"""Finding costs under which a model meets the limits.
+"""Finding the costs under which one model does best within the limits.
 
-The best rule under limits on rates is again a cost matrix: the one aimed at, plus a multiple of
-each limit's linear form (its Lagrange multiplier). A multiplier grows while its limit is broken and
-shrinks while it holds, by a step that is cut whenever it turns round.
+The best rule is again a cost matrix: the gradient of the aim, plus a multiple of each limit's
+linear form (its Lagrange multiplier). A multiplier grows while its limit is broken and shrinks
+while it holds, by a step that is cut whenever it turns round. That is exact only for calibrated
+probabilities, so a line search over each class's weight can follow.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Rules
-from skerry_engine.decisions.constraints import Constraints
+from skerry_engine.decisions.candidates import Rules, decide_rows, losses
+from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.decisions.multipliers import AddingMultipliers, Multipliers, ScalingMultipliers
 from skerry_engine.families.base import Outputs
 from skerry_engine.kernels.bayes_rule import count_errors
 from skerry_engine.kernels.simd import LANES
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import Confusions
-from skerry_engine.metrics.predictions import Targets
+from skerry_engine.metrics.cost import ExpectedCost
+from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.ratio import Ratio
 
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
 WORK_BUDGET, _WORK_OF_A_CONSTRAINT = 60_000_000, 15_000
 _FEWEST_STEPS, _STEPS_OF_A_CONSTRAINT, _MOST_STEPS = 12, 6, 40
+_ADDING_STEPS = 40
+_GRADIENT_STEPS = 5
 _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
+_LINE_SPANS = (8.0, 1.0)  # of the log of a class's weight, in each pass of the line search
 
 
 class Solver:
-    """Tries decision rules on one model's probabilities (N, Q), in search of feasible ones."""
+    """Tries decision rules on one model's probabilities (N, Q), for the best feasible one."""
 
-    def __init__(
-        self, probabilities: np.ndarray, targets: Targets, constraints: Constraints
-    ) -> None:
-        self._probabilities, self._targets = probabilities, targets
-        self._constraints, self._alpha = constraints.on_rule, constraints.alpha
-        self._class_counts = Outputs(probabilities).class_counts(targets.y)
-        n_rows, n_classes = probabilities.shape
+    def __init__(self, probabilities: np.ndarray, criteria: Criteria) -> None:
+        self._probabilities, self._criteria = probabilities, criteria
+        self._targets, self._constraints = criteria.targets, criteria.constraints
         # With two classes the rows are sorted, which takes longer than their cells suggest.
-        overhead = _WORK_OF_A_CONSTRAINT * len(self._constraints)
-        self._step_work = n_rows * max(n_classes**2, 9) + overhead
-        self.work, self.has_succeeded = 0, False
+        cells = max(self._targets.classes.layout.diagonal.size * self._targets.terms.shape[1], 9)
+        overhead = _WORK_OF_A_CONSTRAINT * len(self._constraints.on_rule)
+        self._step_work = len(probabilities) * cells + overhead
+        self.work = 0
 
-    def run(self, aim: np.ndarray) -> Rules:
-        """All the rules that were tried, starting from the costs `aim` (n_cells,)."""
-        start, broken = self._try(aim[None])
-        if not broken.any():
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is to find one plain matrix for linear costs, under limits on ratios alone."""
+        are_ratios = all(isinstance(each.metric, Ratio) for each in self._constraints.on_rule)
+        return self._criteria.is_plain_matrix and are_ratios and self._criteria.aim is None
+
+    def run(self, costs: np.ndarray, aim: ConfusionMetric | None = None) -> Rules:
+        """All the rules that were tried, from the costs (T, n_cells) on.
+
+        They are tried for the `aim` if there is one, and otherwise for those costs.
+        """
+        start = self._try(costs[None, None])
+        if self.is_plain and self._constraints.feasible_rules(start):
             return start
-        tried = Rules.concatenate([start, *self._walk(aim / aim[aim > 0].mean(), start.counted)])
-        # The cheapest come first, so that a tie goes to them.
-        return tried.take(np.argsort(tried.counted.errors @ aim, kind="stable"))
+        if self.is_plain:
+            useful = _FEWEST_STEPS + _STEPS_OF_A_CONSTRAINT * len(self._constraints.on_rule)
+            steps = max(_FEWEST_STEPS, min(useful, _MOST_STEPS, WORK_BUDGET // self._step_work))
+            walked = self._walk(ScalingMultipliers(self._criteria, start), start, steps)
+            tried = Rules.concatenate([start, *walked])
+            # The cheapest come first, so that a tie goes to them.
+            return tried.take(np.argsort(tried.counted.errors @ costs[0], kind="stable"))
+        multipliers, parts = AddingMultipliers(self._criteria, start, aim), [start]
+        for _ in range(_GRADIENT_STEPS if aim and not isinstance(aim, Gap) else 0):
+            parts.append(self._try(multipliers.aim_costs(parts[-1].counted)))
+        if isinstance(aim, Gap) or multipliers.broken(parts[-1]).any():
+            parts += self._walk(multipliers, parts[-1], _ADDING_STEPS)
+        return Rules.concatenate(parts)
 
-    def _try(self, costs: np.ndarray) -> tuple[Rules, np.ndarray]:
-        """The rules with these costs (n, n_cells), and which constraints each breaks (n, m)."""
-        errors = count_errors(self._probabilities, self._class_counts, costs)
-        rules = Rules(costs, Confusions(self._targets.classes, errors))
-        violations = [constraint.violation(rules, self._alpha) for constraint in self._constraints]
-        broken = np.reshape(violations, (-1, len(costs))).T > 0
-        self.work += self._step_work
-        self.has_succeeded |= not broken.any(axis=1).all()
-        return rules, broken
+    def refine(self, rule: Rules, aim: ConfusionMetric) -> Rules:
+        """A rule as good as the feasible `rule` or better, by reweighting one class at a time.
 
-    def _walk(self, aim: np.ndarray, start: Confusions) -> Iterator[Rules]:
+        So many tries can meet a bound by luck, so they are held to the adjusted bounds. For the
+        same reason a cost, for which the Bayes rule is hard to beat, must be clearly lower.
+        """
+        layout, best = self._targets.classes.layout, rule
+        for span in _LINE_SPANS:
+            for k in range(1 if layout.n_classes == 2 else layout.n_classes):
+                best = self._line_search(best, k, span, aim)
+        if isinstance(aim, ExpectedCost) and best is not rule:
+            both = np.concatenate([best.costs, rule.costs])
+            found, given = decide_rows(self._probabilities, self._targets, both).T
+            return best if aim.is_clearly_cheaper(self._targets, found, given) else rule
+        return best
+
+    def _line_search(self, rule: Rules, k: int, span: float, aim: ConfusionMetric) -> Rules:
+        if self.work > 2 * WORK_BUDGET:
+            return rule
+        layout = self._targets.classes.layout
+        logs = np.linspace(-span, span, LANES)
+        logs = logs[np.argsort(np.abs(logs), kind="stable")]  # a tie goes to the smaller change
+        weights = np.exp(logs[:, None] * (np.arange(layout.n_classes) == k))
+        costs = rule.costs[:, : self._targets.n_groups or 1] * layout.repeat(weights)[:, None, None]
+        feasible = self._constraints.feasible_rules(self._try(costs), adjusted=True)
+        if feasible is None or losses(feasible, aim).min() >= losses(rule, aim)[0]:
+            return rule
+        return feasible.at(losses(feasible, aim).argmin())
+
+    def _walk(self, multipliers: Multipliers, start: Rules, n_steps: int) -> Iterator[Rules]:
         """The kernel counts under many cost matrices at once, so as many walks go side by side."""
-        forms = np.array(
-            [
-                constraint.metric.linear_form(start, down=constraint.is_max)[0, 0]
-                for constraint in self._constraints
-                if isinstance(constraint.metric, ConfusionMetric)
-            ]
-        )
-        largest = np.abs(forms).max(axis=1, keepdims=True)
-        forms /= np.where(largest > 0, largest, 1)
-        raised, lowered = forms.clip(min=0), (-forms).clip(min=0)
-        logs = np.linspace(-3, 5, LANES)[:, None].repeat(len(forms), axis=1)
+        logs, last = multipliers.initial_logs(start), start.counted
         # The walks differ in how readily they give ground, as some must stay inside every limit.
         retreat = np.resize([1, 0.6, 0.3, 0.1], LANES)[:, None]
         steps, was_broken = np.ones(logs.shape), None
-        useful = min(_FEWEST_STEPS + _STEPS_OF_A_CONSTRAINT * len(forms), _MOST_STEPS)
-        for _ in range(max(_FEWEST_STEPS, min(useful, WORK_BUDGET // self._step_work))):
-            multipliers = np.exp(logs)
-            rules, broken = self._try((aim + multipliers @ raised) / (1 + multipliers @ lowered))
+        for _ in range(n_steps):
+            rules = self._try(multipliers.costs(np.exp(logs), last))
             yield rules
+            broken, last = multipliers.broken(rules), rules.counted
             if was_broken is not None:
                 steps = np.where(broken == was_broken, np.minimum(steps * 1.2, 2), steps * 0.5)
             logs = (logs + steps * np.where(broken, 1, -retreat)).clip(*_LOG_RANGE)
             was_broken = broken
+
+    def _try(self, costs: np.ndarray) -> Rules:
+        """The rules with these costs (n, 1 or G, T, n_cells), and what they give."""
+        targets = self._targets
+        self.work += self._step_work
+        if targets.is_plain:
+            errors = count_errors(self._probabilities, self._class_counts, costs[:, 0, 0])
+            return Rules(costs, Confusions(targets.classes, errors))
+        if self._criteria.selection.rule_by_group:
+            costs = np.broadcast_to(costs, (len(costs), targets.n_groups, *costs.shape[2:]))
+            sizes = [len(group.y) for group in targets.by_group]
+            for_unseen_groups = np.average(costs, axis=1, weights=sizes, keepdims=True)
+            costs = np.concatenate([costs, for_unseen_groups], axis=1)
+        return Rules(costs, targets.confusions(decide_rows(self._probabilities, targets, costs)))
+
+    @cached_property
+    def _class_counts(self) -> np.ndarray:
+        return Outputs(self._probabilities).class_counts(self._targets.y)

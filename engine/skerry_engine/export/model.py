@@ -22,6 +22,7 @@ from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.predictor import Predictor
 from skerry_schema import __version__
 from skerry_schema.base import Label, text_of
+from skerry_schema.errors import Refusal
 
 _UNITS = {None: "A number", CLOCK: "Seconds"}
 
@@ -41,7 +42,12 @@ def to_onnx(predictor: Predictor) -> bytes:
     if classes is None:
         graph.output("prediction", mean.take(0, axis=1), ["rows"])
     else:
-        chosen = decisions(mean, predictor.costs, np.asarray(predictor.cost_matrix))
+        if (rule := predictor.rule) and (rule.actions or rule.columns):
+            detail = "A rule with actions, amounts or groups cannot be exported."
+            raise Refusal("unsupported_combination", detail, "format")
+        chosen = decisions(
+            mean, rule.costs[0, 0] if rule else None, np.asarray(predictor.cost_matrix)
+        )
         graph.output("decision", _labels(graph, classes.labels).take(chosen), ["rows"])
         graph.output("probabilities", mean.astype(np.float64), ["rows", len(classes)])
     model = graph.model(producer_name="skerry", producer_version=__version__)

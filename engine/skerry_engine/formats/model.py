@@ -1,14 +1,24 @@
 """The model file that users download."""
 
+from dataclasses import replace
+
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.grouping import Grouping
 from skerry_engine.families.registry import family_class
-from skerry_engine.formats.container import Document, UnreadableError, pack, unpack
+from skerry_engine.formats.container import Document, Record, UnreadableError, pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal
+from skerry_schema.selections import Choice
 
 FORMAT, VERSION = "Skerry model", 2
+
+_RULE = Record(DecisionRule, costs="costs", actions="actions", amounts="amounts")
+_GROUPING = Record(
+    Grouping, column="column", cuts="cuts", names="names", keys="keys", is_numeric="is_numeric"
+)
 
 
 def write_model(predictor: Predictor) -> bytes:
@@ -16,7 +26,8 @@ def write_model(predictor: Predictor) -> bytes:
         "encoder": write_encoder(predictor.encoder),
         "models": [_write_fitted(model) for model in predictor.models],
         "classes": predictor.classes and predictor.classes.labels,
-        "costs": predictor.costs,
+        "rule": predictor.rule and _write_rule(predictor.rule),
+        "choice": predictor.choice and predictor.choice.model_dump(mode="json"),
     }
     return pack(FORMAT, VERSION, document, compress=True)
 
@@ -39,8 +50,21 @@ def _read_predictor(document: Document) -> Predictor:
         read_encoder(document["encoder"]),
         [_read_fitted(model) for model in document["models"]],
         document["classes"] and Classes(document["classes"]),
-        document["costs"],
+        _read_rule(document),
+        document.get("choice") and Choice.model_validate(document["choice"], extra="ignore"),
     )
+
+
+def _write_rule(rule: DecisionRule) -> Document:
+    return _RULE.write(rule) | {"grouping": rule.grouping and _GROUPING.write(rule.grouping)}
+
+
+def _read_rule(document: Document) -> DecisionRule | None:
+    if "costs" in document:  # version 1: one plain matrix, or none
+        return None if document["costs"] is None else DecisionRule(document["costs"][None, None])
+    if (rule := document["rule"]) is None:
+        return None
+    return replace(_RULE.read(rule), grouping=rule["grouping"] and _GROUPING.read(rule["grouping"]))
 
 
 def _write_fitted(model: Fitted) -> Document:

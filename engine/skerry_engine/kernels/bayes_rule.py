@@ -1,15 +1,16 @@
 """The decision rule: predict the j with the least Σₖ pₖ c[k, j], and the lowest j of a tie.
 
 Search, test scoring and prediction all come here, so a member always reproduces its own counts.
-Costs and counts are flat, as `CellLayout` lays them out. With two classes the rule is
-a cut-off on the odds, in float64, so that every threshold can be reached; with more it is float32.
+Costs and counts are flat, as `CellLayout` lays them out. One plain matrix of two classes is a
+cut-off on the odds, in float64, so that every threshold can be reached. Any other rule is float32.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import float32, njit
+from numba import float32, int64, njit
 
+from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.kernels.simd import (
     LANES,
     add,
@@ -38,9 +39,32 @@ def as_probabilities(values: np.ndarray) -> np.ndarray:
 
 def decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """(N,): the class predicted from each row of probabilities (N, Q), under costs (n_cells,)."""
-    if probabilities.shape[1] == 2:
-        return (odds(probabilities) > _cut_offs(costs)).astype(np.int64)
-    return _decide(probabilities, np.ascontiguousarray(costs, np.float32)[None])
+    return decide_many(probabilities, costs[None, None, None])[:, 0].astype(np.int64)
+
+
+def decide_many(
+    probabilities: np.ndarray,
+    costs: np.ndarray,
+    amounts: np.ndarray | None = None,
+    groups: np.ndarray | None = None,
+) -> np.ndarray:
+    """(N, n) uint8: each row's decision under each of n rules, with costs (n, G, T, n_cells).
+
+    A row takes the costs of its group (N,) if G > 1: the first term, plus its amounts (N, T − 1)
+    times the others.
+    """
+    n_rows, n_classes = probabilities.shape
+    if costs.shape[1:] == (1, 1, 2):
+        return (odds(probabilities)[:, None] > _cut_offs(costs[:, 0, 0])).view(np.uint8)
+    terms = probabilities.astype(np.float32, copy=False)
+    if amounts is not None and costs.shape[2] > 1:
+        terms = np.hstack([terms, *(terms * a[:, None] for a in amounts.T.astype(np.float32))])
+    if groups is None or costs.shape[1] == 1:
+        groups = np.zeros(n_rows, np.int64)
+    layout = CellLayout(n_classes, costs.shape[3] // n_classes + 1 - n_classes)
+    matrices = layout.matrices(costs.astype(np.float32))
+    matrices = matrices.reshape(*costs.shape[:2], -1, layout.n_decisions)
+    return _decide(np.ascontiguousarray(terms), matrices, np.ascontiguousarray(groups))
 
 
 def count_errors(
@@ -87,34 +111,43 @@ def _lay_out(costs: np.ndarray, first: int, tile: np.ndarray) -> None:
 
 
 @njit(inline="always")
-def _cheapest(probabilities: np.ndarray, row: int, tile: np.ndarray) -> Any:
-    q = tile.shape[0]
+def _cheapest(terms: np.ndarray, row: int, tile: np.ndarray) -> Any:
+    n_decisions, n_terms = tile.shape[:2]
     least, choice = spread(np.float32(np.inf)), spread(np.float32(0))
-    for j in range(q):
+    for j in range(n_decisions):
         risk = spread(np.float32(0))
-        for k in range(q):
-            cost = load(tile, (j * q + k) * LANES)
-            risk = add(risk, multiply(spread(probabilities[row, k]), cost))
+        for k in range(n_terms):
+            cost = load(tile, (j * n_terms + k) * LANES)
+            risk = add(risk, multiply(spread(terms[row, k]), cost))
         choice = where_less(risk, least, spread(np.float32(j)), choice)
         least = where_less(risk, least, risk, least)
     return choice
 
 
 @njit(inline="always")
-def _aligned_tile(q: int) -> np.ndarray:
-    spare = np.zeros(q * q * LANES + 16, np.float32)
+def _aligned_tiles(count: int, height: int, width: int) -> np.ndarray:
+    size = count * height * width * LANES
+    spare = np.zeros(size + 16, np.float32)
     first = (-np.int64(spare.ctypes.data) // 4) % 16
-    return spare[first : first + q * q * LANES].reshape(q, q, LANES)
+    return spare[first : first + size].reshape(count, height, width, LANES)
 
 
-@kernel(given(float32, 2), given(float32, 2))
-def _decide(probabilities: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    tile, lanes = _aligned_tile(probabilities.shape[1]), np.empty(LANES, np.float32)
-    _lay_out(costs, 0, tile)
-    decisions = np.empty(len(probabilities), np.int64)
-    for row in range(len(probabilities)):
-        store(lanes, 0, _cheapest(probabilities, row, tile))
-        decisions[row] = lanes[0]
+@kernel(given(float32, 2), given(float32, 4), given(int64, 1))
+def _decide(terms: np.ndarray, matrices: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    n_rules, n_groups, n_terms, n_decisions = matrices.shape
+    tiles, lanes = _aligned_tiles(n_groups, n_decisions, n_terms), np.empty(LANES, np.float32)
+    decisions = np.empty((len(terms), n_rules), np.uint8)
+    for first in range(0, n_rules, LANES):
+        width = min(LANES, n_rules - first)
+        for lane in range(width):
+            for g in range(n_groups):
+                for k in range(n_terms):
+                    for j in range(n_decisions):
+                        tiles[g, j, k, lane] = matrices[first + lane, g, k, j]
+        for row in range(len(terms)):
+            store(lanes, 0, _cheapest(terms, row, tiles[groups[row]]))
+            for lane in range(width):
+                decisions[row, first + lane] = np.int32(lanes[lane])
     return decisions
 
 
@@ -124,7 +157,7 @@ def _count_errors(
 ) -> np.ndarray:
     q = probabilities.shape[1]
     errors = np.empty(costs.shape, np.float32)
-    tile, counts = _aligned_tile(q), _aligned_tile(q)
+    tile, counts = _aligned_tiles(1, q, q)[0], _aligned_tiles(1, q, q)[0]
     for first in range(0, len(costs), LANES):
         _lay_out(costs, first, tile)
         counts[:] = 0

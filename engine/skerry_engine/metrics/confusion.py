@@ -134,8 +134,8 @@ class Confusions:
         sizes, copies = self.classes.sizes, self.classes.copies
         if (squares := self.classes.squares) is not None:
             cell_squares = self.second_moments()[:, 0, 0]
-            sums = [(self.count(c), c.count(cell_squares, squares)) for c in (hits, among)]
-            return weighted_share_bound(*sums, alpha, copies, upper=upper)
+            part, whole = ((self.count(c), c.count(cell_squares, squares)) for c in (hits, among))
+            return weighted_share_bound(part, whole, alpha, copies, upper=upper)
         trials = int(sizes @ among.classes) if among.is_whole_rows else self.count(among)
         return share_bound(self.count(hits), trials, alpha, copies, upper=upper)
 

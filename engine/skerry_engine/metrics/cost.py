@@ -18,7 +18,7 @@ class ExpectedCost(ConfusionMetric):
 
     def __init__(self, costs: np.ndarray) -> None:
         super().__init__()
-        self.costs = costs
+        self.costs, self.phrase = costs, "the cost of a row"
 
     def values(self, confusions: Confusions) -> np.ndarray:
         classes = confusions.classes

@@ -65,7 +65,7 @@ class Targets:
     @cached_property
     def by_group(self) -> "list[Targets]":
         """The rows of each group."""
-        return [self._of_group(self.groups == group) for group in range(self.n_groups)]
+        return [self._of_group(group) for group in range(self.n_groups)]
 
     def ungrouped(self) -> "Targets":
         return self if self.groups is None else replace(self, groups=None, n_groups=0)
@@ -101,7 +101,8 @@ class Targets:
         products = sums[:, t:].reshape(len(sums), t, t, -1) if sums.shape[1] > t else None
         return Confusions(self.classes, sums[:, 0], sums[:, 1:t] if t > 1 else None, products)
 
-    def _of_group(self, chosen: np.ndarray) -> "Targets":
+    def _of_group(self, group: int) -> "Targets":
+        chosen = self.groups == group
         weights, amounts = (None if a is None else a[chosen] for a in (self.weights, self.amounts))
         rows = Targets(self.y[chosen], self.layout, self.copies, None, weights, amounts)
         if self.priors is None:

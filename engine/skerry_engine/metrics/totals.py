@@ -1,6 +1,7 @@
 """Metrics that are a smooth function of a confusion matrix's diagonal and its margins."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -32,6 +33,10 @@ class OfTotals(ConfusionMetric):
 
     def gradient(self, confusions: Confusions) -> np.ndarray:
         return confusions.classes.layout.relative(self._influences(confusions))[:, None]
+
+    def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
+        """Taken a little nearer to no errors, where even a constant rule has a gradient."""
+        return super().linear_form(replace(confusions, errors=0.95 * confusions.errors), down=down)
 
     def bounds(self, confusions: Confusions, alpha: float, *, upper: bool) -> np.ndarray:
         """By the delta method, widened for the kind of row that would move it most, if unseen."""

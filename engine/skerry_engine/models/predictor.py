@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.encoder import Encoder, table_of_array
 from skerry_engine.data.table import Table
-from skerry_engine.kernels.bayes_rule import as_probabilities, decide
-from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.kernels.bayes_rule import as_probabilities
 from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.rule import DecisionRule, rule_matrices
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
+from skerry_schema.selections import Choice
 
 
 def averaged(outputs: Sequence[np.ndarray]) -> np.ndarray:
@@ -23,11 +24,6 @@ def averaged(outputs: Sequence[np.ndarray]) -> np.ndarray:
     return as_probabilities(mean) if mean.ndim == 2 else mean
 
 
-def decisions(probabilities: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
-    """(N,): the Bayes rule under costs (n_cells,), or without them the most probable class."""
-    return probabilities.argmax(axis=1) if costs is None else decide(probabilities, costs)
-
-
 @dataclass(frozen=True)
 class Predictor:
     """An encoder, one fitted model or an ensemble of them, and the decision rule."""
@@ -35,7 +31,8 @@ class Predictor:
     encoder: Encoder
     models: list[Fitted]
     classes: Classes | None
-    costs: np.ndarray | None  # the off-diagonal cells
+    rule: DecisionRule | None  # None predicts a number, or the most probable class
+    choice: Choice | None = None  # its selection and its figures; format version 1 has none
 
     @classmethod
     def of(
@@ -43,12 +40,13 @@ class Predictor:
         encoder: Encoder,
         models: list[Fitted],
         classes: Classes | None,
-        costs: np.ndarray | None,
+        rule: DecisionRule | None,
+        choice: Choice | None = None,
     ) -> "Predictor":
         """A predictor whose encoder keeps only the columns that its models use."""
         subsets = [model.columns for model in models if model.columns is not None]
         if len(subsets) < len(models):
-            return cls(encoder, models, classes, costs)
+            return cls(encoder, models, classes, rule, choice)
         columns = np.unique(np.concatenate(subsets))
         used = np.unique(encoder.owner[columns]).tolist()
         encoder = Encoder([encoder.features[i] for i in used], [encoder.parts[i] for i in used])
@@ -56,40 +54,47 @@ class Predictor:
             replace(model, columns=np.searchsorted(columns, subset))
             for model, subset in zip(models, subsets, strict=True)
         ]
-        return cls(encoder, models, classes, costs)
+        return cls(encoder, models, classes, rule, choice)
 
     @property
     def features(self) -> list[str]:
-        return self.encoder.features
+        """The columns that the models read, then any more that the rule reads."""
+        return list(dict.fromkeys(self.encoder.features + (self.rule.columns if self.rule else [])))
 
     @property
     def cost_matrix(self) -> np.ndarray | None:
-        return None if self.classes is None else cost_matrix(self.costs, len(self.classes))
+        """(Q, A), if the rule is one matrix."""
+        if self.classes is None or (self.rule and self.rule.columns):
+            return None
+        return rule_matrices(self.rule, len(self.classes))[0, 0]
 
     def predict(self, data: Table | np.ndarray) -> list[Label]:
-        outputs = self._outputs(data)
-        if self.classes is None:
-            return outputs.tolist()
-        return [self.classes.labels[k] for k in decisions(outputs, self.costs).tolist()]
+        return self.predict_with_warnings(data)[0]
+
+    def predict_with_warnings(self, data: Table | np.ndarray) -> tuple[list[Label], list[str]]:
+        """A class, an action or a number for each row, and what was odd about the rows."""
+        table = self._table(data)
+        outputs = self.outputs(table)
+        if self.classes is None or not len(outputs):
+            return outputs.tolist(), []
+        if self.rule is None:
+            return [self.classes.labels[k] for k in outputs.argmax(axis=1).tolist()], []
+        decisions, warnings = self.rule.decide(outputs, table)
+        labels = [*self.classes.labels, *self.rule.actions]
+        return [labels[k] for k in decisions.tolist()], warnings
 
     def probabilities(self, data: Table | np.ndarray) -> np.ndarray:
         if self.classes is None:
             detail = "This model predicts numbers, so it has no probabilities. Ask for predictions."
             raise Refusal("invalid_request", detail, "probabilities")
-        return self._outputs(data).astype(np.float64)
+        return self.outputs(self._table(data)).astype(np.float64)
 
-    def _outputs(self, data: Table | np.ndarray) -> np.ndarray:
-        encoder = self.encoder
-        x = encoder.transform(data) if isinstance(data, Table) else encoder.from_array(data)
+    def outputs(self, table: Table) -> np.ndarray:
+        """(N, Q) probabilities in the rule's precision, or a regression's predictions (N,)."""
+        x = self.encoder.transform(table)
         if not len(x):
             return as_probabilities(np.empty((0, len(self.classes)))) if self.classes else x[:, 0]
         return averaged([model.predict(x) for model in self.models])
 
-
-def cost_matrix(costs: np.ndarray | None, n_classes: int) -> np.ndarray:
-    """Choosing the likeliest class is the rule under which every mistake costs 1."""
-    return (
-        1 - np.eye(n_classes)
-        if costs is None
-        else CellLayout(n_classes).matrices(costs.astype(float))
-    )
+    def _table(self, data: Table | np.ndarray) -> Table:
+        return data if isinstance(data, Table) else table_of_array(data, self.features)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from skerry_engine.archive.population import Models, Population
+from skerry_engine.data.cells import Cells
 from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.families.base import Family, Outputs
 from skerry_engine.indicators.envelopes import PairCurves
@@ -88,7 +89,7 @@ class Problem(ABC):
     @classmethod
     def resolve(cls, spec: JobSpec, family: type[Family]) -> ProblemSpec:
         """The spec's `problem`, checked and with its task filled in."""
-        for name in ("objectives", "select_features", "prices", "reference"):
+        for name in ("objectives", "select_features", "prices", "reference", "by"):
             if getattr(spec.problem, name):
                 detail = f"`{name}` belongs to a `tradeoff`. Set `problem.kind`, or leave it out."
                 raise Refusal("unsupported_combination", detail, f"problem.{name}")
@@ -208,6 +209,15 @@ class Problem(ABC):
     def class_counts(self, outputs: Outputs, split: Split) -> np.ndarray:
         """(n, Q): the weight in each class of the rows that share each of a model's outputs."""
         return outputs.class_counts(self.targets[split].y, self.targets[split].weights)
+
+    def source_column(self, split: Split, name: str, field: str) -> Cells:
+        """Any column of the table, for the rows of `targets[split]`."""
+        cells = self.rows[split].column(name, field)
+        return cells.take(self.learner.cv.rows) if split == "search" else cells
+
+    def own_table(self, split: Split) -> Split | None:
+        """The split, if its rows come from a table of their own."""
+        return split if getattr(self.spec.data, f"{split}_dataset", None) else None
 
     def column(self, name: str, field: str) -> int:
         """The position of the objective that the request's `field` names."""

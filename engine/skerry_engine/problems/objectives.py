@@ -4,6 +4,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.families.base import Family, Task
 from skerry_engine.learning.genomes import evolves_weights
 from skerry_engine.metrics import METRICS, Metric
+from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.specs import JobSpec, ObjectiveSpec, ProblemSpec
 
@@ -16,21 +17,26 @@ def objective_specs(problem: ProblemSpec) -> list[ObjectiveSpec]:
 
 def objective_metrics(problem: ProblemSpec, classes: Classes | None) -> list[Metric]:
     """Each objective of a resolved spec, bound to its argument."""
-    metrics = []
+    metrics, names = [], DecisionNames(classes) if classes else None
     for objective in objective_specs(problem):
-        metric = METRICS[objective.name]
-        given = text = objective.model_dump()[metric.argument] if metric.argument else None
-        if metric.argument == "class" and classes and given is not None:
-            given = classes.index(given, _FIELD)
-            text = classes.texts[given]
-        metrics.append(metric(given, text))
+        parsed = _checked(objective)
+        given = objective.model_dump().get(parsed.metric.argument or "")
+        metrics.append(parsed.bind(given, objective.beta, names, _FIELD))
     return metrics
+
+
+def objective_classes(problem: ProblemSpec) -> list[type[Metric]]:
+    """Each objective's metric, or for a gap the metric that it is a gap in."""
+    return [_checked(objective).metric for objective in objective_specs(problem)]
 
 
 def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
     """The spec's `problem`, with the task and the feature selection that its objectives imply."""
     problem = spec.problem.model_copy()
-    metrics = [_checked(objective) for objective in objective_specs(problem)]
+    metrics = objective_classes(problem)
+    if any(_checked(each).is_gap for each in objective_specs(problem)) != (problem.by is not None):
+        detail = "`problem.by` names the groups of a gap, such as 'error_rate_gap'. Give both."
+        raise Refusal("invalid_request", detail, "problem.by")
     problem.select_features |= any(metric.selects_features for metric in metrics)
     problem.task = _task(metrics, problem.task)
     family.require(problem.task)
@@ -44,19 +50,24 @@ def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
     return problem
 
 
-def _checked(objective: ObjectiveSpec) -> type[Metric]:
-    if (metric := METRICS.get(objective.name)) is None:
+def _checked(objective: ObjectiveSpec) -> MetricName:
+    if (parsed := MetricName.parse(objective.name)) is None:
         detail = f"There is no objective {objective.name!r}. {suggestion(objective.name, METRICS)}"
         name = objective.name.partition(":")[0]  # results call one with an argument `recall:fraud`
-        if name in METRICS and (needed := METRICS[name].argument):
+        if (known := MetricName.parse(name)) and (needed := known.metric.argument):
             detail = f'Write {objective.name!r} as {{"name": "{name}", "{needed}": …}}.'
         raise Refusal("unknown_objective", detail, _FIELD)
-    for field, value in objective.model_dump(exclude={"name"}).items():
+    if (metric := parsed.metric).needs_selection:
+        detail = f"{objective.name!r} depends on a selection's costs, so it is an `aim` or a limit."
+        raise Refusal("unsupported_combination", detail, _FIELD)
+    if fault := parsed.beta_fault(objective.beta):
+        raise Refusal("invalid_request", f"Objective {objective.name!r} {fault}.", _FIELD)
+    for field, value in objective.model_dump(exclude={"name", "beta"}).items():
         if (is_given := value is not None) != (field == metric.argument):
             example = f'{{"name": "{objective.name}", "{field}": …}}'
             fault = f"takes no `{field}`" if is_given else f"needs a `{field}`, as {example}"
             raise Refusal("invalid_request", f"Objective {objective.name!r} {fault}.", _FIELD)
-    return metric
+    return parsed
 
 
 def _task(metrics: list[type[Metric]], given: Task | None) -> Task:
@@ -82,9 +93,10 @@ def _check_complexities(spec: JobSpec, family: type[Family]) -> None:
         name
         for name, metric in METRICS.items()
         if metric.task in (None, spec.problem.task)
+        and not metric.needs_selection
         and (not metric.needs_fit or (name in family.complexities and name not in fixed))
     ]
-    for objective in objective_specs(spec.problem):
+    for objective in objective_classes(spec.problem):
         if objective.name not in suitable:
             detail = (
                 f"Family {family.name!r} has no {objective.name!r} to vary under the "

@@ -9,6 +9,7 @@ import numpy as np
 
 from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.grouping import Grouping, column_of
 from skerry_engine.families.base import Family
 from skerry_engine.families.network import Network
 from skerry_engine.indicators.coverage import UNDEFINED
@@ -74,9 +75,25 @@ class TradeoffProblem(Problem):
         has_norm = self.layout is None and "weight_norm" in (m.name for m in self.objectives)
         if has_norm and self._is_unit_free != other._is_unit_free:
             return "`weight_norm` in different units. Run them with one preset and revision"
+        if self.spec.problem.by != other.spec.problem.by:
+            return "different groups in `problem.by`"
         if not np.allclose(self.reference, other.reference, rtol=0.02, atol=0):
             return "different reference points. Give them the same `problem.reference`"
         return None
+
+    @cached_property
+    def targets(self) -> dict[Split, Targets]:
+        targets, by = super().targets, self.spec.problem.by
+        if by is None:
+            return targets
+        columns = {s: self.source_column(s, column_of(by), "problem.by") for s in targets}
+        grouping = Grouping.fit(by, columns["search"], "problem.by")
+        return {
+            split: replace(
+                each, groups=grouping.codes(columns[split], "problem.by"), n_groups=len(grouping)
+            )
+            for split, each in targets.items()
+        }
 
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
         if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
@@ -118,9 +135,11 @@ class TradeoffProblem(Problem):
     @cached_property
     def reference(self) -> np.ndarray:
         """(n_objectives,): the corner that bounds the hypervolume, in the natural sign."""
-        reference = self.score(self._guessing())
-        for i, metric in enumerate(self.objectives):
-            reference[i] = reference[i] if metric.reference is None else metric.reference
+        guessing = self._guessing()
+        reference = np.array(
+            [m.score(guessing) if m.reference is None else m.reference for m in self.objectives],
+            float,
+        )
         for name, value in self.spec.problem.reference.items():
             reference[self.column(name, "problem.reference")] = value
         return reference

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from skerry_engine.decisions.candidates import Rules, losses
 from skerry_engine.decisions.solver import WORK_BUDGET, Solver
+from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.points import Members, Points, Solved
 
@@ -30,26 +32,43 @@ class FeasibleSet:
 
     def stored(self) -> list[Points]:
         """The feasible members."""
-        return self.among(self.members, adjusted=True)
+        return self.among(self.members, adjusted=True) if self.front.offers_members else []
 
     def stored_unadjusted(self) -> list[Points]:
         """The members that meet only the plain bounds: for when nothing else is feasible."""
-        return self.among(self.members) if self.front.is_crowded and self.constraints.alpha else []
+        may_differ = self.front.offers_members and self.front.is_crowded and self.constraints.alpha
+        return self.among(self.members) if may_differ else []
 
     def contains(self, member: Points) -> bool:
         return bool(self.constraints.feasible(member, adjusted=self.front.is_crowded))
 
-    def solved(self, aim: np.ndarray, models: Points | None = None) -> list[Points]:
-        """The feasible rules near the costs `aim`, for each of the best models, the best first."""
+    def solved(
+        self,
+        costs: np.ndarray,
+        models: Points | None = None,
+        refine_for: ConfusionMetric | None = None,
+    ) -> list[Points]:
+        """The feasible rules near the costs (T, n_cells), for each of the best models in turn."""
         front, constraints = self.front, self.constraints
-        usable = constraints.feasible_models(models or Members(front, front.shortlist))
+        models = models or Members(front, front.shortlist)
+        # If no model can meet the limits, the nearest is still solved for, as the offer to make.
+        usable = constraints.feasible_models(models) or (
+            None if front.offers_members else models.at(0)
+        )
         found: list[Points] = []
         work = successes = 0
         for model in map(usable.at, range(min(len(usable), _MOST_MODELS))) if usable else ():
-            probabilities = front.outputs(model.sources, "search")
-            solver = Solver(probabilities, front.targets["search"], constraints)
-            found += self.among(Solved(front, model, solver.run(aim)), adjusted=bool(found))
-            work, successes = work + solver.work, successes + solver.has_succeeded
-            if work >= WORK_BUDGET or (constraints.all and successes == front.enough_models):
+            solver = Solver(front.outputs(model.sources, "search"), front.criteria)
+            tried = solver.run(costs, front.criteria.rule_aim)
+            met = constraints.feasible_rules(tried)
+            if met and refine_for and not solver.is_plain:
+                best = solver.refine(met.at(losses(met, refine_for).argmin()), refine_for)
+                tried = Rules.concatenate([tried, best])
+            found += self.among(Solved(front, model, tried), adjusted=bool(found))
+            work, successes = work + solver.work, successes + bool(met)
+            is_enough = successes == front.enough_models and (
+                constraints.all or not solver.is_plain
+            )
+            if work >= WORK_BUDGET or is_enough:
                 break
         return found

@@ -2,20 +2,21 @@
 
 import threading
 from abc import ABC, abstractmethod
-from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from skerry_engine.data.splits import naming_table
+from skerry_engine.decisions.candidates import Observed, decide_rows
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.families.base import Outputs
-from skerry_engine.kernels.bayes_rule import count_errors
 from skerry_engine.metrics.confusion import Confusions
-from skerry_engine.metrics.predictions import Predictions
+from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_engine.models.predictor import averaged
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
+from skerry_schema.errors import Refusal
 from skerry_schema.selections import Selection
+from skerry_schema.specs import Bands
 
 # A learner keeps caches that are not safe to fill from two threads.
 _LEARNER_LOCK = threading.Lock()
@@ -33,9 +34,16 @@ class Front(ABC):
     def __init__(self, outcome: Outcome, selection: Selection) -> None:
         self.outcome, self.problem = outcome, outcome.problem
         self.classes = outcome.dataset.classes
-        self.criteria = Criteria(selection, self.classes, self.problem.objectives)
-        priors = self.criteria.priors(outcome.dataset.search.y)
-        self.targets = {s: replace(t, priors=priors) for s, t in self.problem.targets.items()}
+        by = _groups_of(selection, outcome.spec.problem.by)
+        self.criteria = Criteria(
+            selection.model_copy(update={"by": by}),
+            self.classes,
+            self.problem.targets["search"],
+            partial(self.problem.source_column, "search"),
+            self.problem.objectives,
+        )
+        self._targets: dict[Split, Targets] = {"search": self.criteria.reported}
+        self._confusions: dict[int, Confusions] = {}
 
     @staticmethod
     def of(outcome: Outcome, selection: Selection) -> "Front":
@@ -46,6 +54,21 @@ class Front(ABC):
     def points(self) -> np.ndarray:
         """(n_members, n_objectives) on the search rows, as they are stored."""
         return self.outcome.points("search")
+
+    @property
+    def offers_members(self) -> bool:
+        """Whether the stored members are rules of the kind that the selection asks for."""
+        return self.criteria.is_plain_matrix
+
+    def targets(self, split: Split) -> Targets:
+        """With the selection's priors, amounts and groups. Test rows are read only on demand."""
+        if split not in self._targets:
+            with naming_table(self.problem.own_table(split)):
+                columns = partial(self.problem.source_column, split)
+                self._targets[split] = self.criteria.targets_of(
+                    self.problem.targets[split], columns
+                )
+        return self._targets[split]
 
     @property
     @abstractmethod
@@ -61,9 +84,18 @@ class Front(ABC):
     def costs_of(self, members: np.ndarray) -> np.ndarray | None:
         """(n, n_cells): the members' own costs, unless they predict the most probable class."""
 
-    @abstractmethod
     def confusions_of(self, members: np.ndarray) -> Confusions:
         """The members' own confusion matrices on the search rows."""
+        for member in set(members.tolist()) - self._confusions.keys():
+            costs = self.costs_of(np.array([member]))
+            self._confusions[member] = self.count([member], None if costs is None else costs[None])
+        return Confusions.concatenate([self._confusions[member] for member in members.tolist()])
+
+    def count(self, members: list[int], costs: np.ndarray | None) -> Confusions:
+        """The confusion matrix on the search rows of a model or an ensemble, under one rule."""
+        targets = self.criteria.targets
+        predictions = Predictions(targets, self.outputs(members, "search"))
+        return Observed.of(predictions, targets, costs).confusions()
 
     @abstractmethod
     def costs_for(self, weights: np.ndarray) -> np.ndarray:
@@ -71,7 +103,7 @@ class Front(ABC):
 
     @abstractmethod
     def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
-        """(n,): what `best_validation` ranks by: of members, or of one's model under n costs."""
+        """(n,): what `best_validation` ranks by: of members, or of one's model under n rules."""
 
     def outputs(self, members: list[int], split: Split) -> np.ndarray:
         """The mean of the outputs of these members' models."""
@@ -88,7 +120,7 @@ class Front(ABC):
         prices = problem.prices[np.any(subsets, axis=0)] if subsets else problem.prices
         names = [metric.full_name for metric in problem.objectives]
         means = dict(zip(names, self.points[members].mean(axis=0).tolist(), strict=True))
-        return Predictions(self.targets[split], self.outputs(members, split), prices, lambda: means)
+        return Predictions(self.targets(split), self.outputs(members, split), prices, lambda: means)
 
     def _outputs(self, model: int, split: Split) -> np.ndarray:
         generation = int(self.outcome.members.models.generations[model])
@@ -116,27 +148,39 @@ class CostMatrixFront(Front):
         """One model's ROC curve is ordered, so only its last feasible point is ever in question."""
         return len(self.outcome.members.models) > 1 or len(self.problem.objectives) > 2
 
+    @property
+    def offers_members(self) -> bool:
+        return super().offers_members and self._has_stored_counts
+
+    @property
+    def _has_stored_counts(self) -> bool:
+        """Whether the stored counts say enough: they have no groups, and no squared weights."""
+        targets = self.criteria.targets
+        lacks_squares = targets.weights is not None and self.criteria.constraints.alpha is not None
+        return targets.groups is None and not lacks_squares
+
     def costs_of(self, members: np.ndarray) -> np.ndarray:
         return self.outcome.members.attributes[members].astype(np.float64)
 
     def confusions_of(self, members: np.ndarray) -> Confusions:
+        if not self._has_stored_counts:
+            return super().confusions_of(members)
         is_all = np.array_equal(members, np.arange(len(self.points)))
         errors = self.points if is_all else self.points.take(members, axis=0)
-        return Confusions(self.targets["search"].classes, errors)
+        return Confusions(self.criteria.targets.classes, errors)
 
     def costs_for(self, weights: np.ndarray) -> np.ndarray:
-        classes = self.targets["search"].classes
+        classes = self.criteria.targets.classes
         sizes = classes.layout.repeat(classes.divisors)
         return weights.clip(min=_LEAST_WEIGHT * weights.max()) * sizes.sum() / sizes
 
     def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
-        targets = self.targets["validation"]
+        targets = self.targets("validation")
         if costs is None:
             stored = Confusions(targets.classes, self.outcome.points("validation"))
             return stored.summed_rates()[members]
         outputs = self.outputs([members[0]], "validation")
-        errors = count_errors(outputs, Outputs(outputs).class_counts(targets.y), costs)
-        return Confusions(targets.classes, errors).summed_rates()
+        return targets.confusions(decide_rows(outputs, targets, costs)).summed_rates()
 
 
 class ModelFront(Front):
@@ -151,13 +195,8 @@ class ModelFront(Front):
     def costs_of(self, members: np.ndarray) -> None:
         return None
 
-    def confusions_of(self, members: np.ndarray) -> Confusions:
-        for member in set(members.tolist()) - self._confusions.keys():
-            self._confusions[member] = self.predictions([member], "search").confusions
-        return Confusions.concatenate([self._confusions[member] for member in members.tolist()])
-
     def costs_for(self, weights: np.ndarray) -> np.ndarray:
-        return np.ones(self.targets["search"].classes.layout.n_cells)
+        return np.ones(self.criteria.targets.classes.layout.n_cells)
 
     def validation_loss(self, members: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
         return np.nan_to_num(self._ranking_loss("validation")[members], nan=np.inf)
@@ -165,6 +204,10 @@ class ModelFront(Front):
     def _ranking_loss(self, split: Split) -> np.ndarray:
         return self.problem.ranking_loss(self.outcome.values(split))
 
-    @cached_property
-    def _confusions(self) -> dict[int, Confusions]:
-        return {}
+
+def _groups_of(selection: Selection, of_the_job: str | Bands | None) -> str | Bands | None:
+    """A job with a gap among its objectives has fixed the groups."""
+    if of_the_job is not None and selection.by not in (None, of_the_job):
+        detail = "This job's objectives are by the groups of its `problem.by`. Leave `by` out."
+        raise Refusal("unsupported_combination", detail, "by")
+    return of_the_job if selection.by is None else selection.by

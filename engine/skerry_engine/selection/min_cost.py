@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skerry_engine.decisions.candidates import decide_rows
+from skerry_engine.metrics import Metric
 from skerry_engine.metrics.cost import CLEAR_MARGIN
-from skerry_engine.models.predictor import decisions
 from skerry_engine.selection.feasible import FeasibleSet
+from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import Method
 from skerry_engine.selection.points import Members, Points
 
@@ -23,15 +25,18 @@ class _Cheapest(NamedTuple):
 class MinCost(Method):
     """The least expected cost of a row."""
 
-    arguments = ("costs",)
+    arguments = ("costs", "actions")
     needs_classes = True
 
-    def choose(self) -> tuple[Points, str]:
+    def aim(self, front: Front) -> Metric:
+        return front.criteria.cost
+
+    def choose(self) -> tuple[Points, str] | None:
         winners = [winner for each in self.feasible_sets if (winner := _cheapest(each))]
         if not winners:
-            raise self.unmet()
+            return None
         point, beats_bayes_rule = min(winners, key=lambda winner: _costs(winner.point)[0])
-        costs = "your costs" if self.selection.costs else "equal costs"
+        costs = "your costs" if self.selection.costs or self.selection.actions else "equal costs"
         costs += " and priors" if self.selection.priors else ""
         if beats_bayes_rule:
             return point, (
@@ -44,8 +49,9 @@ class MinCost(Method):
 
 
 def _cheapest(feasible: FeasibleSet) -> _Cheapest | None:
-    front = feasible.front
-    solved = feasible.solved(front.criteria.cost.bayes_costs(front.targets["search"].classes)[0])
+    criteria = feasible.front.criteria
+    costs = criteria.cost.bayes_costs(criteria.targets.classes)
+    solved = feasible.solved(costs, refine_for=criteria.cost)
     stored = feasible.stored()
     if not solved and not (stored := stored or feasible.stored_unadjusted()):
         return None
@@ -68,13 +74,20 @@ def _has_outputs(points: Points) -> np.ndarray:
     return np.isin(model_index[points.members], model_index[points.front.shortlist], kind="table")
 
 
+def _decisions(point: Points) -> np.ndarray:
+    outputs, costs = point.front.outputs(point.sources, "search"), point.rule
+    if costs is None:
+        return outputs.argmax(axis=1)
+    return decide_rows(outputs, point.front.criteria.targets, costs[None])[:, 0]
+
+
 def _is_clearly_cheaper(other: Points, baseline: Points) -> bool:
     if (saving := (_costs(baseline) - _costs(other))[0]) <= 0:
         return False
     front, pair = other.front, (other, baseline)
-    cost, targets = front.criteria.cost, front.targets["search"]
+    cost, targets = front.criteria.cost, front.criteria.targets
     if _has_outputs(other)[0]:
-        first, second = (decisions(front.outputs(p.sources, "search"), p.rule) for p in pair)
+        first, second = map(_decisions, pair)
         return cost.is_clearly_cheaper(targets, first, second)
     variance = sum(cost.variances(point.confusions())[0] for point in pair)
     return bool(saving > CLEAR_MARGIN * np.sqrt(variance))

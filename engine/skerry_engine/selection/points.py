@@ -10,7 +10,6 @@ from skerry_engine.decisions.candidates import Candidates, Rules
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions
-from skerry_engine.models.predictor import decisions
 from skerry_engine.selection.front import Front
 
 
@@ -24,11 +23,6 @@ class Points(Candidates):
     @abstractmethod
     def members(self) -> np.ndarray:
         """(n,): the member whose model each point uses, or the first of its ensemble."""
-
-    @property
-    @abstractmethod
-    def rule(self) -> np.ndarray | None:
-        """The first point's costs, or None if it predicts a number or the most probable class."""
 
     @property
     def ensemble(self) -> list[int] | None:
@@ -102,7 +96,7 @@ class Members(Points):
     @property
     def rule(self) -> np.ndarray | None:
         costs = self.front.costs_of(self.indices[:1])
-        return None if costs is None else costs[0]
+        return None if costs is None else costs[None]
 
     def take(self, chosen: np.ndarray) -> "Members":
         return Members(self.front, self.indices[chosen])
@@ -111,10 +105,15 @@ class Members(Points):
         return self._confusions
 
     def objective(self, column: int, *, with_priors: bool = True) -> np.ndarray:
-        is_reweighted = with_priors and self.front.targets["search"].priors is not None
+        is_reweighted = with_priors and self.front.criteria.targets.priors is not None
         if self.front.objectives_are_rates or is_reweighted:
             return super().objective(column, with_priors=with_priors)
         return self.front.points[self.indices, column]
+
+    def minimised(self, *, with_priors: bool = True) -> np.ndarray:
+        if self.front.objectives_are_rates:
+            return self.front.problem.minimised(self.front.points[self.indices])
+        return super().minimised(with_priors=with_priors)
 
     @cached_property
     def _confusions(self) -> Confusions:
@@ -141,7 +140,9 @@ class Ensemble(Points):
     @property
     def rule(self) -> np.ndarray | None:
         costs = self.front.costs_of(np.array(self.averaged))
-        return None if costs is None else (costs / costs.sum(axis=1, keepdims=True)).mean(axis=0)
+        if costs is None:
+            return None
+        return (costs / costs.sum(axis=1, keepdims=True)).mean(axis=0)[None, None]
 
     def take(self, chosen: np.ndarray) -> "Ensemble":
         return self
@@ -151,8 +152,7 @@ class Ensemble(Points):
 
     @cached_property
     def _confusions(self) -> Confusions:
-        outputs = self.front.outputs(self.averaged, "search")
-        return self.front.targets["search"].confusions(decisions(outputs, self.rule))
+        return self.front.count(self.averaged, self.rule)
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +175,7 @@ class Solved(Points):
 
     @property
     def rule(self) -> np.ndarray:
-        return self.rules.costs[0]
+        return self.rules.rule
 
     def take(self, chosen: np.ndarray) -> "Solved":
         return Solved(self.front, self.model, self.rules.take(chosen))

@@ -9,6 +9,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from skerry_engine.archive.index import Index
+from skerry_engine.metrics import Metric
+from skerry_engine.metrics.classification import BalancedError
 from skerry_engine.problems.preferences import Step, lexicographic_winner, objective_weights
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection.feasible import FeasibleSet
@@ -44,10 +46,9 @@ class RankingMethod(Method):
     def best(self, pools: Pools) -> tuple[Points, str]:
         """The best of the points, and the reason."""
 
-    def choose(self) -> tuple[Points, str]:
-        if pools := [pool for feasible in self.feasible_sets for pool in self._pools(feasible)]:
-            return self.best(pools)
-        raise self.unmet()
+    def choose(self) -> tuple[Points, str] | None:
+        pools = [pool for feasible in self.feasible_sets for pool in self._pools(feasible)]
+        return self.best(pools) if pools else None
 
     def unconstrained_costs(self, front: Front) -> np.ndarray:
         """(n_cells,): the costs that would suit the method if there were no limits."""
@@ -64,7 +65,7 @@ class RankingMethod(Method):
     def _pools(self, feasible: FeasibleSet) -> list[Points]:
         front, pools = feasible.front, feasible.stored()
         if front.classes and (not pools or self.may_gain_by_solving(feasible, len(pools[0]))):
-            pools += feasible.solved(self.unconstrained_costs(front))
+            pools += feasible.solved(self.unconstrained_costs(front)[None])
         return pools or feasible.stored_unadjusted()
 
     @property
@@ -98,6 +99,9 @@ class Farthest(RankingMethod):
 
     is_like_costs = needs_classes = True
 
+    def aim(self, front: Front) -> Metric:
+        return BalancedError()
+
     def best(self, pools: Pools) -> tuple[Points, str]:
         sums = np.concatenate([pool.confusions().summed_rates() for pool in pools])
         reason = "The point farthest from guessing: its error rates have the least sum"
@@ -106,7 +110,7 @@ class Farthest(RankingMethod):
     def unconstrained_costs(self, front: Front) -> np.ndarray:
         if front.objectives_are_rates:
             return super().unconstrained_costs(front)
-        classes = front.targets["search"].classes
+        classes = front.criteria.targets.classes
         sizes = classes.layout.repeat(classes.divisors)
         return sizes.mean() / sizes
 
@@ -194,6 +198,9 @@ class Lexicographic(RankingMethod):
         in_order = [Priority(objective=metric.full_name) for metric in self.problem.objectives]
         self._priorities = selection.priorities or in_order
         self._columns = [self.problem.column(p.objective, "priorities") for p in self._priorities]
+
+    def aim(self, front: Front) -> Metric:
+        return front.problem.objectives[self._columns[0]]
 
     def best(self, pools: Pools) -> tuple[Points, str]:
         distinct = list(dict.fromkeys(self._columns))

@@ -21,7 +21,13 @@ class BestValidation(RankingMethod):
             return "needs validation figures, and a job that is cancelled has none"
         return "needs a job with `data.validation_fraction` or `data.validation_dataset`"
 
-    def choose(self) -> tuple[Points, str]:
+    @property
+    def subject(self) -> str | None:
+        """An ensemble is formed only of models that meet the limits on models."""
+        tried = (points for feasible in self.feasible_sets for points in feasible.tried)
+        return "The ensemble" if any(points.ensemble for points in tried) else None
+
+    def choose(self) -> tuple[Points, str] | None:
         return self._ensemble() if self.selection.ensemble > 1 else super().choose()
 
     def best(self, pools: Pools) -> tuple[Points, str]:
@@ -34,7 +40,7 @@ class BestValidation(RankingMethod):
         point = least(pools, losses, lambda tied: tied.members)  # the simplest comes first
         return point, "The point that does best on the validation rows"
 
-    def _ensemble(self) -> tuple[Points, str]:
+    def _ensemble(self) -> tuple[Points, str] | None:
         """Limits on rates are for the average to meet, by its costs, and not for each member."""
         pools = {
             feasible: pool
@@ -42,16 +48,16 @@ class BestValidation(RankingMethod):
             if (pool := feasible.constraints.feasible_models(feasible.members))
         }
         if not pools:
-            return super().choose()  # which refuses
+            return super().choose()  # which finds none either
         front = self.best(list(pools.values()))[0].front
         feasible = next(each for each in pools if each.front is front)
         point = Ensemble(front, _best_of_each_model(pools[feasible])[: self.selection.ensemble])
         met = feasible.among(point)
         if not met and front.classes:
-            aim = self.unconstrained_costs(front) if point.rule is None else point.rule
-            met = feasible.solved(aim, point)
+            costs = self.unconstrained_costs(front)[None] if point.rule is None else point.rule[0]
+            met = feasible.solved(costs, point)
         if not met:
-            raise self.unmet("The ensemble")
+            return None
         size = len(point.sources)
         return met[0].at(0), f"The average of the best models on validation rows, {size} in all"
 

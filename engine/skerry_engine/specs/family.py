@@ -2,8 +2,7 @@
 
 from skerry_engine.families.base import Family, Hyper, MemoryFamily, WeightFamily
 from skerry_engine.learning.genomes import evolves_weights
-from skerry_engine.metrics import METRICS
-from skerry_engine.problems.objectives import objective_specs
+from skerry_engine.problems.objectives import objective_classes
 from skerry_schema.errors import Refusal, suggestion
 from skerry_schema.specs import FamilySpec, JobSpec
 
@@ -54,7 +53,7 @@ def resolved_family(spec: JobSpec, family: type[Family]) -> FamilySpec:
 def _evolves(name: str, spec: JobSpec, family: type[Family]) -> bool:
     if spec.problem.select_features:
         # The subsets are what is searched, each fitted once, unless the model's size is at stake.
-        return any(METRICS[each.name].needs_fit for each in objective_specs(spec.problem))
+        return any(metric.needs_fit for metric in objective_classes(spec.problem))
     is_moot = spec.search.preset == "standard" or spec.problem.task == "regression"
     return not (is_moot and issubclass(family, MemoryFamily) and name in family.absorbed)
 

@@ -7,6 +7,10 @@ from fastapi.openapi.models import Example
 
 _DATA = {"dataset": "data_0123456789abcdef", "target": "class"}
 _JOBS = ["job_0123456789abcdef", "job_fedcba9876543210"]
+_LIMITED = {
+    "method": "min_cost",
+    "limits": [{"true": "malignant", "predicted": "benign", "max": 0.02}],
+}
 
 
 def _body(**examples: tuple[str, dict[str, Any]]) -> Any:
@@ -43,15 +47,18 @@ COMPARISON = _body(
 )
 SELECTION = _body(
     costs=("The least cost", {"method": "min_cost", "costs": {"malignant": {"benign": 20}}}),
-    limit=(
-        "The fewest errors under a limit",
+    limit=("The fewest errors under a limit", _LIMITED),
+    review=(
+        "The fewest errors with a review queue",
         {
-            "method": "min_cost",
-            "limits": [{"true": "malignant", "predicted": "benign", "max": 0.02}],
+            "actions": {"review": 0},
+            "limits": [{"objective": "predicted_share", "class": "review", "max": 0.05}],
         },
     ),
+    aim=("The best F1, by group", {"aim": {"objective": "f1", "class": "malignant"}, "by": "site"}),
     farthest=("When costs are unknown", {"method": "farthest"}),
 )
+CURVE = _body(limit=("The error as a limit moves", {"selection": _LIMITED, "limit": 0}))
 PREDICTION = _body(
     rows=("Rows in the request", {"rows": [{"radius": 14.1, "texture": 20.3}]}),
     dataset=("A stored data set", {"dataset": _DATA["dataset"], "probabilities": True}),

@@ -1,21 +1,29 @@
 """Routes of figures and reports."""
 
+from typing import Annotated
+
 from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 
+from skerry_engine.search.outcome import Outcome
+from skerry_engine.selection import curve_among
 from skerry_schema.comparisons import Comparison
 from skerry_schema.errors import Refusal
 from skerry_schema.figures import Figure
+from skerry_schema.selections import CurveRequest, LimitCurve
+from skerry_service.api import examples
+from skerry_service.api.bodies import JsonRoute
 from skerry_service.api.dependencies import TheBackend, TheCaller
-from skerry_service.comparisons.dependencies import TheComparison
+from skerry_service.comparisons.dependencies import TheComparedOutcomes, TheComparison
 from skerry_service.datasets import store as datasets
 from skerry_service.figures import report
 from skerry_service.figures.comparison import comparison_figures
 from skerry_service.figures.fronts import front_figures
+from skerry_service.figures.limit_curve import limit_curve_figure
 from skerry_service.jobs import store as jobs
 from skerry_service.jobs.dependencies import TheJob, TheOutcome
 
-router = APIRouter(prefix="/v1", tags=["figures"])
+router = APIRouter(prefix="/v1", tags=["figures"], route_class=JsonRoute)
 
 
 @router.get("/jobs/{id}/figures")
@@ -47,6 +55,27 @@ def get_comparison_report(comparison: TheComparison, backend: TheBackend, caller
     return report.comparison_report(
         comparison, reading, lambda job: front_figures(jobs.load_outcome(backend, caller, job))
     )
+
+
+@router.post("/jobs/{id}/curve")
+def get_job_curve(
+    request: Annotated[CurveRequest, examples.CURVE], outcome: TheOutcome
+) -> LimitCurve:
+    """A selection's aim as one of its limits moves. Nothing is stored, and no test row is read."""
+    return _curve({"": outcome}, request)
+
+
+@router.post("/comparisons/{id}/curve")
+def get_comparison_curve(
+    request: Annotated[CurveRequest, examples.CURVE], outcomes: TheComparedOutcomes
+) -> LimitCurve:
+    """The same, from whichever family does best at each limit."""
+    return _curve(outcomes, request)
+
+
+def _curve(outcomes: dict[str, Outcome], request: CurveRequest) -> LimitCurve:
+    curve = curve_among(outcomes, request)
+    return curve.model_copy(update={"chart": limit_curve_figure(curve)})
 
 
 def _require_tables(comparison: Comparison) -> None:

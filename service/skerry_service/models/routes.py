@@ -10,21 +10,18 @@ from skerry_engine.data.table import Table
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.selection import select, select_among
 from skerry_schema.base import Id, Page, Renaming
-from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
 from skerry_service.api.downloads import attachment, file_answer
 from skerry_service.api.streaming import in_pieces, stream_json
-from skerry_service.comparisons.dependencies import TheComparison
-from skerry_service.comparisons.ranking import outcomes_to_choose_from
+from skerry_service.comparisons.dependencies import TheComparedOutcomes
 from skerry_service.config.enforcement import limit_error, require_shape
 from skerry_service.datasets.store import load_table
 from skerry_service.jobs.dependencies import TheOutcome
 from skerry_service.models import store
 from skerry_service.storage.idempotency import Draft
-from skerry_service.storage.schema import UNFINISHED
 
 router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
 
@@ -77,19 +74,13 @@ def select_from_job(
 @router.post("/comparisons/{id}/selections", status_code=201, responses=_PREVIEW)
 def select_from_comparison(
     selection: Annotated[Selection, examples.SELECTION],
-    comparison: TheComparison,
+    id: str,
+    outcomes: TheComparedOutcomes,
     handler: Annotated[SelectionHandler, Depends()],
-    dataset: Annotated[Id | None, Query(description="Needed if there are several.")] = None,
 ) -> ModelInfo:
     """Choose the best operating point that any of the compared families has."""
-    if comparison.status in UNFINISHED:
-        detail = f"Comparison {comparison.id!r} is {comparison.status}. Wait for it."
-        raise Refusal("not_ready", detail)
-    outcomes = outcomes_to_choose_from(handler.backend, comparison.id, dataset)
     preview = handler.preview
-    return handler.answer(
-        selection, lambda: select_among(outcomes, selection, preview=preview), comparison.id
-    )
+    return handler.answer(selection, lambda: select_among(outcomes, selection, preview=preview), id)
 
 
 @router.get("/models", response_model=Page[ModelInfo])
@@ -150,7 +141,12 @@ def predict(
         what = f"These rows have {cells:,} probabilities"
         raise limit_error(backend.settings, "max_cells", what, "Predict fewer at a time.")
     probabilities = in_pieces(predictor.probabilities(table)) if request.probabilities else None
-    predictions = in_pieces(predictor.predict(table))
+    predictions, warnings = predictor.predict_with_warnings(table)
     return stream_json(
-        {"predictions": predictions, "probabilities": probabilities, "classes": classes}
+        {
+            "predictions": in_pieces(predictions),
+            "probabilities": probabilities,
+            "classes": classes,
+            "warnings": warnings,
+        }
     )

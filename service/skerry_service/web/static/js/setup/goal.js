@@ -23,7 +23,7 @@ export function goalPart(knownObjectives) {
   const optionsFor = (task) =>
     options(
       knownObjectives
-        .filter((each) => each.task === task && !each.argument)
+        .filter((each) => each.task === task && each.in_tradeoff && !each.argument)
         .map(({ name, title }) => [name, title]),
     );
   const kinds = Object.keys(GOALS).map((value) =>

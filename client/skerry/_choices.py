@@ -1,0 +1,127 @@
+"""What printing a chosen rule shows. The command line shows the same."""
+
+from collections.abc import Mapping, Sequence
+
+from skerry._text import number, paragraphs, printable, table, with_interval
+from skerry_schema.base import Estimate, Split, text_of
+from skerry_schema.selections import (
+    Choice,
+    FigureName,
+    Limit,
+    LimitReport,
+    Price,
+    RuleReport,
+    SplitFigures,
+)
+
+
+def choice_summary(title: str, choice: Choice) -> str:
+    return printable(f"{title}: {choice.family}") + "\n" + rule_summary(choice)
+
+
+def rule_summary(report: RuleReport) -> str:
+    split: Split = "test" if "test" in report.estimates else "search"
+    last, wanted = report.estimates[split], _figures_of_interest(report)
+    by_split = {f"{name} rows": figures for name, figures in report.estimates.items()}
+    by_group = {f"{each.group} ({each.rows:,})": each for each in last.groups or ()}
+    return paragraphs(
+        printable(report.explanation),
+        _limits(report.limits),
+        _price(report.price) if report.price else None,
+        figures_table("", by_split, wanted),
+        figures_table(f"{split} rows by group", by_group, wanted) if by_group else None,
+        confusion_table(report, split, last),
+    )
+
+
+def limit_text(limit: Limit) -> str:
+    name, parts = _name(limit), []
+    if limit.min is not None or limit.max is not None:
+        low = "" if limit.min is None else f"{limit.min:g} ≤ "
+        high = "" if limit.max is None else f" ≤ {limit.max:g}"
+        parts.append(low + name + high + (" in each group" if limit.each_group else ""))
+    if limit.max_gap is not None:
+        parts.append(f"gap in {name} ≤ {limit.max_gap:g}")
+    return ", ".join(parts)
+
+
+def figures_table(corner: str, columns: Mapping[str, SplitFigures], wanted: Sequence[str]) -> str:
+    """The objectives, the error, the cost, and those further figures that are `wanted`."""
+    shown = [_named_figures(figures, wanted) for figures in columns.values()]
+    names = dict.fromkeys(name for figures in shown for name in figures)
+    rows = (
+        [name, *(with_interval(figures[name]) if name in figures else "" for figures in shown)]
+        for name in names
+    )
+    return table([corner, *columns], rows)
+
+
+def confusion_table(report: RuleReport, rows_name: str, figures: SplitFigures) -> str | None:
+    if figures.confusion is None:
+        return None
+    names = [text_of(label) for label in report.classes or ()]
+    rows = (
+        [name, *(f"{count} ({count / sum(counts):.1%})" if count else 0 for count in counts)]
+        for name, counts in zip(names, figures.confusion, strict=True)
+    )
+    header = ["true \\ predicted", *names, *report.actions]
+    return f"On the {figures.rows:,} {rows_name} rows:\n" + table(header, rows)
+
+
+def _figures_of_interest(report: RuleReport) -> list[str]:
+    """Of the many further figures: the aim, those that are limited, and what actions change."""
+    aim = [report.price.aim] if report.price else []
+    named = [*filter(None, [report.selection.aim]), *report.selection.limits]
+    of_actions = [f"predicted_share:{action}" for action in report.actions]
+    return [*map(_full_name, named), *aim, *of_actions, "selective_error"]
+
+
+def _full_name(figure: FigureName) -> str:
+    name = figure.objective or ""
+    name = name if figure.beta is None else name.replace("f_beta", f"f{figure.beta:g}")
+    return name if figure.label is None else f"{name}:{text_of(figure.label)}"
+
+
+def _name(figure: FigureName) -> str:
+    if figure.objective is not None:
+        return _full_name(figure).replace(":", " of ", figure.label is not None)
+    if figure.predicted is None:
+        return f"{text_of(figure.true)} missed"
+    return f"{text_of(figure.true)} called {text_of(figure.predicted)}"
+
+
+def _limits(reports: list[LimitReport]) -> str | None:
+    header, rows = ["limit", "on search rows", "its bound"], []
+    for each in reports:
+        rows.append(
+            [limit_text(each.limit), number(each.value) + _in(each.group), number(each.bound)]
+        )
+        if each.test:
+            rows[-1] += [with_interval(each.test) + _in(each.test_group), each.verdict or ""]
+    if any(each.test for each in reports):
+        header += ["on test rows", "verdict"]
+    return table(header, rows) if rows else None
+
+
+def _in(group: str | None) -> str:
+    return "" if group is None else f" in {group}"
+
+
+def _price(price: Price) -> str:
+    return printable(
+        f"The price of the limits: on the search rows, {price.aim} is "
+        f"{number(price.with_limits)} with them and {number(price.without_limits)} without."
+    )
+
+
+def _named_figures(report: SplitFigures, wanted: Sequence[str]) -> dict[str, Estimate]:
+    """The rates of many classes are left to the confusion matrix."""
+    few_rates = len(report.rates or []) <= 2
+    figures = {
+        name: estimate
+        for name, estimate in report.objectives.items()
+        if few_rates or not name.startswith("rate:")
+    }
+    overall = {"error_rate": report.error_rate, "cost": report.cost}
+    figures |= {name: estimate for name, estimate in overall.items() if estimate}
+    return figures | {name: report.figures[name] for name in wanted if name in report.figures}

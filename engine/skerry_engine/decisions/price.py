@@ -1,0 +1,185 @@
+"""What limits cost: the aim with and without them, and as one of them moves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from skerry_engine.decisions.candidates import Candidates, losses
+from skerry_engine.decisions.constraints import Constraint, defined
+from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.metrics import Metric
+from skerry_schema.errors import Refusal
+from skerry_schema.selections import CurvePoint, LimitCurve, LooserLimit, Price, Selection
+
+_LOOSER = 0.2  # of what a limit allows: 5% becomes 6%
+_MUCH = 0.2  # of the aim's distance from its ideal
+_LEAST_SHARE = 0.005  # a smaller gain in a share is not worth a warning
+_MOST_SCANNED = 20_000  # points of one set, in search of a gain
+_CURVE_POINTS = 10
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A method's choice for a selection or, if nothing is feasible, the nearest point."""
+
+    point: Candidates
+    criteria: Criteria
+    aim: Metric | None  # the figure that the choice is priced by
+    reason: str | None  # None if the point is not feasible
+    tried: Sequence[Candidates] = ()
+    subject: str | None = None  # names the point, if no other was asked about
+
+    @property
+    def value(self) -> float | None:
+        """The aim's, on the rows that the choice was made on."""
+        return None if self.aim is None else defined(self.point.values(self.aim)[0])
+
+    @property
+    def feasible_value(self) -> float | None:
+        return self.value if self.reason else None
+
+
+Solve = Callable[[Selection], Solution]
+
+
+def price_of(solution: Solution, solve: Solve) -> Price | None:
+    """None without limits, or without a figure to price them by."""
+    selection, aim = solution.criteria.selection, solution.aim
+    if aim is None or not selection.limits:
+        return None
+    free = solve(selection.model_copy(update={"limits": []})).value
+    price = Price(
+        aim=aim.full_name, direction=aim.direction, with_limits=solution.value, without_limits=free
+    )
+    if solution.reason and _is_much_better(aim, free, solution.value):
+        price.looser = _looser(solution, aim, solve)
+        if solution.criteria.reads_groups and not selection.rule_by_group:
+            price.with_rule_by_group = by_group(selection, solve).feasible_value
+    return price
+
+
+def by_group(selection: Selection, solve: Solve) -> Solution:
+    return solve(selection.model_copy(update={"rule_by_group": True}))
+
+
+def price_warnings(price: Price | None, solution: Solution) -> list[str]:
+    if price is None or solution.aim is None or price.with_limits is None:
+        return []
+    aim, warnings = solution.aim, []
+    if looser := price.looser:
+        constraint = _constraint(solution.criteria, looser.limit, looser.side)
+        warnings.append(
+            f"A slightly looser limit would buy much: with {constraint.limited.phrase} "
+            f"{'at most' if constraint.is_max else 'at least'} {looser.at:g} in place of "
+            f"{constraint.threshold:g}, {aim.phrase} would be {looser.value:.4g} and not "
+            f"{price.with_limits:.4g}."
+        )
+    if _is_much_better(aim, price.with_rule_by_group, price.with_limits):
+        warnings.append(
+            f"One rule for all groups is costly under these limits: {aim.phrase} is "
+            f"{price.with_limits:.4g}, and would be {price.with_rule_by_group:.4g} with "
+            "`rule_by_group`. Deciding by group is unlawful in some uses."
+        )
+    return warnings
+
+
+def limit_curve(
+    solve: Solve, selection: Selection, number: int, values: list[float] | None
+) -> LimitCurve:
+    """The aim as limit `number` takes each of `values`, or else a range about its own."""
+    given = solve(selection)
+    selection, aim = given.criteria.selection, given.aim
+    if aim is None:
+        detail = f"The method {selection.method!r} has no aim to draw. Use another."
+        raise Refusal("unsupported_combination", detail, "selection.method")
+    constraint = given.criteria.constraints.tightest(given.point)[number]
+    free = solve(selection.model_copy(update={"limits": []}))
+    points = []
+    for at in sorted(set(values or _range_about(constraint, given, free))):
+        moved = given if at == constraint.threshold else solve(_moved(selection, constraint, at))
+        points.append(CurvePoint(at=at, value=moved.feasible_value))
+    return LimitCurve(
+        aim=aim.full_name,
+        direction=aim.direction,
+        limit=number,
+        side=constraint.side,
+        limited=constraint.limited.phrase,
+        at=constraint.threshold,
+        without_limits=free.value,
+        points=points,
+    )
+
+
+def _range_about(constraint: Constraint, given: Solution, free: Solution) -> list[float]:
+    """From well inside the limit to where the choice without limits would meet it."""
+    widest = _loosened(constraint, 4)
+    if free.criteria.reads_groups == given.criteria.reads_groups:
+        unlimited = constraint.tested(free.point, given.criteria.constraints.alpha)[0]
+        widest = widest if np.isnan(unlimited) else unlimited
+    widest = (max if constraint.is_max else min)(widest, _loosened(constraint, 1))
+    tightest = _loosened(constraint, -0.75 if constraint.metric.is_share else -0.25)
+    spread = tightest + (widest - tightest) * np.linspace(0, 1, _CURVE_POINTS) ** 2
+    return [constraint.threshold, *(float(f"{value:.3g}") for value in spread)]
+
+
+def _looser(solution: Solution, aim: Metric, solve: Solve) -> LooserLimit | None:
+    """The limit whose loosening would gain most, if that is much.
+
+    The points that were tried anyway show which limit it is, and choosing again confirms it.
+    """
+    constraints, hopes = solution.criteria.constraints, []
+    sides = {(each.number, each.side): each for each in constraints.all}
+    for points in solution.tried:
+        if len(points) > _MOST_SCANNED:
+            continue
+        points = points.take(np.argsort(losses(points, aim), kind="stable"))
+        broken = {c: c.violation(points, constraints.alpha) > 0 for c in constraints.all}
+        for key, constraint in sides.items():
+            looser = _loosened(constraint, _LOOSER)
+            fails = [
+                c.at(looser).violation(points, constraints.alpha) > 0
+                if (c.number, c.side) == key
+                else was
+                for c, was in broken.items()
+            ]
+            if not (is_out := np.any(fails, axis=0)).all():
+                hopes.append((losses(points.at(is_out.argmin()), aim)[0], key, looser))
+    if not hopes:
+        return None
+    loss, key, at = min(hopes)
+    if not _is_much_better(aim, loss * (1 if aim.direction == "min" else -1), solution.value):
+        return None
+    value = solve(_moved(solution.criteria.selection, sides[key], at)).feasible_value
+    if value is None or not _is_much_better(aim, value, solution.value):
+        return None
+    return LooserLimit(limit=key[0], side=key[1], at=at, value=value)
+
+
+def _is_much_better(aim: Metric, value: float | None, than: float | None) -> bool:
+    if value is None or than is None:
+        return False
+    is_raised = aim.direction == "max"
+    gain = value - than if is_raised else than - value
+    room = 1 - than if is_raised and aim.task == "classification" else abs(than)
+    return gain > max(_MUCH * room, _LEAST_SHARE * aim.is_share)
+
+
+def _loosened(constraint: Constraint, share: float) -> float:
+    """The threshold, with that much more of the room that it leaves."""
+    threshold, is_share = constraint.threshold, constraint.metric.is_share
+    room = 1 - threshold if is_share and not constraint.is_max else abs(threshold)
+    moved = threshold + share * room * (1 if constraint.is_max else -1)
+    return float(f"{np.clip(moved, 0, 1) if is_share else moved:.6g}")
+
+
+def _moved(selection: Selection, constraint: Constraint, threshold: float) -> Selection:
+    limits = list(selection.limits)
+    limits[constraint.number] = limits[constraint.number].model_copy(
+        update={constraint.side: threshold}
+    )
+    return selection.model_copy(update={"limits": limits})
+
+
+def _constraint(criteria: Criteria, number: int, side: str) -> Constraint:
+    return next(c for c in criteria.constraints.all if (c.number, c.side) == (number, side))

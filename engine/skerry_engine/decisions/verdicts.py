@@ -1,0 +1,66 @@
+"""Whether limits hold on rows that played no part in choosing the rule."""
+
+import numpy as np
+
+from skerry_engine.decisions.candidates import Observed
+from skerry_engine.decisions.constraints import Constraint, Constraints
+from skerry_engine.metrics.groups import InGroup
+from skerry_schema.selections import LimitVerdict, Verdict
+
+_DEFAULT_CONFIDENCE = 0.95
+_WORST_FIRST: list[Verdict] = ["broken", "unsure", "confirmed"]
+
+
+def judge(constraints: Constraints, observed: Observed) -> list[LimitVerdict]:
+    """For each limit, the verdict and the figure of the constraint that does worst."""
+    alpha = 1 - (constraints.confidence or _DEFAULT_CONFIDENCE)
+    verdicts = []
+    for number, limit in enumerate(constraints.limits):
+        own = [each for each in constraints.all if each.number == number]
+        found = {each: _verdict(each, observed, alpha, len(own)) for each in own}
+        worst = min(
+            own, key=lambda c: (_WORST_FIRST.index(found[c]), -c.violation(observed, None)[0])
+        )
+        verdicts.append(
+            LimitVerdict(
+                limit=limit,
+                figure=worst.limited.phrase,
+                test=observed.estimate(worst.metric),
+                test_group=worst.metric.group_name if isinstance(worst.metric, InGroup) else None,
+                verdict=found[worst],
+            )
+        )
+    return verdicts
+
+
+def broken_warnings(verdicts: list[LimitVerdict], rows: str) -> list[str]:
+    """`rows` names them, as "the test rows"."""
+    return [
+        f"A limit is broken on {rows}: {each.figure}"
+        + (f" in group {each.test_group!r}" if each.test_group else "")
+        + f" is {each.test.value:.4g} there, against {_wanted(each)}. That is more than chance "
+        "explains, so do not rely on this limit."
+        for each in verdicts
+        if each.verdict == "broken" and each.test
+    ]
+
+
+def _wanted(verdict: LimitVerdict) -> str:
+    limit = verdict.limit
+    sides = {"at least": limit.min, "at most": limit.max, "a gap of at most": limit.max_gap}
+    return " and ".join(f"{words} {value:g}" for words, value in sides.items() if value is not None)
+
+
+def _verdict(constraint: Constraint, observed: Observed, alpha: float, n_tests: int) -> Verdict:
+    """Any one of a limit's `n_tests` constraints can break it, so they share `alpha` for that."""
+    metric, sign = constraint.metric, 1 if constraint.is_max else -1
+    if constraint.always_holds:
+        return "confirmed"
+    value = observed.values(metric)[0]
+    far = observed.bounds(metric, alpha, upper=constraint.is_max)[0]
+    near = observed.bounds(metric, alpha / n_tests, upper=not constraint.is_max)[0]
+    if np.isnan(far):  # it has no interval: a complexity is exact, and a largest error only grows
+        near, far = value, value if metric.task is None else np.nan
+    if sign * (near - constraint.threshold) > 0:
+        return "broken"
+    return "confirmed" if sign * (far - constraint.threshold) <= 0 else "unsure"
