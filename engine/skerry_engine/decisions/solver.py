@@ -26,7 +26,7 @@ from skerry_engine.metrics.ratio import Ratio
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
 WORK_BUDGET, _WORK_OF_A_CONSTRAINT = 60_000_000, 15_000
 _FEWEST_STEPS, _STEPS_OF_A_CONSTRAINT, _MOST_STEPS = 12, 6, 40
-_ADDING_STEPS = 40
+_ADDING_STEPS = 32
 _GRADIENT_STEPS = 5
 _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
 _LINE_SPANS = (8.0, 1.0)  # of the log of a class's weight, in each pass of the line search
