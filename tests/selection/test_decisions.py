@@ -9,7 +9,9 @@ from scipy.stats import beta
 from sklearn import metrics
 
 from skerry_engine.formats.model import read_model, write_model
+from skerry_engine.selection import select_among
 from skerry_schema.errors import Refusal
+from skerry_schema.selections import Selection
 from tests.engine.jobs import tradeoff
 from tests.selection.helpers import choose, keep, refused, searched
 from tests.selection.loans import FRESH, TEST, as_table, loans, loans_job, triage, triage_job
@@ -268,6 +270,51 @@ def test_weights_count_in_every_figure_and_widen_its_interval():
     assert report.effective_rows == int(TEST.amount.sum() ** 2 / (TEST.amount**2).sum())
     unweighted = choose(loans_job(), method="min_cost", limits=[{"true": "bad", "max": 0.2}])
     assert choice.limits[0].value < unweighted.limits[0].value < choice.limits[0].bound <= 0.2
+
+
+def test_test_rows_may_lack_a_group_and_bring_a_new_one():
+    outcome = loans_job(test=TEST.assign(sex=TEST.sex.replace("f", "x")), data={"weight": "amount"})
+    options = {"by": "sex", "rule_by_group": True, "priors": {"bad": 0.2}, "costs": BY_AMOUNT}
+    choice, predictor = keep(outcome, **options, limits=[RECALL_GAP])
+    report, called = choice.estimates["test"], decided(predictor, TEST.replace({"sex": {"f": "x"}}))
+    assert [(each.group, each.rows) for each in report.groups] == [
+        ("f", 0),
+        ("m", sum(TEST.sex == "m")),
+    ]
+    assert report.groups[0].error_rate.value is report.groups[0].cost.value is None
+    assert report.confusion == pd.crosstab(TEST.y, called).to_numpy().tolist()
+    assert (choice.limits[0].verdict, choice.limits[0].test.value) == ("unsure", None)
+
+
+def test_a_regression_is_reported_by_group(regression):
+    choice, _ = keep(regression, by={"column": "x0", "cuts": [3]})
+    report = choice.estimates["test"]
+    total = sum(each.rows * each.objectives["mse"].value for each in report.groups)
+    assert total == pytest.approx(report.rows * report.objectives["mse"].value)
+    limits = [{"objective": "mse", "max": 1, "each_group": True}]
+    refused(regression, "unsupported_combination", by={"column": "x0", "cuts": [3]}, limits=limits)
+
+
+def test_everything_at_once_on_a_comparison_of_fitted_families():
+    data = {"ignore": ["amount", "sex", "balance", "income"], "split": "ordered"}
+    search = {"generations": 2, "folds": 2, "noise": 0.05, "noise_copies": 2}
+    jobs = {
+        name: loans_job(loans(1500, 0), name, data=data, search=search) for name in ("knn", "mlr")
+    }
+    selection = Selection(
+        costs=BY_AMOUNT,
+        actions={"review": 30},
+        by="sex",
+        rule_by_group=True,
+        limits=[REVIEW_CAP | {"each_group": True}, RECALL_GAP | {"max_gap": 0.2}],
+    )
+    _, choice, predictor = select_among(jobs, selection)
+    assert (
+        choice.features == ["p", "age", "amount", "sex"] and "best of 2 jobs" in choice.explanation
+    )
+    counts = pd.crosstab(TEST.y, decided(predictor, TEST)).to_numpy()
+    assert choice.estimates["test"].confusion == counts.tolist()
+    assert all(each.met and each.verdict != "broken" for each in choice.limits)
 
 
 def test_a_front_that_kept_no_columns_says_to_run_the_job_again(job):
