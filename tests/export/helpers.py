@@ -7,6 +7,7 @@ import pandas as pd
 
 from skerry_engine.data.table import Table
 from skerry_engine.export.model import to_onnx
+from skerry_schema.base import text_of
 
 
 def session_of(predictor):
@@ -41,7 +42,10 @@ def assert_agrees(predictor, frame, rtol=1e-9):
     else:
         rtol = rtol if len(predictor.classes) == 2 else max(rtol, 2e-7)  # more are in float32
         np.testing.assert_allclose(found["probabilities"], predictor.probabilities(table), rtol)
-        assert found["decision"].tolist() == predictor.predict(table)
+        expected = predictor.predict(table)
+        if predictor.rule and predictor.rule.actions:
+            expected = list(map(text_of, expected))
+        assert found["decision"].tolist() == expected
     for n_rows in (1, 0):
         for name, values in run(session, frame[:n_rows]).items():
             assert values.shape == found[name][:n_rows].shape

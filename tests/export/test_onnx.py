@@ -6,18 +6,20 @@ import onnx
 import pandas as pd
 import pytest
 
+from skerry_engine.data.grouping import Grouping, column_of
 from skerry_engine.data.table import Table
 from skerry_engine.export.model import to_onnx
 from skerry_engine.families.linear import Mlr
 from skerry_engine.families.registry import BUILT_IN, family_class
 from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.rule import DecisionRule
 from skerry_engine.search.in_process import run_in_process
 from skerry_engine.selection import select
 from skerry_engine.specs.resolve import resolve
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.selections import Selection
-from skerry_schema.specs import JobSpec
+from skerry_schema.specs import Bands, JobSpec
 from tests.export.helpers import assert_agrees, run, session_of
 
 FITTED = [name for name in BUILT_IN if name != "scores"]
@@ -172,6 +174,44 @@ def test_every_kind_of_scores(score_type, calibrate, n_columns):
     family = {"name": "scores", "columns": {label: label for label in named}}
     outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
     assert_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "by",
+    [
+        None,
+        *("town", "grade", "owner", "age", "opened"),  # which the fit reads too
+        *("region", "floor"),
+        *(Bands(column=column, cuts=[2, 35, 40]) for column in ("age", "grade", "floor")),
+    ],
+    ids=str,
+)
+def test_actions_amounts_and_groups(encoders, n_classes, by):
+    rng, frame = np.random.default_rng(0), fresh()
+    frame["amount"] = rng.exponential(size=len(frame))
+    frame["region"] = ["West", "NORTH", *rng.choice(["North", "South", None], len(frame) - 2)]
+    frame["floor"] = [99, -np.inf, *rng.choice([0, 2, 2.5, np.nan], len(frame) - 2)]
+    frame["grade"] = frame.grade.abs()
+    grouping = by and Grouping.fit(by, Table.from_frame(frame[20:]).cells(column_of(by)), "by")
+    costs = rng.uniform(0, 1, (len(grouping) + 1 if by else 1, 3, n_classes**2)) ** 4
+    rule = DecisionRule(costs.astype(np.float32), ["review"], ["amount", "grade"], grouping)
+    found = assert_agrees(replace(encoders[n_classes], rule=rule), frame)
+    assert len(set(found["decision"])) > 1
+
+
+def test_a_selected_rule_with_all_of_them():
+    frame = loans(TWO, 600).assign(amount=lambda rows: 10.0 * rows.grade)
+    predictor = kept(
+        searched(frame, "tree"),
+        actions={"review": 3},
+        costs={"true": {"false": "amount"}, "false": {"true": 10}},
+        by="owner",
+        rule_by_group=True,
+        limits=[{"true": False, "predicted": True, "max": 0.1, "each_group": True}],
+    )
+    assert predictor.rule.columns == ["amount", "owner"]
+    assert "review" in assert_agrees(predictor, fresh().assign(amount=20.0))["decision"]
 
 
 def test_inputs_and_outputs_are_as_documented(encoders):

@@ -8,6 +8,7 @@ import numpy as np
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+from skerry_engine.data.features.unfamiliar import unfamiliar_rows
 from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
 from skerry_engine.data.table import Table
 from skerry_schema.errors import Refusal, quoted
@@ -55,6 +56,10 @@ class Encoder:
         for at, values in enumerate(one for part, cells in pairs for one in part.encode(cells)):
             x[at] = values
         return np.ascontiguousarray(x.T)
+
+    def warnings(self, table: Table) -> list[str]:
+        """About rows that `transform` takes, though with unseen categories or with no values."""
+        return unfamiliar_rows(self.parts, table.matching(self.features)) if self.parts else []
 
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
         """For a single score column: the score above which its class is the cheaper prediction."""

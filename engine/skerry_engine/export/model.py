@@ -1,7 +1,7 @@
 """A whole predictor as an ONNX file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import add
 
@@ -10,8 +10,8 @@ import onnx
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dates import CLOCK
-from skerry_engine.data.encoder import Encoder, FeatureEncoder
-from skerry_engine.data.features.encoders import CategoryEncoder
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.features.encoders import NumberEncoder
 from skerry_engine.export.families import family_outputs
 from skerry_engine.export.features import encode_features
 from skerry_engine.export.graph import Graph, Tensor
@@ -22,19 +22,17 @@ from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.predictor import Predictor
 from skerry_schema import __version__
 from skerry_schema.base import Label, text_of
-from skerry_schema.errors import Refusal
 
 _UNITS = {None: "A number", CLOCK: "Seconds"}
 
 
 def to_onnx(predictor: Predictor) -> bytes:
     """An input (n_rows,) for each column; `decision` and `probabilities`, or `prediction`."""
-    classes, encoder = predictor.classes, predictor.encoder
+    classes, encoder, rule = predictor.classes, predictor.encoder, predictor.rule
     outputs = ["decision", "probabilities"] if classes else ["prediction"]
     names = _input_names(predictor.features, outputs)
     graph = Graph(reserved=names.values())
-    parts = dict(zip(encoder.features, encoder.parts, strict=False))
-    columns = {column: _input(graph, name, parts.get(column)) for column, name in names.items()}
+    columns = _inputs(graph, predictor, names)
     x = _encode(encoder, [columns[column] for column in encoder.features])
     mean = _averaged(
         [_predict(model, x, len(encoder.owner)) for model in predictor.models], classes
@@ -42,13 +40,9 @@ def to_onnx(predictor: Predictor) -> bytes:
     if classes is None:
         graph.output("prediction", mean.take(0, axis=1), ["rows"])
     else:
-        if (rule := predictor.rule) and (rule.actions or rule.columns):
-            detail = "A rule with actions, amounts or groups cannot be exported."
-            raise Refusal("unsupported_combination", detail, "format")
-        chosen = decisions(
-            mean, rule.costs[0, 0] if rule else None, np.asarray(predictor.cost_matrix)
-        )
-        graph.output("decision", _labels(graph, classes.labels).take(chosen), ["rows"])
+        chosen = decisions(rule, mean, len(classes), columns, _layouts(encoder))
+        labels = _labels(graph, [*classes.labels, *(rule.actions if rule else [])])
+        graph.output("decision", labels.take(chosen), ["rows"])
         graph.output("probabilities", mean.astype(np.float64), ["rows", len(classes)])
     model = graph.model(producer_name="skerry", producer_version=__version__)
     if classes:
@@ -65,13 +59,27 @@ def _input_names(columns: Sequence[str], outputs: Sequence[str]) -> dict[str, st
     return names
 
 
-def _input(graph: Graph, name: str, part: FeatureEncoder | None) -> Tensor:
-    if part is None:
+def _inputs(graph: Graph, predictor: Predictor, names: Mapping[str, str]) -> dict[str, Tensor]:
+    """By column. One that the fit and the rule both read has the type that the fit needs."""
+    parts = dict(zip(predictor.encoder.features, predictor.encoder.parts, strict=False))
+    grouping = predictor.rule and predictor.rule.grouping
+    texts = [grouping.column] if grouping and not grouping.is_numeric else []
+
+    def declare(column: str) -> Tensor:
+        part, name = parts.get(column), names[column]
+        if isinstance(part, NumberEncoder):
+            unit = _UNITS.get(part.layout, "Seconds since 1970")
+            return graph.input(name, np.float64, f"{unit}, or NaN if missing.")
+        if part or (column in texts and column not in predictor.encoder.features):
+            return graph.input(name, object, "A category, or empty text if missing.")
         return graph.input(name, np.float64, "A number.")
-    if isinstance(part, CategoryEncoder):
-        return graph.input(name, object, "A category, or empty text if missing.")
-    unit = _UNITS.get(part.layout, "Seconds since 1970")
-    return graph.input(name, np.float64, f"{unit}, or NaN if missing.")
+
+    return {column: declare(column) for column in predictor.features}
+
+
+def _layouts(encoder: Encoder) -> dict[str, str | None]:
+    parts = zip(encoder.features, encoder.parts, strict=False)
+    return {name: part.layout for name, part in parts if isinstance(part, NumberEncoder)}
 
 
 def _encode(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:

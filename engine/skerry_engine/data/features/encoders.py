@@ -77,6 +77,9 @@ class NumberEncoder:
             standard = _standardised(filled, self.mean, self.sd)
         yield standard
 
+    def is_missing(self, cells: Cells) -> np.ndarray:
+        return np.isnan(parse_values(cells.values, self.layout))
+
     def _refuse_new_words(self, cells: Cells, values: np.ndarray) -> None:
         positions = cells.unparsed(values)
         words, codes = factorize(cells.values.take(positions))
@@ -121,6 +124,19 @@ class CategoryEncoder:
         indices = self._level_indices(values)[codes]
         for index, share in enumerate(self.shares):
             yield _standardised(indices == index, share, np.sqrt(share * (1 - share)))
+
+    def is_missing(self, cells: Cells) -> np.ndarray:
+        """(n_rows,): true for no value, and for NA and its like unless that is a level."""
+        values, codes = factorize(cells.values)
+        words, texts = set(self.levels) - {_EMPTY}, map(_level, values)
+        missing = [text not in words and _fallback_key(text) == _EMPTY for text in texts]
+        return np.array(missing, bool)[codes]
+
+    def unseen(self, cells: Cells) -> np.ndarray:
+        """The positions of the values that are neither a level nor missing."""
+        values, codes = factorize(cells.values)
+        rows = np.flatnonzero((self._level_indices(values) < 0)[codes])
+        return rows[~self.is_missing(cells.take(rows))] if len(rows) else rows
 
     def _level_indices(self, values: list[object]) -> np.ndarray:
         """Each value's index in `levels`, or -1. The closest spelling wins."""
