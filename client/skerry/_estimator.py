@@ -51,7 +51,9 @@ class Estimator:
     def predict_proba(self, X: TableLike) -> "np.ndarray":
         """Rows by classes, in the order of `classes_`."""
         with _as_sdk_errors():
-            return self._predictor.probabilities(self._table(X))
+            table = self._table(X)
+            warn(self._predictor.encoder.warnings(table))
+            return self._predictor.probabilities(table)
 
     @needs_packages("An ONNX export")
     def to_onnx(self, path: str | Path) -> Path:

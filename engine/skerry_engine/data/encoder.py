@@ -59,7 +59,9 @@ class Encoder:
 
     def warnings(self, table: Table) -> list[str]:
         """About rows that `transform` takes, though with unseen categories or with no values."""
-        return unfamiliar_rows(self.parts, table.matching(self.features)) if self.parts else []
+        if not (self.parts and table.n_rows):
+            return []
+        return unfamiliar_rows(self.parts, table.matching(self.features))
 
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
         """For a single score column: the score above which its class is the cheaper prediction."""

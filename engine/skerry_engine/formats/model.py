@@ -40,6 +40,8 @@ def read_model(data: bytes) -> Predictor:
     except Refusal as error:
         detail = f"This model needs the plugin that provides its family. {error}"
         raise Refusal("unreadable_model", detail) from error
+    except (ImportError, MemoryError):  # no fault of the file
+        raise
     except Exception as error:  # zipfile and zlib have an exception for each kind of damage
         detail = f"This {FORMAT} file is damaged. Download it again."
         raise Refusal("unreadable_model", detail) from error

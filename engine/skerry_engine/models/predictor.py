@@ -74,14 +74,14 @@ class Predictor:
     def predict_with_warnings(self, data: Table | np.ndarray) -> tuple[list[Label], list[str]]:
         """A class, an action or a number for each row, and what was odd about the rows."""
         table = self._table(data)
-        outputs = self.outputs(table)
+        outputs, warnings = self.outputs(table), self.encoder.warnings(table)
         if self.classes is None or not len(outputs):
-            return outputs.tolist(), []
+            return outputs.tolist(), warnings
         if self.rule is None:
-            return [self.classes.labels[k] for k in outputs.argmax(axis=1).tolist()], []
-        decisions, warnings = self.rule.decide(outputs, table)
+            return [self.classes.labels[k] for k in outputs.argmax(axis=1).tolist()], warnings
+        decisions, rule_warnings = self.rule.decide(outputs, table)
         labels = [*self.classes.labels, *self.rule.actions]
-        return [labels[k] for k in decisions.tolist()], warnings
+        return [labels[k] for k in decisions.tolist()], warnings + rule_warnings
 
     def probabilities(self, data: Table | np.ndarray) -> np.ndarray:
         if self.classes is None:

@@ -35,7 +35,7 @@ def unfamiliar_rows(
     if len(empty):
         warnings.append(
             f"{len(empty):,} of the {len(columns[0]):,} rows have no value in any column that the "
-            f"model reads, first row {columns[0].row(empty[0]):,}. They all get the same answer."
+            f"model reads, such as row {columns[0].row(empty[0]):,}. Do not rely on their answers."
         )
     return warnings
 
