@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from skerry._text import number, paragraphs, printable, table, with_interval
 from skerry_schema.base import Estimate, Split, text_of
+from skerry_schema.errors import quoted
 from skerry_schema.selections import (
     Choice,
     FigureName,
@@ -16,7 +17,9 @@ from skerry_schema.selections import (
 
 
 def choice_summary(title: str, choice: Choice) -> str:
-    return printable(f"{title}: {choice.family}") + "\n" + rule_summary(choice)
+    columns = f"Columns ({len(choice.features):,}): {quoted(choice.features, most=50)}"
+    heading = map(printable, [f"{title}: {choice.family}", columns])
+    return "\n".join([*heading, rule_summary(choice)])
 
 
 def rule_summary(report: RuleReport) -> str:
