@@ -29,6 +29,7 @@ _FEWEST_STEPS, _STEPS_OF_A_CONSTRAINT, _MOST_STEPS = 12, 6, 40
 _ADDING_STEPS = 32
 _GRADIENT_STEPS = 5
 _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
+_CLEAR_ALPHA = 0.025  # a gain is clear if it passes this bound on the aim
 _LINE_SPANS = (8.0, 1.0)  # of the log of a class's weight, in each pass of the line search
 
 
@@ -75,18 +76,25 @@ class Solver:
     def refine(self, rule: Rules, aim: ConfusionMetric) -> Rules:
         """A rule as good as the feasible `rule` or better, by reweighting one class at a time.
 
-        So many tries can meet a bound by luck, so they are held to the adjusted bounds. For the
-        same reason a cost, for which the Bayes rule is hard to beat, must be clearly lower.
+        So many tries can meet a bound by luck, so they are held to the adjusted bounds, and must
+        gain clearly. So must a cost even without limits, since the Bayes rule is hard to beat.
         """
         layout, best = self._targets.classes.layout, rule
         for span in _LINE_SPANS:
             for k in range(1 if layout.n_classes == 2 else layout.n_classes):
                 best = self._line_search(best, k, span, aim)
-        if isinstance(aim, ExpectedCost) and best is not rule:
-            both = np.concatenate([best.costs, rule.costs])
-            found, given = decide_rows(self._probabilities, self._targets, both).T
-            return best if aim.is_clearly_cheaper(self._targets, found, given) else rule
-        return best
+        return best if best is rule or self._is_clear_gain(best, rule, aim) else rule
+
+    def _is_clear_gain(self, found: Rules, given: Rules, aim: ConfusionMetric) -> bool:
+        if isinstance(aim, ExpectedCost):
+            both = np.concatenate([found.costs, given.costs])
+            decisions = decide_rows(self._probabilities, self._targets, both)
+            return aim.is_clearly_cheaper(self._targets, *decisions.T)
+        if self._constraints.alpha is None:
+            return True
+        is_raised = aim.direction == "max"
+        at_best = given.bounds(aim, _CLEAR_ALPHA, upper=is_raised)[0]
+        return not losses(found, aim)[0] >= (-at_best if is_raised else at_best)
 
     def _line_search(self, rule: Rules, k: int, span: float, aim: ConfusionMetric) -> Rules:
         if self.work > 2 * WORK_BUDGET:

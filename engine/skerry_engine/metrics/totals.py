@@ -56,11 +56,12 @@ class OfTotals(ConfusionMetric):
         return np.hypot(ndtri(alpha) * np.sqrt(variances * classes.copies), np.log(alpha) * one_row)
 
     def _influences(self, confusions: Confusions) -> np.ndarray:
-        """(n, Q, A): the derivative by each cell's count."""
+        """(n, Q, A): the derivative by each cell's count, and 0 where it is undefined."""
         classes, totals = confusions.classes, self._totals(confusions)
         q, diagonal = classes.layout.n_classes, classes.layout.diagonal
         stepped = totals[:, None, :] + 1j * _STEP * np.eye(totals.shape[1])
-        right, actual, decided = np.split(self._at(stepped, q).imag / _STEP, [q, 2 * q], axis=1)
+        by_total = np.nan_to_num(self._at(stepped, q).imag, posinf=0, neginf=0) / _STEP
+        right, actual, decided = np.split(by_total, [q, 2 * q], axis=1)
         slopes = right[:, :, None] * diagonal + actual[:, :, None] + decided[:, None, :]
         return slopes * (classes.shares / classes.divisors)[:, None]
 
