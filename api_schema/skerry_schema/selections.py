@@ -261,6 +261,8 @@ class ModelInfo(Choice):
     name: str | None = None
     job: str
     comparison: str | None = Field(None, description="The one that it was chosen from, if any.")
+    retuned_from: str | None = Field(None, description="The model whose fit it keeps.")
+    retuned_on: str | None = Field(None, description="The data set that its rule was set on.")
     created_at: datetime | None = None
 
 

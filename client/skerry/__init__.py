@@ -1,5 +1,6 @@
 """Skerry's Python SDK: find a model's trade-offs, pick a point, use it."""
 
+from skerry._audit import Audit
 from skerry._client import Client
 from skerry._comparison import Comparison
 from skerry._curve import LimitCurve
@@ -25,6 +26,7 @@ from skerry_schema import __version__
 
 __all__ = [
     "AccessDenied",
+    "Audit",
     "Client",
     "Comparison",
     "Dataset",

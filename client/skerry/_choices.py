@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from skerry._text import number, paragraphs, printable, table, with_interval
+from skerry_schema.audits import Audit, MixChange
 from skerry_schema.base import Estimate, Split, text_of
 from skerry_schema.errors import quoted
 from skerry_schema.selections import (
@@ -35,6 +36,37 @@ def rule_summary(report: RuleReport) -> str:
         figures_table(f"{split} rows by group", by_group, wanted) if by_group else None,
         confusion_table(report, split, last),
     )
+
+
+def audit_summary(audit: Audit, audited: RuleReport) -> str:
+    split: Split = "test" if "test" in audited.estimates else "search"
+    wanted = _figures_of_interest(audited)
+    columns = {f"{split} rows": audited.estimates[split], "fresh rows": audit}
+    by_group = {f"{each.group} ({each.rows:,})": each for each in audit.groups or ()}
+    limits = [
+        [limit_text(each.limit), with_interval(each.test) + _in(each.test_group), each.verdict]
+        for each in audit.limits
+        if each.test
+    ]
+    return paragraphs(
+        printable(audit.explanation),
+        table(["limit", "on fresh rows", "verdict"], limits) if limits else None,
+        figures_table("", columns, wanted),
+        figures_table("fresh rows by group", by_group, wanted) if by_group else None,
+        _mix("true class", audit.class_mix),
+        _mix("decision", audit.decision_mix),
+        confusion_table(audited, "fresh", audit),
+    )
+
+
+def _mix(what: str, mix: MixChange | None) -> str | None:
+    if mix is None:
+        return None
+    rows = (
+        [each.name, f"{each.before:.1%}", f"{each.now:.1%}", "moved" * each.moved]
+        for each in mix.shares
+    )
+    return table([what, "before", "now", ""], rows)
 
 
 def limit_text(limit: Limit) -> str:

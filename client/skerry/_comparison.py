@@ -7,8 +7,9 @@ from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
 from skerry._job import Job
 from skerry._model import Model, Preview
+from skerry._options import SelectionOptions
 from skerry._progress import in_brief, share_done
-from skerry._run import Run, SelectionOptions
+from skerry._run import Run
 from skerry._summaries import comparison_summary
 from skerry_schema import comparisons
 from skerry_schema.selections import Method

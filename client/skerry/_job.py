@@ -8,9 +8,10 @@ from skerry._curve import LimitCurve
 from skerry._errors import InvalidInput
 from skerry._front import Front
 from skerry._model import Model, Preview
+from skerry._options import SelectionOptions
 from skerry._packages import needs_packages
 from skerry._progress import in_full, share_done
-from skerry._run import Run, SelectionOptions
+from skerry._run import Run
 from skerry._summaries import job_summary
 from skerry_schema import jobs
 from skerry_schema.base import Split

@@ -1,19 +1,23 @@
 """A chosen operating point: as a preview, or as a model kept on the server."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pydantic import PrivateAttr
 
 from skerry._api import Api, route
+from skerry._audit import Audit
 from skerry._choices import choice_summary
 from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
 from skerry._errors import InvalidInput, warn
+from skerry._options import SelectionOptions
 from skerry._resource import Resource
-from skerry._tables import TableLike, as_array
-from skerry_schema.selections import Choice, ModelInfo, Predictions, Selection
+from skerry._tables import TARGET, TableLike, as_array
+from skerry_schema.selections import Choice, Method, ModelInfo, Predictions, Selection
 
 if TYPE_CHECKING:
     import numpy as np
@@ -56,6 +60,50 @@ class Model(ModelInfo, Resource):
             raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
         return as_array(self._predictions(data, probabilities=True).probabilities)
 
+    def audit(
+        self, data: "Dataset | TableLike", y: Any = None, *, target: str | None = None
+    ) -> Audit:
+        """Its figures on fresh labelled rows, and whether each limit holds there.
+
+        The labels are `y`, or the column `target`, or else the column that it was trained on.
+        """
+        with self._labelled(data, y, target) as rows:
+            return Audit._of(self, self._api.post(self._route("audit"), rows))
+
+    def retune(
+        self,
+        data: "Dataset | TableLike",
+        y: Any = None,
+        *,
+        target: str | None = None,
+        method: Method | None = None,
+        **options: Unpack[SelectionOptions],
+    ) -> "Model":
+        """A new model: the same fit, with its calibration and its rule set afresh on these rows.
+
+        Any of a selection's arguments make a new selection, in place of the whole of its own.
+        """
+        selection = {"method": method, **options} if method or options else None
+        with self._labelled(data, y, target) as rows:
+            answer = self._api.post(self._route("retune"), rows | {"selection": selection})
+        model = Model._from(self._api, answer)
+        warn(model.warnings)
+        return model
+
+    def report(
+        self,
+        path: str | Path = "skerry-report.html",
+        data: "Dataset | TableLike" = None,
+        y: Any = None,
+        *,
+        target: str | None = None,
+    ) -> Path:
+        """Writes one HTML file for a reviewer. With fresh labelled rows, it has their audit."""
+        if data is None:
+            return self._api.save(self._route("report"), path)
+        with self._labelled(data, y, target) as rows:
+            return self._api.save(self._route("report"), path, **rows)
+
     def rename(self, name: str | None) -> None:
         """Gives it a name, which the web page lists it by. None takes the name away."""
         self.name = self._api.patch(self._route(), {"name": name})["name"]
@@ -74,11 +122,31 @@ class Model(ModelInfo, Resource):
     ) -> Predictions:
         if _fits_json(data):
             return self._ask(rows=data, probabilities=probabilities)
-        if isinstance(data, Dataset):
-            return self._ask(dataset=data.id, probabilities=probabilities)
-        stored = Dataset._upload(self._api, data, features=self.features, **reading)
-        try:
+        with self._stored(data, **reading) as stored:
             return self._ask(dataset=stored.id, probabilities=probabilities)
+
+    @contextmanager
+    def _labelled(
+        self, data: "Dataset | TableLike", y: Any, target: str | None
+    ) -> Iterator[dict[str, Any]]:
+        """The fields of a request that name the rows and their labels."""
+        if y is not None and (target is not None or isinstance(data, Dataset)):
+            detail = "`y` goes with a table in memory, and in place of `target`."
+            raise InvalidInput("invalid_value", detail, "y")
+        with self._stored(data, y) as stored:
+            yield {"dataset": stored.id, "target": target if y is None else TARGET}
+
+    @contextmanager
+    def _stored(
+        self, data: "Dataset | TableLike", y: Any = None, **reading: Any
+    ) -> Iterator[Dataset]:
+        """The rows as a data set. One that is uploaded for the purpose is deleted afterwards."""
+        if isinstance(data, Dataset):
+            yield data
+            return
+        stored = Dataset._upload(self._api, data, y, self.features, **reading)
+        try:
+            yield stored
         finally:
             stored.delete()
 

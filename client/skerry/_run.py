@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict
+from typing import TYPE_CHECKING, Any, Self
 
 from skerry._api import Api, StreamBroke, route
 from skerry._curve import LimitCurve
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
+from skerry._options import SelectionOptions
 from skerry._packages import needs_packages
 from skerry._plots import titled
 from skerry._progress import ProgressLine
@@ -24,24 +25,6 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 RECONNECT_SECONDS = 0.2
-
-# A number, a column, or {"column": …, "times": …, "plus": …}.
-Cost = float | str | Mapping[str, Any]
-
-
-class SelectionOptions(TypedDict, total=False):
-    costs: Mapping[Any, Mapping[Any, Cost]]
-    actions: Mapping[str, Cost]
-    aim: Mapping[str, Any] | None
-    by: str | Mapping[str, Any] | None
-    rule_by_group: bool
-    priors: Mapping[Any, float] | None
-    limits: Sequence[Mapping[str, Any]]
-    confidence: float | None
-    weights: Mapping[str, float]
-    priorities: Sequence[Mapping[str, Any]]
-    member: int | None
-    ensemble: int
 
 
 class Run(Resource):

@@ -105,6 +105,15 @@ def split_rows(
     return subsets
 
 
+def labelled_rows(table: Table, target: Target, weight: str | None, warnings: list[str]) -> Subset:
+    """The usable rows of a table that is no job's, such as an audit's."""
+    rows, y = _read_target(target, table.matching([target.name])[0])
+    if dropped := table.n_rows - len(rows):
+        warnings.append(f"Rows with no {target.name!r} are left out: {dropped:,}.")
+    subset = Subset(table, None, rows, y, None)
+    return subset if weight is None else _weighted(subset, weight, warnings)
+
+
 def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
     """At most `most` search rows: a stratified sample or, if ordered, the last ones."""
     n_classes = search.strata.max() + 1
@@ -144,9 +153,7 @@ def _labelled(
     """The rows of a table that have a target."""
     with naming_table(role):
         cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
-        rows, y = target.read(cells)
-        if not len(rows):
-            raise Refusal("empty_table", f"No row has a {target.name!r}. Fill that column in.")
+        rows, y = _read_target(target, cells)
     if len(rows) < table.n_rows:
         warnings.append(
             f"{table.n_rows - len(rows):,} of the {table.n_rows:,} rows of the "
@@ -154,6 +161,13 @@ def _labelled(
         )
     groups = _group_codes(table.cells(group))[rows] if group and group in table.names else None
     return Subset(table, role, rows, y, groups)
+
+
+def _read_target(target: Target, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    rows, y = target.read(cells)
+    if not len(rows):
+        raise Refusal("empty_table", f"No row has a {target.name!r}. Fill that column in.")
+    return rows, y
 
 
 def _group_codes(cells: Cells) -> np.ndarray:

@@ -19,6 +19,7 @@ from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_engine.metrics.predictions import Targets
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.selections import FigureName, Selection
@@ -28,8 +29,8 @@ class Criteria:
     """A selection's costs, priors, groups, aim and constraints. Whatever is wrong is refused here.
 
     `targets` and `columns` are of the rows that the choice is made on, which alone define the
-    groups and fill in the priors. A limit or an aim can name any metric of the confusion matrix,
-    or one of `objectives`.
+    groups and fill in the priors, unless those of a `kept` model are given. A limit or an aim can
+    name any metric of the confusion matrix, or one of `objectives`.
     """
 
     def __init__(
@@ -39,15 +40,19 @@ class Criteria:
         targets: Targets,
         columns: ColumnReader,
         objectives: Sequence[Metric] = (),
+        kept: Labelling | None = None,
     ) -> None:
         self.selection, self.classes, self.objectives = selection, classes, objectives
         self.actions = list(selection.actions)
         if self.actions or selection.costs or selection.rule_by_group:
             used = next(f for f in ("actions", "costs", "rule_by_group") if getattr(selection, f))
             check_actions(self.actions, self._names(used).classes)
-        self._amounts, self._priors = amount_columns(selection), self._read_priors(targets)
+        self._amounts = amount_columns(selection)
+        self._priors = kept.priors if kept else self._read_priors(targets)
         self.grouping = None
-        if (by := selection.by) is not None:
+        if (by := selection.by) is not None and kept:
+            self.grouping = kept.grouping
+        elif by is not None:
             self.grouping = Grouping.fit(by, columns(column_of(by), "by"), "by")
         elif selection.rule_by_group:
             raise _needs_groups("`rule_by_group`", "rule_by_group")
@@ -99,6 +104,10 @@ class Criteria:
             return None
         grouping = self.grouping if len(costs) > 1 else None
         return DecisionRule(costs, self.actions, list(self._amounts), grouping)
+
+    def labelling(self, target: str, weight: str | None) -> Labelling:
+        """What a model keeps of these criteria, with the names of those columns."""
+        return Labelling(target, weight, self.grouping, self._priors)
 
     @property
     def decision_names(self) -> DecisionNames:

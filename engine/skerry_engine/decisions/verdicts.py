@@ -8,7 +8,7 @@ from skerry_engine.metrics.groups import InGroup
 from skerry_schema.selections import LimitVerdict, Verdict
 
 _DEFAULT_CONFIDENCE = 0.95
-_WORST_FIRST: list[Verdict] = ["broken", "unsure", "confirmed"]
+WORST_FIRST: list[Verdict] = ["broken", "unsure", "confirmed"]
 
 
 def judge(constraints: Constraints, observed: Observed) -> list[LimitVerdict]:
@@ -19,7 +19,7 @@ def judge(constraints: Constraints, observed: Observed) -> list[LimitVerdict]:
         own = [each for each in constraints.all if each.number == number]
         found = {each: _verdict(each, observed, alpha, len(own)) for each in own}
         worst = min(
-            own, key=lambda c: (_WORST_FIRST.index(found[c]), -c.violation(observed, None)[0])
+            own, key=lambda c: (WORST_FIRST.index(found[c]), -c.violation(observed, None)[0])
         )
         verdicts.append(
             LimitVerdict(

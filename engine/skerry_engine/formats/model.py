@@ -1,6 +1,7 @@
 """The model file that users download."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.grouping import Grouping
@@ -8,6 +9,7 @@ from skerry_engine.families.registry import family_class
 from skerry_engine.formats.container import Document, Record, UnreadableError, pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal
@@ -15,9 +17,14 @@ from skerry_schema.selections import Choice
 
 FORMAT, VERSION = "Skerry model", 2
 
+Grouped = TypeVar("Grouped", DecisionRule, Labelling)
+
 _RULE = Record(DecisionRule, costs="costs", actions="actions", amounts="amounts")
 _GROUPING = Record(
     Grouping, column="column", cuts="cuts", names="names", keys="keys", is_numeric="is_numeric"
+)
+_LABELLING = Record(
+    Labelling, target="target", weight="weight", priors="priors", starting_costs="starting_costs"
 )
 
 
@@ -26,8 +33,9 @@ def write_model(predictor: Predictor) -> bytes:
         "encoder": write_encoder(predictor.encoder),
         "models": [_write_fitted(model) for model in predictor.models],
         "classes": predictor.classes and predictor.classes.labels,
-        "rule": predictor.rule and _write_rule(predictor.rule),
+        "rule": predictor.rule and _write_grouped(_RULE, predictor.rule),
         "choice": predictor.choice and predictor.choice.model_dump(mode="json"),
+        "labelling": predictor.labelling and _write_grouped(_LABELLING, predictor.labelling),
     }
     return pack(FORMAT, VERSION, document, compress=True)
 
@@ -54,19 +62,25 @@ def _read_predictor(document: Document) -> Predictor:
         document["classes"] and Classes(document["classes"]),
         _read_rule(document),
         document.get("choice") and Choice.model_validate(document["choice"], extra="ignore"),
+        _read_grouped(_LABELLING, document.get("labelling")),
     )
 
 
-def _write_rule(rule: DecisionRule) -> Document:
-    return _RULE.write(rule) | {"grouping": rule.grouping and _GROUPING.write(rule.grouping)}
+def _write_grouped(record: Record[Grouped], value: Grouped) -> Document:
+    return record.write(value) | {"grouping": value.grouping and _GROUPING.write(value.grouping)}
+
+
+def _read_grouped(record: Record[Grouped], document: Document | None) -> Grouped | None:
+    if document is None:
+        return None
+    grouping = document["grouping"] and _GROUPING.read(document["grouping"])
+    return replace(record.read(document), grouping=grouping)
 
 
 def _read_rule(document: Document) -> DecisionRule | None:
     if "costs" in document:  # version 1: one plain matrix, or none
         return None if document["costs"] is None else DecisionRule(document["costs"][None, None])
-    if (rule := document["rule"]) is None:
-        return None
-    return replace(_RULE.read(rule), grouping=rule["grouping"] and _GROUPING.read(rule["grouping"]))
+    return _read_grouped(_RULE, document["rule"])
 
 
 def _write_fitted(model: Fitted) -> Document:

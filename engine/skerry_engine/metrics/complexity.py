@@ -35,3 +35,14 @@ class ModelSize(FitComplexity):
 
 class WeightNorm(FitComplexity):
     name, title, reference = "weight_norm", "Size of the weights", 100
+
+
+class KnownComplexity(Metric):
+    """One of these for a kept model, whose fit no longer changes."""
+
+    def __init__(self, name: str, value: float) -> None:
+        super().__init__(value)
+        self.full_name = self.phrase = name
+
+    def score(self, predictions: Predictions) -> float:
+        return self.given

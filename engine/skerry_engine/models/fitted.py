@@ -31,5 +31,8 @@ class Fitted:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """(N, Q) probabilities or (N,) predictions, from encoded features (N, width)."""
-        outputs = self.family.outputs(self.state, select_columns(x, self.columns))
-        return postprocess(self.family, outputs, self.calibration)
+        return postprocess(self.family, self.raw_outputs(x), self.calibration)
+
+    def raw_outputs(self, x: np.ndarray) -> np.ndarray:
+        """The same before calibration."""
+        return self.family.outputs(self.state, select_columns(x, self.columns))

@@ -10,6 +10,7 @@ from skerry_engine.data.encoder import Encoder, table_of_array
 from skerry_engine.data.table import Table
 from skerry_engine.kernels.bayes_rule import as_probabilities
 from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.rule import DecisionRule, rule_matrices
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
@@ -33,6 +34,7 @@ class Predictor:
     classes: Classes | None
     rule: DecisionRule | None  # None predicts a number, or the most probable class
     choice: Choice | None = None  # its selection and its figures; format version 1 has none
+    labelling: Labelling | None = None  # nor this
 
     @classmethod
     def of(
@@ -91,7 +93,10 @@ class Predictor:
 
     def outputs(self, table: Table) -> np.ndarray:
         """(N, Q) probabilities in the rule's precision, or a regression's predictions (N,)."""
-        x = self.encoder.transform(table)
+        return self.outputs_of(self.encoder.transform(table))
+
+    def outputs_of(self, x: np.ndarray) -> np.ndarray:
+        """The same, from encoded features (N, width)."""
         if not len(x):
             return as_probabilities(np.empty((0, len(self.classes)))) if self.classes else x[:, 0]
         return averaged([model.predict(x) for model in self.models])

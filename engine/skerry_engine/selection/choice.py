@@ -1,6 +1,7 @@
 """A chosen point as users get it: its description with its figures, and its predictor."""
 
 import re
+from dataclasses import replace
 
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.description import describe
@@ -15,7 +16,8 @@ from skerry_schema.selections import Choice
 def predictor_of(point: Points, choice: Choice) -> Predictor:
     outcome, rule = point.front.outcome, point.front.criteria.rule(point.rule)
     models = [outcome.fitted(outcome.model_of(member)) for member in point.sources]
-    return Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule, choice)
+    predictor = Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule, choice)
+    return replace(predictor, labelling=point.front.labelling)
 
 
 def choice_of(

@@ -11,6 +11,7 @@ from skerry_engine.decisions.candidates import Observed, decide_rows
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import averaged
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
@@ -54,6 +55,11 @@ class Front(ABC):
     def points(self) -> np.ndarray:
         """(n_members, n_objectives) on the search rows, as they are stored."""
         return self.outcome.points("search")
+
+    @property
+    def labelling(self) -> Labelling:
+        data = self.outcome.spec.data
+        return self.criteria.labelling(data.target, data.weight)
 
     @property
     def offers_members(self) -> bool:

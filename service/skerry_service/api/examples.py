@@ -63,4 +63,10 @@ PREDICTION = _body(
     rows=("Rows in the request", {"rows": [{"radius": 14.1, "texture": 20.3}]}),
     dataset=("A stored data set", {"dataset": _DATA["dataset"], "probabilities": True}),
 )
+_FRESH = {"dataset": _DATA["dataset"]}
+AUDIT = _body(fresh=("Last month's rows, now labelled", _FRESH))
+RETUNING = _body(
+    same=("For the model's own selection", _FRESH),
+    other=("For another", _FRESH | {"selection": _LIMITED}),
+)
 RENAMING = _body(name=("A name", {"name": "Triage, March"}))

@@ -50,6 +50,7 @@ def _full_names(names: dict[str, str]) -> str:
 def document(title: str, *body: str) -> str:
     head, scripts = _fixed_parts()
     main = element("main", *body)
+    scripts = scripts if 'class="plot"' in main else ""  # plotly is most of a file's size
     return f'<!doctype html><html lang="en">{head}{element("title", title)}{main}{scripts}</html>'
 
 

@@ -35,7 +35,7 @@ def job_report(job: Job, outcome: Outcome, dataset: DatasetInfo) -> str:
     specification = element("pre", job.spec.model_dump_json(indent=2, exclude_defaults=True))
     return document(
         title,
-        _heading(title, dataset.name, job.id, job.created_at),
+        heading(title, dataset.name, job.id, job.created_at),
         _warnings([*_cancelled(job.status), *dataset.warnings, *job.warnings, *result.warnings]),
         _job_summary(result),
         *map(figure_card, front_figures(outcome)),
@@ -50,9 +50,9 @@ def comparison_report(
     sections = by_dataset(comparison.tables)
     names = [first.dataset_name or first.dataset for first, *_ in sections]
     title = comparison.name or f"Families compared on {', '.join(names)}"
-    heading = _heading(title, f"{len(comparison.jobs)} jobs", comparison.id, comparison.created_at)
+    top = heading(title, f"{len(comparison.jobs)} jobs", comparison.id, comparison.created_at)
     parts: list[str] = [
-        heading,
+        top,
         _warnings([*reading, *comparison.warnings]),
         _overall(comparison.overall),
     ]
@@ -69,7 +69,7 @@ def comparison_report(
     return document(title, *parts)
 
 
-def _heading(title: str, about: str, id: str, created_at: datetime) -> Html:
+def heading(title: str, about: str, id: str, created_at: datetime) -> Html:
     facts = [about, f"{created_at:%Y-%m-%d %H:%M} UTC", id, f"Skerry {__version__}"]
     line = element("p.facts", *(element("span", fact) for fact in facts))
     return element("header", element("h1", title), line)

@@ -2,11 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import curve_among
+from skerry_schema.audits import AuditRequest
+from skerry_schema.base import Id
 from skerry_schema.comparisons import Comparison
 from skerry_schema.errors import Refusal
 from skerry_schema.figures import Figure
@@ -20,8 +22,10 @@ from skerry_service.figures import report
 from skerry_service.figures.comparison import comparison_figures
 from skerry_service.figures.fronts import front_figures
 from skerry_service.figures.limit_curve import limit_curve_figure
+from skerry_service.figures.model_report import model_report
 from skerry_service.jobs import store as jobs
 from skerry_service.jobs.dependencies import TheJob, TheOutcome
+from skerry_service.models.dependencies import TheModel
 
 router = APIRouter(prefix="/v1", tags=["figures"], route_class=JsonRoute)
 
@@ -37,6 +41,16 @@ def get_job_report(job: TheJob, outcome: TheOutcome, backend: TheBackend, caller
     """The result and its figures as one HTML file that needs no server."""
     table = datasets.get(backend, caller, job.spec.data.dataset)
     return report.job_report(job, outcome, table)
+
+
+@router.get("/models/{id}/report", response_class=HTMLResponse)
+def get_model_report(
+    kept: TheModel,
+    dataset: Annotated[Id | None, Query(description="Fresh labelled rows to audit it on.")] = None,
+    target: Annotated[str | None, Query(description="Their labels' column, if renamed.")] = None,
+) -> str:
+    """What the model decides and the evidence for it, as one HTML file for a reviewer."""
+    return model_report(kept, AuditRequest(dataset=dataset, target=target) if dataset else None)
 
 
 @router.get("/comparisons/{id}/figures")

@@ -6,9 +6,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from skerry_engine.auditing.audit import audit
+from skerry_engine.auditing.retune import retune
 from skerry_engine.data.table import Table
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.selection import select, select_among
+from skerry_schema.audits import Audit, AuditRequest, RetuneRequest
 from skerry_schema.base import Id, Page, Renaming
 from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
@@ -21,6 +24,7 @@ from skerry_service.config.enforcement import limit_error, require_shape
 from skerry_service.datasets.store import load_table
 from skerry_service.jobs.dependencies import TheOutcome
 from skerry_service.models import store
+from skerry_service.models.dependencies import KeptModel, TheModel
 from skerry_service.storage.idempotency import Draft
 
 router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
@@ -119,6 +123,32 @@ def download_model(
     read = store.export_onnx if format == "onnx" else store.read_file
     data = read(backend, caller, id)
     return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.{format}"))
+
+
+@router.post("/models/{id}/audit")
+def audit_model(request: Annotated[AuditRequest, examples.AUDIT], kept: TheModel) -> Audit:
+    """The model's figures on fresh labelled rows, and whether each limit holds there."""
+    return audit(kept.predictor, kept.read(request))
+
+
+@router.post("/models/{id}/retune", status_code=201)
+def retune_model(
+    id: str,
+    request: Annotated[RetuneRequest, examples.RETUNING],
+    backend: TheBackend,
+    caller: TheCaller,
+    creation: TheCreation,
+) -> ModelInfo:
+    """A new model: the same fit, with its calibration and its rule set afresh on these rows."""
+
+    def draft() -> Draft:
+        kept = KeptModel(id, backend, caller)
+        predictor = retune(kept.predictor, kept.read(request), request.selection)
+        assert predictor.choice is not None
+        origin = {"retuned_from": id, "retuned_on": request.dataset}
+        return store.draft(caller, kept.info.job, predictor.choice, predictor, None, **origin)
+
+    return store.get(backend, caller, creation.once(request.model_dump_json(), draft))
 
 
 @router.post("/models/{id}/predict", response_model=Predictions)

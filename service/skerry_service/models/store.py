@@ -1,10 +1,14 @@
 """Models in the database."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection, Row, insert
 
 from skerry_engine.formats.model import read_model, write_model
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.selection.front import Front
 from skerry_schema.selections import Choice, ModelInfo
+from skerry_service.jobs.store import load_outcome
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.idempotency import Draft
@@ -13,10 +17,16 @@ from skerry_service.storage.schema import jobs, models
 
 
 def draft(
-    caller: Caller, job: str, choice: Choice, predictor: Predictor, comparison: str | None = None
+    caller: Caller,
+    job: str,
+    choice: Choice,
+    predictor: Predictor,
+    comparison: str | None = None,
+    **origin: str,
 ) -> Draft:
+    """`origin` has `retuned_from` and `retuned_on`, for a retuned model."""
     blob = blobs.Blob(write_model(predictor))
-    columns = {"job": job, "choice": choice.model_dump(mode="json"), "blob": blob.id}
+    columns = {"job": job, "choice": choice.model_dump(mode="json") | origin, "blob": blob.id}
     row = ownership.new_row("model", caller) | columns | {"comparison": comparison}
 
     def store(connection: Connection) -> str:
@@ -60,6 +70,15 @@ def export_onnx(backend: Backend, caller: Caller, id: str) -> bytes:
 
 def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
     return backend.load(_find(backend, caller, id).blob, read_model)
+
+
+def load_whole(backend: Backend, caller: Caller, model: ModelInfo) -> Predictor:
+    """With its choice and its labelling, which for a model of 0.1.0 are not in its file."""
+    predictor = load_predictor(backend, caller, model.id or "")
+    if predictor.labelling is not None:
+        return predictor
+    front = Front.of(load_outcome(backend, caller, model.job), model.selection)
+    return replace(predictor, choice=model, labelling=front.labelling)
 
 
 def _find(backend: Backend, caller: Caller, id: str) -> Row:

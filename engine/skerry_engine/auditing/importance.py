@@ -1,0 +1,93 @@
+"""Which columns matter most: permutation importance, on rows that the model was not fitted on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skerry_engine.auditing.rows import LabelledRows, kept_criteria
+from skerry_engine.decisions.candidates import Observed
+from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.models.predictor import Predictor
+
+REPEATS = 5
+_FEWEST_ROWS, _MOST_ROWS = 100, 2_000
+_BUDGET = 250_000  # rows predicted in all, which the fewest rows of a wide table may pass
+_LEAST_PROBABILITY = 1e-6  # so that one confident mistake does not decide the order
+_Z_95 = 1.96
+
+
+@dataclass(frozen=True)
+class Importance:
+    """What shuffling a column among the rows does."""
+
+    columns: list[str]  # one, or all of a `scores` model's, which mean nothing apart
+    loss: float  # the rise in log loss, or in a regression's mean absolute error
+    margin: float  # of its 95% interval, over the rows
+    changed: float | None  # the share of decisions that change; None for a regression
+
+
+def permutation_importance(
+    predictor: Predictor, rows: LabelledRows
+) -> tuple[list[Importance], int]:
+    """The columns, those of the rule too, most important first; and how many rows were used."""
+    rng, encoder, rule = np.random.default_rng(0), predictor.encoder, predictor.rule
+    units = [encoder.features] if encoder.scores else [[name] for name in encoder.features]
+    units += [[name] for name in predictor.features if name not in encoder.features]
+    most = np.clip(_BUDGET // (REPEATS * len(units)), _FEWEST_ROWS, _MOST_ROWS)
+    sample = rng.permutation(len(rows.x))[:most]
+    whole = kept_criteria(predictor, rows)[0].reported
+    x, targets = rows.x[sample], _take(whole, sample)
+
+    def observe(x: np.ndarray, targets: Targets) -> Observed:
+        predictions = Predictions(targets, predictor.outputs_of(x))
+        return Observed.of(predictions, targets, rule.costs if rule else None)
+
+    before = observe(x, targets)
+    found = []
+    for unit in units:
+        orders = (rng.permutation(len(x)) for _ in range(REPEATS))
+        after = [observe(*_shuffled(predictor, unit, x, targets, order)) for order in orders]
+        found.append(_importance(unit, before, after))
+    return sorted(found, key=lambda each: (-each.loss, -(each.changed or 0))), len(x)
+
+
+def _take(targets: Targets, rows: np.ndarray) -> Targets:
+    weights, amounts, groups = (
+        None if values is None else values[rows]
+        for values in (targets.weights, targets.amounts, targets.groups)
+    )
+    return replace(targets, y=targets.y[rows], weights=weights, amounts=amounts, groups=groups)
+
+
+def _shuffled(
+    predictor: Predictor, unit: list[str], x: np.ndarray, targets: Targets, order: np.ndarray
+) -> tuple[np.ndarray, Targets]:
+    """With these columns in that order, wherever the models and the rule read them."""
+    encoder, rule, moved = predictor.encoder, predictor.rule, _take(targets, order)
+    x = np.where(np.isin(encoder.features, unit)[encoder.owner], x[order], x)
+    if rule and targets.amounts is not None and moved.amounts is not None:
+        amounts = np.where(np.isin(rule.amounts, unit), moved.amounts, targets.amounts)
+        targets = replace(targets, amounts=amounts)
+    if rule and rule.grouping and rule.grouping.column in unit:
+        targets = replace(targets, groups=moved.groups)
+    return x, targets
+
+
+def _importance(unit: list[str], before: Observed, after: list[Observed]) -> Importance:
+    shares = before.targets.terms[:, 0] / before.targets.terms[:, 0].sum()
+    rises = np.mean([_losses(each) - _losses(before) for each in after], axis=0)
+    rise, changed = shares @ rises, None
+    if before.decisions is not None:
+        changed = float(np.mean([shares @ (each.decisions != before.decisions) for each in after]))
+    margin = _Z_95 * np.linalg.norm(shares * (rises - rise))
+    return Importance(unit, float(rise), float(margin), changed)
+
+
+def _losses(observed: Observed) -> np.ndarray:
+    """(N,)."""
+    predictions = observed.predictions
+    assert predictions is not None
+    if observed.decisions is None:
+        return predictions.errors
+    of_truth = np.take_along_axis(predictions.outputs, predictions.y[:, None], axis=1)[:, 0]
+    return -np.log(of_truth.astype(np.float64).clip(min=_LEAST_PROBABILITY))

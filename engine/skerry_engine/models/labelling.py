@@ -1,0 +1,19 @@
+"""What a kept model remembers in order to be scored on fresh labelled rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skerry_engine.data.grouping import Grouping
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """The columns of the truth, and what the selection took from the rows that it was made on."""
+
+    target: str
+    weight: str | None = None
+    grouping: Grouping | None = None  # of `by`, whether or not the rule reads it
+    priors: np.ndarray | None = None  # (Q,), with the classes that were not named filled in
+    # (n_cells,): of the point that a front gave, once a retune has moved the rule away from it.
+    starting_costs: np.ndarray | None = None
