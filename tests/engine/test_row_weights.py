@@ -11,6 +11,7 @@ from skerry_engine.comparison.comparable import check_comparable
 from skerry_engine.families.linear import Mlr
 from skerry_engine.formats.front import read_front, write_front
 from skerry_engine.indicators import coverage
+from skerry_engine.indicators.bootstrap import Resampling
 from skerry_engine.kernels.bayes_rule import as_probabilities, count_errors, decide
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff
@@ -123,6 +124,18 @@ def test_a_long_sum_of_weights_does_not_drift():
     p, y = as_probabilities(softmax(rng.normal(size=(300_000, 3)), axis=1)), np.zeros(300_000, int)
     found = count_errors(p, 0.1 * np.eye(3, dtype=np.float32)[y], np.ones((1, 6)))
     assert_allclose(found[0, :2], 0.1 * np.bincount(decide(p, np.ones(6)))[1:], rtol=2e-5)
+
+
+def test_resamples_vary_as_a_weighted_rate_does():
+    rng = np.random.default_rng(0)
+    weights, is_wrong = rng.lognormal(size=2_000), rng.random(2_000) < 0.3
+    is_wrong |= weights > 5
+    resampling = Resampling(np.zeros(2_000, int), weights)
+    rates = [np.average(is_wrong[resampling.rows], weights=each) for each in resampling]
+    rate = np.average(is_wrong, weights=weights)
+    assert np.mean(rates) == pytest.approx(rate, abs=0.005)
+    error = np.linalg.norm(weights * (is_wrong - rate)) / weights.sum()
+    assert np.std(rates) == pytest.approx(error, rel=0.15)
 
 
 def test_a_family_without_weights_is_refused_by_name_and_runs_without_them(monkeypatch):

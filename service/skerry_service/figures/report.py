@@ -91,6 +91,11 @@ def _meaning(measure: Measure, estimate: Estimate | None) -> Html:
 
 
 def _standing(ranked: ComparisonTable, label: str) -> str:
+    labels = [entry.label for entry in ranked.entries]
+    figures = {each: (v.value, v.log10) for each, v in zip(labels, ranked.values, strict=True)}
+    best = [each for each in labels if figures[each] == figures[ranked.ranking[0]]]
+    if label in best and len(best) > 1:
+        return "Tied"
     difference = next((each for each in ranked.differences if each.other == label), None)
     if difference is None:
         return "Leads" if label == ranked.ranking[0] else ""
