@@ -13,6 +13,7 @@ from skerry_schema.selections import Limit, LimitReport, Side
 
 Some = TypeVar("Some", bound=Candidates)
 
+_MOST_CONSTRAINTS = 400
 _ROUNDING = 1e-12
 # The best of many points that meet a bound has often met it by luck, so such a point is held to
 # this much less of the chance of error.
@@ -85,6 +86,12 @@ class Constraints:
             for number, (limit, metric) in enumerate(zip(limits, metrics, strict=True))
             for constraint in _constraints_of(number, limit, metric, groups)
         ]
+        if len(self.all) > _MOST_CONSTRAINTS:
+            detail = (
+                f"These limits are {len(self.all):,} bounds, counting one in each group, and the "
+                f"most is {_MOST_CONSTRAINTS}. Give fewer limits, or fewer groups."
+            )
+            raise Refusal("limit_exceeded", detail, "limits")
         # Those that another decision rule could meet, and those that take another model.
         self.on_rule = [c for c in self.all if isinstance(c.metric, ConfusionMetric)]
         self.on_model = [c for c in self.all if c not in self.on_rule]

@@ -24,6 +24,8 @@ from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.selections import FigureName, Selection
 
+_MOST_COUNTS = 30_000
+
 
 class Criteria:
     """A selection's costs, priors, groups, aim and constraints. Whatever is wrong is refused here.
@@ -61,6 +63,7 @@ class Criteria:
         group_names = self.grouping.names if self.grouping else []
         self.constraints = Constraints(selection.limits, metrics, selection.confidence, group_names)
         self.named = [*metrics, *([self.aim] if self.aim else [])]
+        self._check_size()
         self.reported = self.targets_of(targets, columns)
         # Groups that are only reported on must not change the choice.
         self.targets = self.reported if self.reads_groups else self.reported.ungrouped()
@@ -112,6 +115,17 @@ class Criteria:
     @property
     def decision_names(self) -> DecisionNames:
         return self._names("method")
+
+    def _check_size(self) -> None:
+        """The solver keeps these counts for each of the thousand rules that it tries."""
+        n_cells = CellLayout(len(self.classes or ()), len(self.actions)).n_cells
+        terms, groups = 1 + len(self._amounts), len(self.grouping or ())
+        if (size := n_cells * (1 + groups) * (terms + terms**2)) > _MOST_COUNTS:
+            detail = (
+                f"So many classes, actions, amounts and groups need {size:,} counts for each rule, "
+                f"and the most is {_MOST_COUNTS:,}. Use fewer groups, or fewer columns in costs."
+            )
+            raise Refusal("limit_exceeded", detail, "by" if groups else "costs")
 
     def _names(self, field: str) -> DecisionNames:
         if self.classes is None:

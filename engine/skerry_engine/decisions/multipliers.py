@@ -14,6 +14,7 @@ from skerry_engine.kernels.simd import LANES
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.ratio import Ratio
 
 _IDLE = -8.0  # the log of a multiplier whose limit holds at the start
 _TIE_BREAK = 1e-3  # of the user's costs: a mistake that the aim ignores would be made for no gain
@@ -128,14 +129,13 @@ class AddingMultipliers(Multipliers):
                 [self._padded(metric.metric.gradient(g)) for g in last.groups], axis=1
             )
             pairs = own.reshape(len(own), self._shape[0], -1)
-            return (pairs.sum(axis=2) - pairs.sum(axis=1))[:, :, None, None] * self._normalised(
-                slopes
-            )
+            downwards = pairs.sum(axis=2) - pairs.sum(axis=1)
+            return downwards[:, :, None, None] * self._normalised(slopes)
         if isinstance(metric, Gap):
             forms = [self._padded(metric.metric.linear_form(last, down=d)) for d in (True, False)]
             form = np.where(_PUSHES_DOWN[: len(own), None, None], *forms)[:, None]
         else:
-            form = self._padded(_linear_form(constraint, last))[:, None]
+            form = self._padded(_linear_form_at_limit(constraint, last))[:, None]
         charge = own[:, :, None, None] * self._normalised(form)
         if isinstance(metric, InGroup) and self._by_group:
             return charge * (np.arange(self._shape[0]) == metric.group)[:, None, None]
@@ -155,9 +155,24 @@ class AddingMultipliers(Multipliers):
 
 # The solver's walks differ in patience with a period of 4, so these vary more slowly.
 _PUSHES_DOWN = np.arange(LANES) // 4 % 2 == 0
+_TRUSTS_PROBABILITIES = np.arange(LANES) // 8 != 1
 _STAGGER = np.arange(LANES) * 13 % LANES
 
 
 def _linear_form(constraint: Constraint, confusions: Confusions) -> np.ndarray:
     assert isinstance(constraint.metric, ConfusionMetric)
     return constraint.metric.linear_form(confusions, down=constraint.is_max)
+
+
+def _linear_form_at_limit(constraint: Constraint, confusions: Confusions) -> np.ndarray:
+    """(n or LANES, T, n_cells). A ratio of at least r is linear as hits − r · (hits + misses) ≥ 0.
+
+    That never asks for a probability above r, which overconfident ones need, so some walks charge
+    the misses without crediting the hits.
+    """
+    form, metric, r = _linear_form(constraint, confusions), constraint.metric, constraint.threshold
+    if not (isinstance(constraint.limited, Ratio) and isinstance(metric, ConfusionMetric)):
+        return form
+    room = r if constraint.is_max else 1 - r
+    credit = metric.linear_form(confusions, down=not constraint.is_max)
+    return form * max(1 - room, _TIE_BREAK) - credit * room * _TRUSTS_PROBABILITIES[:, None, None]

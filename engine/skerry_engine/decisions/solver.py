@@ -8,6 +8,7 @@ probabilities, so a line search over each class's weight can follow.
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -26,7 +27,7 @@ from skerry_engine.metrics.ratio import Ratio
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
 WORK_BUDGET, _WORK_OF_A_CONSTRAINT = 60_000_000, 15_000
 _FEWEST_STEPS, _STEPS_OF_A_CONSTRAINT, _MOST_STEPS = 12, 6, 40
-_ADDING_STEPS = 32
+_ADDING_STEPS, _ADDING_ROUNDS = 32, 3  # a further round only if nothing is feasible yet
 _GRADIENT_STEPS = 5
 _LOG_RANGE = (-12.0, 40.0)  # of a multiplier
 _CLEAR_ALPHA = 0.025  # a gain is clear if it passes this bound on the aim
@@ -62,7 +63,7 @@ class Solver:
         if self.is_plain:
             useful = _FEWEST_STEPS + _STEPS_OF_A_CONSTRAINT * len(self._constraints.on_rule)
             steps = max(_FEWEST_STEPS, min(useful, _MOST_STEPS, WORK_BUDGET // self._step_work))
-            walked = self._walk(ScalingMultipliers(self._criteria, start), start, steps)
+            walked = islice(self._walk(ScalingMultipliers(self._criteria, start), start), steps)
             tried = Rules.concatenate([start, *walked])
             # The cheapest come first, so that a tie goes to them.
             return tried.take(np.argsort(tried.counted.errors @ costs[0], kind="stable"))
@@ -70,7 +71,11 @@ class Solver:
         for _ in range(_GRADIENT_STEPS if aim and not isinstance(aim, Gap) else 0):
             parts.append(self._try(multipliers.aim_costs(parts[-1].counted)))
         if isinstance(aim, Gap) or multipliers.broken(parts[-1]).any():
-            parts += self._walk(multipliers, parts[-1], _ADDING_STEPS)
+            walk = self._walk(multipliers, parts[-1])
+            for _ in range(_ADDING_ROUNDS):
+                parts.append(Rules.concatenate(list(islice(walk, _ADDING_STEPS))))
+                if self.work > WORK_BUDGET or self._constraints.feasible_rules(parts[-1]):
+                    break
         return Rules.concatenate(parts)
 
     def refine(self, rule: Rules, aim: ConfusionMetric) -> Rules:
@@ -109,13 +114,13 @@ class Solver:
             return rule
         return feasible.at(losses(feasible, aim).argmin())
 
-    def _walk(self, multipliers: Multipliers, start: Rules, n_steps: int) -> Iterator[Rules]:
+    def _walk(self, multipliers: Multipliers, start: Rules) -> Iterator[Rules]:
         """The kernel counts under many cost matrices at once, so as many walks go side by side."""
         logs, last = multipliers.initial_logs(start), start.counted
         # The walks differ in how readily they give ground, as some must stay inside every limit.
         retreat = np.resize([1, 0.6, 0.3, 0.1], LANES)[:, None]
         steps, was_broken = np.ones(logs.shape), None
-        for _ in range(n_steps):
+        while True:
             rules = self._try(multipliers.costs(np.exp(logs), last))
             yield rules
             broken, last = multipliers.broken(rules), rules.counted
