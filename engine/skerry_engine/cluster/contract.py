@@ -11,7 +11,7 @@ class Watcher(Protocol):
 
     def progress(self, progress: Progress) -> None: ...
 
-    def checkpoint(self, data: bytes) -> None:
+    def checkpoint(self, data: memoryview) -> None:
         """Keep this in place of the one before."""
 
     def order(self) -> Literal["continue", "cancel", "suspend"]:

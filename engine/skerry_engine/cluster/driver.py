@@ -14,6 +14,7 @@ from skerry_schema.errors import Refusal
 _PROGRESS_SECONDS = 0.5
 _CHECKPOINT_SHARE = 0.1  # of the time, at most, goes to checkpoints
 _RESCUE_SECONDS = 10
+_SETTLING_SECONDS = 30  # a job this old is queued again if its cluster has grown meanwhile
 
 
 class Driver:
@@ -24,6 +25,7 @@ class Driver:
         self._checkpoint_seconds = checkpoint_seconds
         self._checkpoint_due, self._progress_due = time.monotonic() + checkpoint_seconds, 0.0
         self._reported_generations = -1
+        self._may_move_at = time.monotonic() + _SETTLING_SECONDS
 
     def run(self, problem: Problem) -> Finished:
         try:
@@ -34,6 +36,8 @@ class Driver:
                 with suppress(RayError):  # if the archive lives, no finished round need be lost
                     self._save(_RESCUE_SECONDS)
             raise failure from error
+        finally:
+            self._executor.close()
         final = {"front_size": result.front_size, "seconds_left": 0}
         return Finished(result, front, loop.progress().model_copy(update=final))
 
@@ -51,7 +55,7 @@ class Driver:
         order = self._watcher.order()
         if order == "cancel":
             raise Cancelled
-        if order == "suspend":
+        if order == "suspend" or (now > self._may_move_at and self._executor.could_spread()):
             self._save()
             raise Suspended
 
@@ -68,6 +72,9 @@ def _failure(cause: BaseException) -> Exception:
         cause = cause.cause
     if isinstance(cause, RayError):
         return WorkerLost(f"A worker was lost ({type(cause).__name__}).")
+    if isinstance(cause, Refusal) and cause.code == "unknown_family":  # the runner knows it
+        cure = "Install the family's package on every node of the cluster."
+        return Refusal(cause.code, f"On a worker's node: {cause.detail} {cure}", cause.field)
     if isinstance(cause, Refusal):
         return Refusal(*cause.args)
     return Refusal("search_failed", f"The search failed with {type(cause).__name__}: {cause}")

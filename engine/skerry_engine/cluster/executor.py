@@ -4,12 +4,12 @@ from typing import Any
 
 import ray
 
-from skerry_engine.cluster.pool import JobWorkers
-from skerry_engine.data.dataset import Dataset
+from skerry_engine.cluster.pool import JobWorkers, Pool
+from skerry_engine.cluster.relay import FitRelay
+from skerry_engine.problems.base import Problem
 from skerry_engine.search.messages import SearchStatistics
 from skerry_engine.search.schedule import Round
 from skerry_schema.jobs import JobResult, StoppedBy
-from skerry_schema.specs import JobSpec
 
 _POLL_SECONDS = 0.05
 
@@ -21,31 +21,45 @@ class RayExecutor:
 
     def __init__(
         self,
+        pool: Pool,
         workers: JobWorkers,
-        spec: JobSpec,
-        dataset: Dataset,
+        problem: Problem,
         checkpoint: bytes | None,
         extends: bytes | None,
     ) -> None:
-        self._job, self._islands, self._archive = (
-            workers.job,
-            workers.islands,
-            workers.archive.handle,
-        )
-        self._spec, self._dataset, self._start_from = spec, dataset, (checkpoint, extends)
+        self._pool, self._workers, self._problem = pool, workers, problem
+        self._job, self._islands = workers.job, workers.islands
+        self._archive, self._start_from = workers.archive.handle, (checkpoint, extends)
+        self._relay: FitRelay | None = None
+        self._rounds_started = 0
         self._is_saved = True  # nothing has been merged since the last checkpoint
 
     def open(self) -> tuple[SearchStatistics, list[Ref]]:
-        spec, dataset = self._spec, ray.put(self._dataset)
-        for i, actor in enumerate(self._islands):
-            first, end = (spec.search.islands * at // len(self._islands) for at in (i, i + 1))
-            actor.call(self._job, "open", spec, dataset, range(first, end))
+        inputs = [ray.put(self._problem.spec), ray.put(self._problem.dataset)]
+        n_islands, n_actors = self._workers.n_islands, len(self._islands)
+        ends = [n_islands * at // n_actors for at in range(n_actors + 1)]
+        opened = [
+            actor.call(self._job, "open", *inputs, range(*ends[i : i + 2]))
+            for i, actor in enumerate(self._islands)
+        ]
         opening = self._archive.open.options(num_returns=3)
-        statistics, *updates = opening.remote(spec, dataset, *self._start_from)
+        statistics, *updates = opening.remote(*inputs, *self._start_from)
+        ray.get(opened)
+        if self._problem.learner.is_optimised:
+            self._relay = FitRelay(self._pool.scheduler, self._workers, inputs)
         return ray.get(statistics), updates
 
+    def close(self) -> None:
+        if self._relay:
+            self._relay.stop()
+
+    def could_spread(self) -> bool:
+        """Whether starting again would give the islands many more CPUs. Fits spread anyway."""
+        return self._relay is None and self._pool.could_spread(self._workers)
+
     def start_round(self, this: Round, update: Ref) -> list[Ref]:
-        return [actor.call(self._job, "run", this, update) for actor in self._islands]
+        position, self._rounds_started = self._rounds_started, self._rounds_started + 1
+        return [actor.call(self._job, "run", position, this, update) for actor in self._islands]
 
     def merge(self, results: list[Ref], seconds: float) -> tuple[SearchStatistics, Ref]:
         merged, update = self._archive.merge.options(num_returns=2).remote(seconds, *results)
@@ -60,10 +74,12 @@ class RayExecutor:
         ]
 
     def wait(self, pending: list[Ref]) -> bool:
-        wanted = len(pending)
-        return not ray.wait(pending, num_returns=wanted, timeout=_POLL_SECONDS, fetch_local=False)[
-            1
-        ]
+        if self._relay:
+            self._relay.check()
+        _, unfinished = ray.wait(
+            pending, num_returns=len(pending), timeout=_POLL_SECONDS, fetch_local=False
+        )
+        return not unfinished
 
     def conclude(
         self, stopped_by: StoppedBy, seconds: float, parts: list[Ref] | None
@@ -72,9 +88,9 @@ class RayExecutor:
         result, front = ray.get(self._archive.conclude.remote(stopped_by, seconds, *parts or ()))
         return result, front.data
 
-    def new_checkpoint(self, timeout: float | None = None) -> bytes | None:
+    def new_checkpoint(self, timeout: float | None = None) -> memoryview | None:
         """The search's state in its stored format, unless the last one still holds."""
         if self._is_saved:
             return None
         data, self._is_saved = ray.get(self._archive.checkpoint.remote(), timeout=timeout), True
-        return data
+        return data.data

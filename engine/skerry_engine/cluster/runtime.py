@@ -23,7 +23,7 @@ class Cluster:
     """Make it on the main thread: the processes of an embedded Ray end with their parent thread.
 
     A cluster at `address` is joined in the background, and `health` says how that goes. Since
-    others may share it, actors there are let go after `idle_seconds` without a job.
+    others may share it, actors there start as jobs need them, and stop after `idle_seconds` idle.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class Cluster:
 
         self._own_cpus = start_embedded(max_cpus, temp_dir) if address is None else None
         self._address = address
-        self._pool = Pool(max_cpus, idle_seconds if address else None)
+        self._pool = Pool(max_cpus, idle_seconds) if address else Pool(self._own_cpus, None)
         self._has_joined = address is None
         self._trouble = None if self._has_joined else f"Joining the Ray cluster at {address}."
         self._asked_at: float | None = None  # of a question that the head has yet to answer
@@ -57,7 +57,11 @@ class Cluster:
         if asked_at is not None and time.monotonic() > asked_at + _SILENCE_SECONDS:
             return ClusterHealth(False, "The Ray cluster is unreachable: its head is silent.", 0)
         trouble = self._trouble
-        return ClusterHealth(False, trouble, 0) if trouble else self._pool.health
+        return ClusterHealth(False, trouble, 0) if trouble else self._pool.health()
+
+    def expect(self, unfinished_jobs: int) -> None:
+        """Ask for the CPUs that this many jobs need, counting those that run here already."""
+        self._pool.unfinished_jobs = unfinished_jobs
 
     def actor_pids(self) -> dict[str, list[int]]:
         return self._pool.pids()
@@ -68,24 +72,30 @@ class Cluster:
         dataset: Dataset,
         watcher: Watcher,
         *,
+        owner: str = "",
         checkpoint: bytes | None = None,
         extends: bytes | None = None,
         checkpoint_seconds: float = 10,
     ) -> Finished:
-        """Run a resolved job to its end, from a checkpoint or from the outcome that it extends."""
+        """Run a resolved job to its end, from a checkpoint or from the outcome that it extends.
+
+        Jobs of different owners get equal shares of the CPUs.
+        """
         from skerry_engine.cluster.driver import Driver
         from skerry_engine.cluster.executor import RayExecutor
         from skerry_engine.problems import make_problem
 
-        with self._pool.workers_for(spec.search.islands) as workers:
-            executor = RayExecutor(workers, spec, dataset, checkpoint, extends)
-            return Driver(executor, watcher, checkpoint_seconds).run(make_problem(spec, dataset))
+        problem = make_problem(spec, dataset)
+        with self._pool.workers_for(spec.search.islands, owner) as workers:
+            executor = RayExecutor(self._pool, workers, problem, checkpoint, extends)
+            return Driver(executor, watcher, checkpoint_seconds).run(problem)
 
     def close(self) -> None:
         import ray
 
         self._closing.set()
         self._keeper.join(timeout=5)
+        self._pool.scheduler.close()
         if self._has_joined:
             ray.shutdown(wait_for_processes=True)
 
@@ -105,23 +115,21 @@ class Cluster:
             if self._address and not self._has_joined:
                 join(self._address)
                 self._has_joined = True
-            self._pool.tend(*self._count_cpus())
+            self._pool.tend(self._free_cpus())
         except Exception as error:  # Ray raises many kinds, and the next try may go better
             logger.debug("cluster.unreachable", exc_info=True)
             cause = " ".join(str(error).split()).rstrip(".")[:500]
             return f"The Ray cluster at {self._address or 'localhost'} is unreachable: {cause}."
         return None
 
-    def _count_cpus(self) -> tuple[int, int]:
-        """All of the cluster's, and the free ones."""
+    def _free_cpus(self) -> int:
         import ray
 
         if self._own_cpus is not None:
             check_embedded()
-            return self._own_cpus, self._own_cpus  # nobody else takes an embedded Ray's CPUs
+            return self._own_cpus  # nobody else takes an embedded Ray's CPUs
         self._asked_at = time.monotonic()
         try:
-            total, free = ray.cluster_resources(), ray.available_resources()
+            return int(ray.available_resources().get("CPU", 0))
         finally:
             self._asked_at = None
-        return int(total.get("CPU", 0)), int(free.get("CPU", 0))

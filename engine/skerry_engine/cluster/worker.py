@@ -2,16 +2,18 @@
 
 import threading
 import time
-from collections import deque
 from typing import Any
 
 import ray
 from ray.exceptions import RayActorError, RayError, RayTaskError
 
-from skerry_engine.cluster.actors import ArchiveActor, IslandActor
+from skerry_engine.cluster.archive_actor import ArchiveActor
+from skerry_engine.cluster.island_actor import IslandActor
+from skerry_engine.learning.learner import Fit
 from skerry_schema import __version__
 
-_GRACE_SECONDS = 1.2  # for a round that is no longer wanted to end by itself
+# For work that is no longer wanted to end by itself. Killing an actor sets its other jobs back.
+_GRACE_SECONDS, _SHARED_GRACE_SECONDS = 3, 30
 _PING_SECONDS = 1
 
 
@@ -42,37 +44,53 @@ def _has_ended(ref: Any) -> bool:
 
 
 class Worker:
+    """An actor. Until Ray finds it a CPU it is pending, which the autoscaler takes as demand."""
+
     def __init__(self, kind: Any) -> None:
         self.handle = kind.options(enable_task_events=False).remote(__version__)
-        self.born = self._pinged = time.monotonic()
+        self.used_at = self._pinged = time.monotonic()
         self.ping, self._warming = self.handle.ping.remote(), self.handle.warm_up.remote()
-        self.jobs: set[str] = set()
+        self.jobs: set[str] = set()  # whose islands or archive it holds
+        self.fitted_for: set[str] = set()  # running jobs that have sent it fits
         self.has_started = self.is_dead = False
         self.pid: int | None = None  # known once it is warm
         self.fault: str | None = None  # why it could not start, if trying again won't help
-        self._calls: deque[tuple[Any, str]] = deque()  # under way or waiting, with their jobs
-        self._unwanted: tuple[Any, float] = (None, 0)  # the call under way, and since when
+        self._calls: dict[Any, str] = {}  # that may be unfinished, with their jobs
+        self._unwanted_since: float | None = None
         self._lock = threading.Lock()
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self.jobs or self.fitted_for)
+
     def call(self, job: str, method: str, *args: Any) -> Any:
+        ref = getattr(self.handle, method).remote(job, *args)
         with self._lock:
-            ref = getattr(self.handle, method).remote(job, *args)
-            self._calls.append((ref, job))
+            self._calls[ref] = job
         return ref
 
-    def release(self, job: str) -> None:
-        """Drop the job's calls that have not begun. `look` deals with one that has."""
-        self.jobs.discard(job)
-        for ref, owner in self._unfinished():
-            if owner == job:
-                ray.cancel(ref)
+    def fit(self, job: str, inputs: list[Any], fit: Fit) -> tuple[Any, Any]:
+        """References to the end of the fit, and to its result."""
+        done, result = self.handle.fit.options(num_returns=2).remote(job, inputs, fit)
+        with self._lock:
+            self._calls[done] = job
+            self.fitted_for.add(job)
+        return done, result
+
+    def dismiss(self, job: str) -> None:
+        """Have it drop the job. `poll` deals with a call that goes on for long after that."""
+        if job in self.jobs or job in self.fitted_for:
+            self.handle.close.remote(job)
+            self.jobs.discard(job)
+            self.fitted_for.discard(job)
+            self.used_at = time.monotonic()
 
     def send_ping(self) -> Any:
         """A dead actor answers at once, with an error."""
         self.ping, self._pinged = self.handle.ping.remote(), time.monotonic()
         return self.ping
 
-    def look(self) -> None:
+    def poll(self) -> None:
         """Bring what is known of the actor up to date, without waiting for it."""
         try:
             self._collect_answers()
@@ -93,22 +111,23 @@ class Worker:
             if time.monotonic() > self._pinged + _PING_SECONDS:
                 self.send_ping()
         if self.pid is None and _has_ended(self._warming):
-            self.pid = ray.get(self._warming)
+            self.pid, self.used_at = ray.get(self._warming), time.monotonic()
 
     def _is_stuck(self) -> bool:
         """Whether it has spent too long on a call of a job that has ended."""
-        calls = self._unfinished()
-        if self.pid is None or not calls or calls[0][1] in self.jobs:
-            return False
-        if self._unwanted[0] is not calls[0][0]:
-            self._unwanted = calls[0][0], time.monotonic()
-        return time.monotonic() > self._unwanted[1] + _GRACE_SECONDS
-
-    def _unfinished(self) -> list[tuple[Any, str]]:
         with self._lock:
-            while self._calls and _has_ended(self._calls[0][0]):
-                self._calls.popleft()
-            return list(self._calls)
+            if calls := list(self._calls):
+                _, unfinished = ray.wait(
+                    calls, num_returns=len(calls), timeout=0, fetch_local=False
+                )
+                self._calls = {ref: self._calls[ref] for ref in unfinished}
+            unwanted = set(self._calls.values()) - self.jobs - self.fitted_for
+        if self.pid is None or not unwanted:
+            self._unwanted_since = None
+            return False
+        self._unwanted_since = self._unwanted_since or time.monotonic()
+        grace = _SHARED_GRACE_SECONDS if self.is_in_use else _GRACE_SECONDS
+        return time.monotonic() > self._unwanted_since + grace
 
 
 def _lasting_fault(error: RayError) -> str | None:

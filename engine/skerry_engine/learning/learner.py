@@ -1,7 +1,8 @@
 """Fits and cross-validates one family's models on one job's rows."""
 
-from collections.abc import Callable
-from functools import cached_property, lru_cache
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ from skerry_schema.specs import JobSpec
 
 _CACHED_MODELS = 48
 _CACHED_CELLS = 20_000_000
+
+# One run of an optimiser. It can be pickled, and gives the same on any learner of the same job.
+Fit = Callable[["Learner"], Any]
 
 
 class OutOfFold(NamedTuple):
@@ -56,7 +60,9 @@ class Learner:
         room = _CACHED_CELLS // (len(dataset.search) * (n_classes or 1))
         size = max(_CACHED_MODELS, room * spec.problem.select_features)
         self._cached_cross_val_predict = lru_cache(size)(self._cross_val_predict)
-        self._cached_fit = lru_cache(2)(self._fit)
+        self._of_thread = threading.local()  # models that are scored at once each keep their fit
+        # Gives the results of several fits. A cluster replaces it, to run them side by side.
+        self.map_fits: Callable[[Sequence[Fit]], list[Any]] = self._run_fits
 
     @cached_property
     def cv(self) -> CrossValidation:
@@ -68,7 +74,9 @@ class Learner:
 
     def fit(self, genes: np.ndarray) -> State:
         """The state of a fit on all the search rows."""
-        return self._cached_fit(genes.tobytes())
+        if not hasattr(self._of_thread, "fit"):
+            self._of_thread.fit = lru_cache(2)(self._fit_on_all_rows)
+        return self._of_thread.fit(genes.tobytes())
 
     def fitted(self, genes: np.ndarray, scaling: np.ndarray, state: State | None = None) -> Fitted:
         state = self.fit(genes) if state is None else state
@@ -105,7 +113,12 @@ class Learner:
 
     def _cross_val_predict(self, key: bytes) -> OutOfFold | None:
         genes = np.frombuffer(key)
-        parts = [self._raw_outputs(genes, i, fold) for i, fold in enumerate(self.cv.folds)]
+        folds = self.cv.folds
+        if self.is_optimised and not isinstance(folds[0].train, slice):
+            fits = [partial(Learner._predict_fold, key=key, fold=i) for i in range(len(folds))]
+            parts = self.map_fits(fits)
+        else:
+            parts = [self._raw_outputs(genes, i, fold) for i, fold in enumerate(folds)]
         raw = parts[0] if len(parts) == 1 else Outputs(np.concatenate([p.by_row() for p in parts]))
         if not np.isfinite(raw.values).all():
             return None
@@ -114,6 +127,17 @@ class Learner:
             class_counts = raw.class_counts(self.cv.y, self.cv.weights)
             scaling = calibration.calibrate(raw.values, class_counts)
         return OutOfFold(Outputs(postprocess(self.family, raw.values, scaling), raw.index), scaling)
+
+    def _run_fits(self, fits: Sequence[Fit]) -> list[Any]:
+        return [fit(self) for fit in fits]
+
+    def _predict_fold(self, key: bytes, fold: int) -> Outputs:
+        return self._raw_outputs(np.frombuffer(key), fold, self.cv.folds[fold])
+
+    def _fit_on_all_rows(self, key: bytes) -> State:
+        if self.is_optimised:
+            return self.map_fits([partial(Learner._fit, key=key)])[0]
+        return self._fit(key)
 
     def _raw_outputs(self, genes: np.ndarray, name: object, fold: Fold) -> Outputs:
         columns = self._columns(genes)

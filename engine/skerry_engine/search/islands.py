@@ -8,7 +8,7 @@ import numpy as np
 from skerry_engine.archive.population import Models, Population
 from skerry_engine.problems.base import Evaluation, Problem
 from skerry_engine.search.front_copy import FrontCopy
-from skerry_engine.search.messages import FrontUpdate, IslandResult
+from skerry_engine.search.messages import FrontUpdate, IslandResult, Map
 from skerry_engine.search.parents import select_parents
 from skerry_engine.search.reservoir import Reservoir
 from skerry_engine.search.schedule import Round, Schedule
@@ -28,19 +28,27 @@ class IslandGroup:
         self.front = FrontCopy.empty(problem.width)
         self.generations_run: list[range] = []
 
-    @np.errstate(all="ignore")  # a model may diverge; the problem then discards it
     def run(self, this: Round, update: FrontUpdate) -> IslandResult:
         """Applies the update to the copy of the front, and breeds these islands' generations."""
+        return self.breed(this, update, self.apply(update))
+
+    def apply(self, update: FrontUpdate) -> FrontCopy:
+        """The front that the next round is bred from. Updates must come in order."""
         self.front = self.front.after(update)
+        return self.front
+
+    def breed(
+        self, this: Round, update: FrontUpdate, front: FrontCopy, map_islands: Map = map
+    ) -> IslandResult:
+        """`map_islands` may run the islands at once, and so may the caller run two rounds."""
         rounds = [
             _IslandRound(self.problem, this, island, update.reservoir_cutoff)
             for island in self.islands
         ]
         found = []
-        beaten = [self.front.recheck(update, self.islands, self.problem.spec.search.islands)]
-        for island_round in rounds:
-            candidates = island_round.explore(self.front)
-            screening = self.front.archive.screen(candidates.points, candidates.keys)
+        beaten = [front.recheck(update, self.islands, self.problem.spec.search.islands)]
+        for candidates in map_islands(lambda island_round: island_round.explore(front), rounds):
+            screening = front.archive.screen(candidates.points, candidates.keys)
             found.append(candidates.take(screening.survivors))
             beaten.append(screening.beaten)
         survivors = Population.concatenate(found)
@@ -78,6 +86,7 @@ class _IslandRound:
         self.reservoirs = [Reservoir.empty(problem.width)]
         self.candidates = self.models = 0
 
+    @np.errstate(all="ignore")  # a model may diverge; the problem then discards it
     def explore(self, front: FrontCopy) -> Population:
         """Breed in steps, each from the front as the steps before it have improved it."""
         found = [Population.empty(self.problem.width)]

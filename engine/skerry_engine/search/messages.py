@@ -1,12 +1,17 @@
 """What passes between the islands, the central archive and the search loop."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from skerry_engine.archive.population import Population
 from skerry_engine.problems.monitor import MonitorState
 from skerry_engine.search.reservoir import Reservoir
+
+# The built-in `map`, or one that gives the same results by way of threads.
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def _no_ids() -> np.ndarray:

@@ -10,6 +10,7 @@ from skerry_engine.families.base import State
 from skerry_engine.problems.base import Covered, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.search.central_archive import CentralArchive
+from skerry_engine.search.messages import Map
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
@@ -35,9 +36,11 @@ class ScoredPart:
     cpu_seconds: float = 0
 
 
-def score_part(problem: Problem, members: Population, chosen: np.ndarray) -> ScoredPart:
+def score_part(
+    problem: Problem, members: Population, chosen: np.ndarray, map_models: Map = map
+) -> ScoredPart:
     """Fits and scores the models marked in `chosen` (n_models,), so that workers can share them."""
-    models = _score_models(problem, members, chosen)
+    models = _score_models(problem, members, chosen, map_models)
     points = {split: scores.points for split, scores in _concatenated(models).items()}
     points["search"] = members.points.compress(chosen[members.model_index], axis=0)
     return ScoredPart(models, {s: problem.covered(part, s) for s, part in points.items()})
@@ -77,12 +80,14 @@ def conclude(
     )
 
 
-def _score_models(problem: Problem, members: Population, chosen: np.ndarray) -> list[ScoredModel]:
+def _score_models(
+    problem: Problem, members: Population, chosen: np.ndarray, map_models: Map
+) -> list[ScoredModel]:
     learner, models = problem.learner, members.models
     shortlist = set(problem.shortlist(models))
     members_of = members.by_model() if problem.scored_splits else []
-    scored = []
-    for model in np.flatnonzero(chosen).tolist():
+
+    def score(model: int) -> ScoredModel | None:
         genes, calibration = models.genes[model], models.calibrations[model]
         scores = {
             s: problem.score_members(genes, calibration, members.attributes[members_of[model]], s)
@@ -90,10 +95,12 @@ def _score_models(problem: Problem, members: Population, chosen: np.ndarray) -> 
         }
         state = learner.fit(genes) if learner.is_optimised else None
         out_of_fold = learner.cross_val_predict(genes) if model in shortlist else None
-        if scores or state or out_of_fold:
-            outputs = out_of_fold.outputs.by_row() if out_of_fold else None
-            scored.append(ScoredModel(int(models.generations[model]), scores, state, outputs))
-    return scored
+        if not (scores or state or out_of_fold):
+            return None
+        outputs = out_of_fold.outputs.by_row() if out_of_fold else None
+        return ScoredModel(int(models.generations[model]), scores, state, outputs)
+
+    return list(filter(None, map_models(score, np.flatnonzero(chosen).tolist())))
 
 
 def _result(

@@ -12,6 +12,8 @@ from skerry_service.queue import leases, lifecycle
 from skerry_service.storage.clock import Now
 from skerry_service.storage.schema import UNFINISHED, comparisons, jobs, members
 
+_MOST_EXTRA_JOBS = 8  # each costs the memory of an archive actor
+
 _started = jobs.alias("started")
 _last_start = select(func.max(_started.c.started_at)).where(_started.c.owner == jobs.c.owner)
 _WAITING_LANES = (
@@ -26,6 +28,7 @@ _WAITING_LANES = (
     .group_by(jobs.c.owner, jobs.c.batch)
 )
 _RUNNING_LANES = select(jobs.c.owner, jobs.c.batch).filter_by(status="running")
+_QUEUED = select(func.count()).select_from(jobs).filter_by(status="queued")
 _CANCELLING = select(jobs.c.id).filter_by(status="queued", cancelling=True).limit(1)
 _has_unfinished_jobs = exists().where(
     members.c.comparison == comparisons.c.id,
@@ -41,21 +44,31 @@ _READY_COMPARISON = (
 )
 
 
-def next_job(connection: Connection, free_slots: int) -> str | None:
-    """With no slot free, one more job may start for a lane that has none running.
+def next_job(connection: Connection, free_slots: int | None) -> str | None:
+    """The job to start now. With `free_slots` None, only one that waits to be cancelled.
 
-    So a small job does not wait for a long one of some batch to end.
+    With no slot free, one more may start for a lane that has none running, and several more for
+    keys that have none. So a small job does not wait for somebody's long one to end.
     """
     if cancelling := connection.scalar(_CANCELLING):
         return cancelling
-    if free_slots < 0 or not (lanes := connection.execute(_WAITING_LANES).all()):
+    if free_slots is None or free_slots <= -_MOST_EXTRA_JOBS:
+        return None
+    if not (lanes := connection.execute(_WAITING_LANES).all()):
         return None
     running = Counter((row.owner, row.batch) for row in connection.execute(_RUNNING_LANES))
-    eligible = [lane for lane in lanes if free_slots or not running[lane.owner, lane.batch]]
-    if not eligible:
+    if free_slots == 0:
+        lanes = [lane for lane in lanes if not running[lane.owner, lane.batch]]
+    elif free_slots < 0:
+        lanes = [lane for lane in lanes if all(owner != lane.owner for owner, _ in running)]
+    if not lanes:
         return None
-    first = min(eligible, key=lambda lane: _rank(lane, running))
+    first = min(lanes, key=lambda lane: _rank(lane, running))
     return connection.scalar(select(jobs.c.id).filter_by(serial=first.oldest))
+
+
+def count_queued(connection: Connection) -> int:
+    return connection.execute(_QUEUED).scalar_one()
 
 
 def _rank(lane: Row, running: Counter[tuple[str, str]]) -> tuple[float, ...]:
@@ -69,7 +82,9 @@ def next_comparison(connection: Connection) -> str | None:
     return connection.scalar(_READY_COMPARISON)
 
 
-def claim_job(connection: Connection, free_slots: int, seconds: float) -> leases.Lease | None:
+def claim_job(
+    connection: Connection, free_slots: int | None, seconds: float
+) -> leases.Lease | None:
     if (job_id := next_job(connection, free_slots)) is None:
         return None
     started_at = func.coalesce(jobs.c.started_at, Now())

@@ -30,3 +30,7 @@ def unready_reason(connection: Connection) -> str | None:
 
 def workers(connection: Connection) -> int:
     return connection.scalar(select(func.sum(runners.c.workers)).where(_ALIVE)) or 0
+
+
+def count_alive(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(runners).where(_ALIVE)).scalar_one()

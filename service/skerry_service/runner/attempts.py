@@ -142,6 +142,7 @@ class JobAttempt(Attempt):
             spec,
             dataset,
             self,
+            owner=row.owner,
             checkpoint=backend.read_blob(row.checkpoint) if row.checkpoint else None,
             extends=base,
             checkpoint_seconds=backend.settings.checkpoint_seconds,
@@ -162,7 +163,7 @@ class JobAttempt(Attempt):
 
         self._write_if_possible(store)
 
-    def checkpoint(self, data: bytes) -> None:
+    def checkpoint(self, data: bytes | memoryview) -> None:
         blob = blobs.Blob(data)
 
         def store(connection: Connection) -> None:

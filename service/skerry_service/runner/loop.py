@@ -1,6 +1,7 @@
 """The runner: claims work, keeps its leases alive, and takes over from runners that died."""
 
 import logging
+import math
 import secrets
 import threading
 import time
@@ -89,6 +90,7 @@ class Runner:
         """Recover expired leases and start waiting work. An idle runner only reads."""
         with self._database.read() as connection:
             self._update_attempts(connection)
+            self._cluster.expect(self._jobs_held() + self._share_of_queue(connection))
             must_recover = bool(self._abandoned(connection))
             has_job = self._cluster_unready_reason() is None and fair_share.next_job(
                 connection, self._free_slots()
@@ -113,6 +115,11 @@ class Runner:
             attempt.disk_is_full = self._database.is_full()
             attempt.cancelled = cancelling.get(attempt.lease, False)
 
+    def _share_of_queue(self, connection: Connection) -> int:
+        """Each runner asks its cluster for CPUs, so they divide the queued jobs between them."""
+        queued = fair_share.count_queued(connection)
+        return queued and math.ceil(queued / max(1, heartbeats.count_alive(connection)))
+
     def _abandoned(self, connection: Connection) -> list[leases.Lease]:
         return [lease for lease in leases.expired(connection) if lease not in self._attempts]
 
@@ -122,11 +129,11 @@ class Runner:
             for lease in self._abandoned(connection):
                 leases.record_crash(connection, lease, reason, self._settings.max_attempts)
 
-    def _free_slots(self) -> int:
-        """Negative if no job may start, but to be cancelled."""
-        if self._database.is_full():
-            return -1
-        return self._cluster.slots - sum(lease.table is jobs for lease in list(self._attempts))
+    def _free_slots(self) -> int | None:
+        return None if self._database.is_full() else self._cluster.slots - self._jobs_held()
+
+    def _jobs_held(self) -> int:
+        return sum(lease.table is jobs for lease in list(self._attempts))
 
     def _can_compare(self) -> bool:
         is_comparing = any(lease.table is not jobs for lease in list(self._attempts))

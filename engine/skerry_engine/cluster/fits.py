@@ -1,0 +1,115 @@
+"""Where an island's fits run: quick ones in its own thread, slow ones on any CPU."""
+
+import asyncio
+import itertools
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from skerry_engine.families.registry import BUILT_IN
+from skerry_engine.learning.learner import Fit, Learner
+
+QUICK_SECONDS = 0.1  # sending a fit away costs about a twentieth of this
+_MEMORY = 0.8  # of a slow fit's seconds, that still count after each further fit
+
+# A plugin may seed a global generator, so a process runs one plugin's fit at a time.
+_plugin_lock = threading.RLock()
+
+
+class JobClosed(Exception):
+    """The job has ended, so nobody wants this result."""
+
+
+def run_fit(learner: Learner, fit: Fit) -> tuple[Any, float, float]:
+    """The fit's result, its seconds and its CPU seconds."""
+    with _plugin_lock if _is_plugin(learner) else nullcontext(), np.errstate(all="ignore"):
+        started, cpu_started = time.monotonic(), time.thread_time()
+        return fit(learner), time.monotonic() - started, time.thread_time() - cpu_started
+
+
+class FitRouter:
+    """Takes one job's fits from its islands' threads. Its other methods are for the event loop."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner, self._loop = learner, asyncio.get_running_loop()
+        self._seconds = math.inf  # of the slowest recent fit, which is unknown at first
+        self._cpu_seconds = 0.0
+        self._numbers = itertools.count()
+        self._unsent: dict[int, Fit] = {}
+        self._awaited: dict[int, Future[Any]] = {}
+        self._has_unsent = asyncio.Event()
+        self.is_closed = False
+
+    def are_sent_away(self) -> bool:
+        return self._learner.is_optimised and self._seconds > QUICK_SECONDS
+
+    def map(self, fits: Sequence[Fit]) -> list[Any]:
+        """The fits' results, in order. It stands in for `Learner.map_fits`."""
+        results: list[Any] = []
+        while len(results) < len(fits) and self._run_here(fits[len(results)], results.append):
+            pass
+        sent = [(fit, Future[Any]()) for fit in fits[len(results) :]]
+        if sent:
+            self._loop.call_soon_threadsafe(self._send, sent)
+        return results + [future.result() for _, future in sent]
+
+    async def wanted(self) -> dict[int, Fit]:
+        await self._has_unsent.wait()
+        if self.is_closed:
+            raise JobClosed
+        fits, self._unsent = self._unsent, {}
+        self._has_unsent.clear()
+        return fits
+
+    def deliver(self, number: int, result: Any, seconds: float, cpu_seconds: float) -> None:
+        self._record(seconds)
+        self._cpu_seconds += cpu_seconds
+        self._awaited.pop(number).set_result(result)
+
+    def take_cpu_seconds(self) -> float:
+        seconds, self._cpu_seconds = self._cpu_seconds, 0
+        return seconds
+
+    def close(self) -> None:
+        self.is_closed = True
+        self._has_unsent.set()
+        while self._awaited:
+            self._awaited.popitem()[1].set_exception(JobClosed())
+
+    def _run_here(self, fit: Fit, keep: Callable[[Any], None]) -> bool:
+        """Runs the fit if it should be quick and need not wait, and says whether it did."""
+        is_plugin = _is_plugin(self._learner)
+        if self.is_closed or self.are_sent_away():
+            return False
+        if is_plugin and not _plugin_lock.acquire(timeout=QUICK_SECONDS):
+            return False
+        try:
+            result, seconds, _ = run_fit(self._learner, fit)
+        finally:
+            if is_plugin:
+                _plugin_lock.release()
+        self._record(seconds)
+        keep(result)
+        return True
+
+    def _send(self, fits: list[tuple[Fit, Future[Any]]]) -> None:
+        for fit, future in fits:
+            number = next(self._numbers)
+            self._unsent[number], self._awaited[number] = fit, future
+        self._has_unsent.set()
+        if self.is_closed:
+            self.close()
+
+    def _record(self, seconds: float) -> None:
+        earlier = 0 if math.isinf(self._seconds) else _MEMORY * self._seconds
+        self._seconds = max(seconds, earlier)
+
+
+def _is_plugin(learner: Learner) -> bool:
+    return learner.family.name not in BUILT_IN
