@@ -31,14 +31,16 @@ def wait_for(probe: Callable[[], Value | None], seconds: float = 240, pause: flo
     return answer
 
 
-def wait_until_final(http: httpx.Client, path: str, seconds: float = 240) -> dict[str, Any]:
+def wait_until_final(
+    http: httpx.Client, path: str, seconds: float = 240, pause: float = 0.05
+) -> dict[str, Any]:
     """The job or comparison at `path`, once it has ended."""
 
     def ended() -> dict[str, Any] | None:
         state = http.get(path).raise_for_status().json()
         return state if state["status"] in FINAL_STATUSES else None
 
-    return wait_for(ended, seconds)
+    return wait_for(ended, seconds, pause)
 
 
 class ServerProcess:

@@ -68,7 +68,9 @@ class ComparisonTable(Answer):
         description="In a data set's first table, for each entry's best model by the search rows: "
         "`accuracy`, `log_loss` and `auc` on this split, or `rmse` and `mae`.",
     )
-    delta: list[list[Estimate]] | None = Field(None, description="δ(i, j), for G only.")
+    delta: list[list[Estimate]] | None = Field(
+        None, description="δ(i, j), for G and up to 100 entries."
+    )
     ranking: list[str] = Field(description="Labels, best first.")
     differences: list[Difference] = Field(default_factory=list)
     verdict: str
@@ -106,6 +108,9 @@ class Comparison(Answer):
     spec: ComparisonSpec
     jobs: list[str]
     jobs_done: int
+    ranking_progress: float | None = Field(
+        None, description="From 0 to 1, while the finished fronts are being ranked."
+    )
     tables: list[ComparisonTable] = Field(
         default_factory=list, description="For each data set, the test table comes first."
     )

@@ -61,7 +61,10 @@ class Comparison(comparisons.Comparison, Run):
 
     def _progress(self) -> tuple[float, str]:
         if self.jobs_done == len(self.jobs):
-            return 1.0, "All jobs are done. Comparing their fronts."
+            return (
+                1.0,
+                f"All jobs are done. Comparing their fronts: {self.ranking_progress or 0:.0%}",
+            )
         running = [
             job for job in Job._list(self._api, 100, status="running") if job.id in self.jobs
         ]

@@ -1,16 +1,15 @@
 """A server that joins a cluster of several nodes, through that cluster's bad days and good."""
 
 import os
-import secrets
 import socket
-import tempfile
+import sys
 
 import psutil
 import pytest
 
+from benchmarks.ray_nodes import ray_nodes
 from benchmarks.server_process import ServerProcess, wait_for
 from tests.service.helpers import Api, job_spec
-from tests.service.ray_nodes import LOOPBACK_ONLY, ray_nodes
 
 QUICK_TO_NOTICE = {"health_check_period_ms": 500}
 
@@ -20,13 +19,9 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture
-def nodes(monkeypatch):
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # short, as socket paths must be
-        private = {"RAY_AUTH_TOKEN": secrets.token_hex(32), "RAY_TMPDIR": folder}
-        for name, value in (LOOPBACK_ONLY | private).items():
-            monkeypatch.setenv(name, value)
-        with ray_nodes() as nodes:
-            yield nodes
+def nodes():
+    with ray_nodes() as nodes:
+        yield nodes
 
 
 def submit(api):
@@ -43,7 +38,7 @@ def posing_as_version(version, folder):
     metadata = folder / f"skerry-{version}.dist-info" / "METADATA"
     metadata.parent.mkdir(parents=True)
     metadata.write_text(f"Metadata-Version: 2.1\nName: skerry\nVersion: {version}\n")
-    return {"PYTHONPATH": str(folder)}
+    return {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
 
 
 def islands(server):
@@ -63,6 +58,7 @@ def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path
         reserved.close()
         nodes.add(num_cpus=0, gcs_server_port=port, _system_config=QUICK_TO_NOTICE)
         wait_for_trouble(api, job, "full")
+        wait_for(lambda: nodes.demand() == 2)
 
         stranger = nodes.add(posing_as_version("99.0", tmp_path / "stranger"))
         wait_for_trouble(api, job, "Skerry 99.0")
@@ -70,6 +66,7 @@ def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path
 
         raylets = {nodes.add(), nodes.add(num_cpus=2)}
         api.wait_for_progress(job)
+        wait_for(lambda: len(islands(joined)) == 2)
         hosts = [psutil.Process(pid).ppid() for pid in islands(joined)]
         assert sorted(hosts) == sorted(raylets)  # one each, since max_cpus leaves a CPU alone
         nodes.remove(min(raylets, key=lambda pid: psutil.Process(pid).create_time()))
@@ -78,4 +75,5 @@ def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path
         assert "worker was lost" in joined.logged("work.crashed")[0]["reason"]
 
         wait_for(lambda: not islands(joined))
+        assert nodes.demand() == 0
         api.wait(api.submit())

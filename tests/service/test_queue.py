@@ -8,6 +8,7 @@ import pytest
 from skerry_schema.errors import Refusal
 from skerry_service.queue import fair_share, leases, lifecycle
 from skerry_service.runner.attempts import ComparisonAttempt, JobAttempt
+from skerry_service.runner.ranking_process import RankingProcess
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.schema import comparisons, jobs
 from tests.service.helpers import batch_spec, id_of, job_spec
@@ -59,6 +60,17 @@ def test_a_small_job_starts_though_a_batch_fills_every_slot(api, backend):
     small = id_of(api.submit())
     assert claim(backend, free_slots=-1) is None
     assert claim(backend, free_slots=0).id == small
+
+
+def test_a_key_with_nothing_running_starts_though_others_exceed_the_slots(start_api, backend):
+    api = start_api(api_keys=f"ann:{'a' * 16},bob:{'b' * 16}")
+    api.http.headers["Authorization"] = f"Bearer {'a' * 16}"
+    api.submit(), submit_batch(api, 1)
+    assert claim(backend) and claim(backend, free_slots=-1) is None
+    api.http.headers["Authorization"] = f"Bearer {'b' * 16}"
+    bobs = id_of(api.submit())
+    assert claim(backend, free_slots=None) is None
+    assert claim(backend, free_slots=-1).id == bobs
 
 
 def test_keys_take_turns_however_many_batches_they_have(start_api, backend):
@@ -147,7 +159,7 @@ def test_only_an_unexpected_failure_logs_a_traceback(api, backend, caplog):
     end(backend, claim(backend))
     with backend.database.write() as connection:
         lease = fair_share.claim_comparison(connection, LONG)
-    ComparisonAttempt(backend, lease, threading.Event()).run()
+    ComparisonAttempt(backend, lease, threading.Event(), RankingProcess()).run()
     fault, refused = (record for record in caplog.records if record.message == "work.failed")
     assert fault.exc_info and not refused.exc_info
     assert "No job has a front" in refused.reason

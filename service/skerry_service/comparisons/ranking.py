@@ -1,6 +1,6 @@
 """A comparison's tables, from those of its jobs that have a front."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from sqlalchemy import Row
@@ -12,18 +12,24 @@ from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
 from skerry_service.comparisons.names import dataset_names, on_dataset
 from skerry_service.comparisons.store import members_of
+from skerry_service.comparisons.stored_fronts import StoredFronts
+from skerry_service.config.enforcement import limit_error
 from skerry_service.jobs.store import why_no_front
+from skerry_service.storage import blobs
 from skerry_service.storage.backend import Backend
 
 
-def rank(backend: Backend, id: str) -> tuple[list[ComparisonTable], list[str]]:
+def rank(
+    backend: Backend, id: str, on_progress: Callable[[float], None]
+) -> tuple[list[ComparisonTable], list[str]]:
     """Rank the comparison's fronts. Also returns a warning for each job that did not succeed."""
     members = _members(backend, id)
     warnings = _warnings(members, _names(backend, members))
+    outcomes = StoredFronts(backend, filter(_has_front, members), on_progress)
     tables = [
         table
         for section in _sections(members)
-        for table in compare(section[0].dataset, _entries(section), _outcomes(backend, section))
+        for table in compare(section[0].dataset, _entries(section), outcomes)
     ]
     if not tables:
         raise Refusal("search_failed", " ".join(["No job has a front to compare.", *warnings[:3]]))
@@ -69,6 +75,13 @@ def _entries(section: list[Row]) -> list[Entry]:
 
 
 def _outcomes(backend: Backend, section: list[Row]) -> dict[str, Outcome]:
+    """All of them at once, if they fit: choosing takes as much memory again."""
+    with backend.database.read() as connection:
+        needed = 2 * blobs.total_bytes(connection, [member.outcome for member in section])
+    if needed > backend.settings.max_comparison_bytes:
+        what = f"Choosing among these fronts takes about {needed:,} bytes"
+        cure = "Choose from one of its jobs, or from a comparison of fewer."
+        raise limit_error(backend.settings, "max_comparison_bytes", what, cure)
     return {member.job: backend.load(member.outcome, read_front) for member in section}
 
 

@@ -70,5 +70,6 @@ def _describe(connection: Connection, row: Row) -> Comparison:
         "jobs_done": sum(status in FINAL_STATUSES for status in statuses.values()),
         "tables": tables,
         "overall": overall_ranking([first for first, *_ in by_dataset(tables)]),
+        "ranking_progress": row.ranking_progress if row.lease_until else None,
     }
     return Comparison.model_validate(row._asdict() | extras)

@@ -35,13 +35,17 @@ _has_unfinished_jobs = exists().where(
     members.c.job == jobs.c.id,
     jobs.c.status.in_(UNFINISHED),
 )
+_ranked = comparisons.alias("ranked")
+_RANKING_OWNERS = select(_ranked.c.owner).where(_ranked.c.lease_until.is_not(None))
 _READY_COMPARISON = (
     select(comparisons.c.id)
     .filter_by(lease_until=None, cancelling=False)
     .where(comparisons.c.status.in_(UNFINISHED), ~_has_unfinished_jobs)
+    .where(comparisons.c.owner.not_in(_RANKING_OWNERS))
     .order_by(comparisons.c.serial)
     .limit(1)
 )
+_UNRANKED = select(comparisons.c.id).filter_by(lease_until=None, status="running").limit(1)
 
 
 def next_job(connection: Connection, free_slots: int | None) -> str | None:
@@ -78,8 +82,12 @@ def _rank(lane: Row, running: Counter[tuple[str, str]]) -> tuple[float, ...]:
 
 
 def next_comparison(connection: Connection) -> str | None:
-    """One whose jobs have all ended, and whose tables nobody is working on."""
+    """The oldest whose jobs have all ended, of a key that has none being ranked."""
     return connection.scalar(_READY_COMPARISON)
+
+
+def has_running_batch(connection: Connection) -> bool:
+    return connection.scalar(_UNRANKED) is not None
 
 
 def claim_job(

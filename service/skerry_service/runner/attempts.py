@@ -2,8 +2,11 @@
 
 import logging
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import Connection, Row
@@ -16,16 +19,18 @@ from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
 from skerry_schema.specs import JobSpec
-from skerry_service.comparisons.ranking import rank
 from skerry_service.datasets.store import load_tables
 from skerry_service.events import store as event_store
 from skerry_service.queue import leases, lifecycle
+from skerry_service.runner.ranking_process import RankingProcess
 from skerry_service.storage import blobs
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.ownership import OPERATOR
 from skerry_service.storage.schema import comparisons, jobs
 
 logger = logging.getLogger(__name__)
+
+_PROGRESS_SECONDS = 1
 
 Order = Literal["continue", "cancel", "suspend"]
 Write = Callable[[Connection], object]
@@ -64,6 +69,14 @@ class Attempt(ABC):
                 if refusal.code != "unavailable" or self.stopping.wait(1):
                     raise
 
+    def _write_if_possible(self, action: Write, blob: blobs.Blob | None = None) -> None:
+        """Write, or log why not: the work can go on without it."""
+        try:
+            self.backend.database.require_space()
+            self.write(action, blob)
+        except Refusal as refusal:
+            logger.warning("job.unsaved", extra=self.lease.log_fields | {"reason": refusal.detail})
+
     def _work_or_record_failure(self) -> None:
         try:
             with self.backend.database.read() as connection:
@@ -73,6 +86,8 @@ class Attempt(ABC):
         except leases.LeaseLost:
             raise
         except Exception as error:
+            if self.lost:
+                raise leases.LeaseLost from error
             self.write_retrying(self._record_failure(error))
 
     def _record_failure(self, error: Exception) -> Write:
@@ -102,18 +117,40 @@ class Attempt(ABC):
 
 
 class ComparisonAttempt(Attempt):
+    """Has a `RankingProcess` rank the fronts, and stores its tables."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        lease: leases.Lease,
+        stopping: threading.Event,
+        process: RankingProcess,
+    ) -> None:
+        super().__init__(backend, lease, stopping)
+        self.process, self._progress_due = process, 0.0
+
+    def run(self) -> None:
+        with closing(self.process):
+            super().run()
+
     def work(self, row: Row) -> None:
-        tables, warnings = rank(self.backend, row.id)
-        values = {
-            "result": [table.model_dump(mode="json") for table in tables],
-            "warnings": row.warnings + warnings,
-        }
+        tables, warnings = self.process.rank(self.backend.settings, row.id, self._progress)
+        values = {"result": tables, "warnings": row.warnings + warnings}
         self.write_retrying(
             lambda connection: lifecycle.finish(
                 connection, comparisons, row.id, "succeeded", **values
             )
         )
         logger.info("comparison.succeeded", extra=self.lease.log_fields)
+
+    def _progress(self, share: float) -> None:
+        if time.monotonic() >= self._progress_due:
+            self._progress_due = time.monotonic() + _PROGRESS_SECONDS
+            self._write_if_possible(
+                partial(
+                    lifecycle.change, table=comparisons, id=self.lease.id, ranking_progress=share
+                )
+            )
 
 
 class JobAttempt(Attempt):
@@ -180,14 +217,6 @@ class JobAttempt(Attempt):
         if self.cancelled:
             return "cancel"
         return "suspend" if self.stopping.is_set() or self.disk_is_full else "continue"
-
-    def _write_if_possible(self, action: Write, blob: blobs.Blob | None = None) -> None:
-        """Write, or log why not: the search can go on without it."""
-        try:
-            self.backend.database.require_space()
-            self.write(action, blob)
-        except Refusal as refusal:
-            logger.warning("job.unsaved", extra=self.lease.log_fields | {"reason": refusal.detail})
 
     def _finish(self, finished: Finished) -> None:
         status: Status = "cancelled" if finished.result.stopped_by == "cancel" else "succeeded"

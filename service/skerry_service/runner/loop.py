@@ -9,13 +9,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, select
 
 from skerry_engine.cluster import Cluster
 from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_schema.errors import Refusal
 from skerry_service.queue import fair_share, heartbeats, leases
 from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
+from skerry_service.runner.ranking_process import RankingProcess
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.database import DISK_FULL
 from skerry_service.storage.schema import jobs
@@ -25,6 +26,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.2  # for what other processes write; this one's writes wake the runner at once
 SUSPEND_SECONDS = 20
 FAULT_PAUSE_SECONDS = 0.5
+MOST_RANKINGS = 3  # at once, each of another key
 
 
 class Runner:
@@ -35,6 +37,7 @@ class Runner:
         self._attempts: dict[leases.Lease, Attempt] = {}
         self._written, self._stopping = threading.Event(), threading.Event()
         self._reported: dict[str, Any] = {}
+        self._spare_process: RankingProcess | None = None
         self._next_heartbeat = 0.0
         self._deadline = float("inf")
         self._thread = threading.Thread(target=self._loop, name="runner", daemon=True)
@@ -66,6 +69,7 @@ class Runner:
             _logging_faults(self._heartbeat)
             _logging_faults(self._poll)
             self._written.wait(POLL_SECONDS)
+        self._keep_spare_process(False)
         _logging_faults(self._deregister)
 
     def _heartbeat(self) -> None:
@@ -96,24 +100,32 @@ class Runner:
                 connection, self._free_slots()
             )
             has_comparison = self._can_compare() and fair_share.next_comparison(connection)
+            has_batch = fair_share.has_running_batch(connection)
         if must_recover:
             self._recover()
         if has_job:
             self._start_job()
         if has_comparison:
             self._start_comparison()
+        else:
+            self._keep_spare_process(has_batch)
 
     def _update_attempts(self, connection: Connection) -> None:
-        held = [attempt for attempt in list(self._attempts.values()) if attempt.lease.table is jobs]
-        if not held:
-            return
-        query = select(jobs.c.id, jobs.c.attempt, jobs.c.cancelling)
-        rows = connection.execute(query.where(or_(*(attempt.lease.holds for attempt in held))))
-        cancelling = {leases.Lease(jobs, row.id, row.attempt): row.cancelling for row in rows}
-        for attempt in held:
-            attempt.lost = attempt.lease not in cancelling
+        """Tell each attempt whether it is cancelled or has lost its lease."""
+        for lease, attempt in list(self._attempts.items()):
+            cancelling = connection.scalar(select(lease.table.c.cancelling).where(lease.holds))
+            attempt.lost, attempt.cancelled = cancelling is None, bool(cancelling)
             attempt.disk_is_full = self._database.is_full()
-            attempt.cancelled = cancelling.get(attempt.lease, False)
+            if isinstance(attempt, ComparisonAttempt) and (attempt.lost or self._stopping.is_set()):
+                attempt.process.kill()
+
+    def _keep_spare_process(self, is_wanted: bool) -> None:
+        """One waits while a batch runs, so that its ranking need not wait for imports."""
+        if is_wanted:
+            self._spare_process = self._spare_process or RankingProcess()
+        elif self._spare_process:
+            self._spare_process.close()
+            self._spare_process = None
 
     def _share_of_queue(self, connection: Connection) -> int:
         """Each runner asks its cluster for CPUs, so they divide the queued jobs between them."""
@@ -136,8 +148,9 @@ class Runner:
         return sum(lease.table is jobs for lease in list(self._attempts))
 
     def _can_compare(self) -> bool:
-        is_comparing = any(lease.table is not jobs for lease in list(self._attempts))
-        return not is_comparing and self.unready_reason() is None
+        """Ranking needs no Ray, so it goes on while the cluster is away."""
+        has_room = len(self._attempts) - self._jobs_held() < MOST_RANKINGS
+        return has_room and not self._stopping.is_set() and not self._database.is_full()
 
     def _start_job(self) -> None:
         with self._database.write() as connection:
@@ -151,7 +164,8 @@ class Runner:
         with self._database.write() as connection:
             lease = fair_share.claim_comparison(connection, self._settings.lease_seconds)
         if lease:
-            self._launch(ComparisonAttempt(self._backend, lease, self._stopping))
+            process, self._spare_process = self._spare_process or RankingProcess(), None
+            self._launch(ComparisonAttempt(self._backend, lease, self._stopping, process))
 
     def _launch(self, attempt: Attempt) -> None:
         def run() -> None:

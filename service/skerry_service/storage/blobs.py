@@ -1,9 +1,10 @@
 """Tables, checkpoints, outcomes and model files: never changed, and kept in chunks."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from skerry_schema.errors import Refusal
 from skerry_service.storage.schema import chunks
@@ -34,3 +35,8 @@ def get(connection: Connection, blob_id: str) -> bytes:
 def drop(connection: Connection, blob_id: str | None) -> None:
     if blob_id is not None:
         connection.execute(delete(chunks).where(chunks.c.blob == blob_id))
+
+
+def total_bytes(connection: Connection, blob_ids: Collection[str]) -> int:
+    query = select(func.sum(func.length(chunks.c.data))).where(chunks.c.blob.in_(blob_ids))
+    return connection.scalar(query) or 0

@@ -100,7 +100,14 @@ inputs = Table(
     Column("dataset", ForeignKey("datasets.id"), primary_key=True, index=True),
 )
 
-comparisons = Table("comparisons", metadata, *_owned(), *_leased(), Column("name", Text))
+comparisons = Table(
+    "comparisons",
+    metadata,
+    *_owned(),
+    *_leased(),
+    Column("name", Text),
+    Column("ranking_progress", Double),
+)
 
 members = Table(
     "members",
