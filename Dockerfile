@@ -13,9 +13,12 @@ RUN useradd --create-home --uid 10001 skerry \
     && install --directory --owner skerry /data /home/skerry/kernels \
     && echo '{}' > /home/skerry/ray_bootstrap_config.yaml
 COPY --from=build /opt/skerry /opt/skerry
+# KubeRay may start Ray from a login shell, which resets PATH.
+RUN ln --symbolic /opt/skerry/bin/ray /usr/local/bin/ray
 
 # `ray start` sends one report even with usage statistics off, so its address leads nowhere.
 ENV PATH=/opt/skerry/bin:$PATH \
+    GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728 \
     NUMBA_CACHE_DIR=/home/skerry/kernels \
     RAY_USAGE_STATS_ENABLED=0 \
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/ \
@@ -25,8 +28,11 @@ ENV PATH=/opt/skerry/bin:$PATH \
 
 USER 10001
 WORKDIR /home/skerry
+# Compiles the kernels. On another kind of processor they are compiled again at the first start.
+RUN python -c "import skerry_service.server.process, skerry_engine.families.registry as families; families.import_built_in()"
 VOLUME /data
 EXPOSE 8000
+# Not urllib, which would send the check to any proxy that Docker puts into the environment.
 HEALTHCHECK --interval=15s --timeout=5s --start-period=90s \
-    CMD ["python", "-c", "import os, urllib.request as web; web.urlopen(f'http://127.0.0.1:{os.environ[\"SKERRY_PORT\"]}/healthz')"]
+    CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['SKERRY_PORT'])); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
 CMD ["skerry", "serve"]

@@ -1,4 +1,4 @@
-# The API, PostgreSQL, a Ray head with the runner, and as many workers as you like:
+# The API, PostgreSQL, a Ray head with the runner, and as many workers of WORKER_CPUS as you like:
 #   docker compose up --detach --scale worker=4
 # Set SKERRY_API_KEYS, POSTGRES_PASSWORD and RAY_AUTH_TOKEN first; see docs/operating.md.
 name: skerry
@@ -54,8 +54,9 @@ services:
       - -c
       - >-
         exec ray start --block --address=ray-head:6379 --node-ip-address="$$(hostname -i)"
-        --disable-usage-stats --object-store-memory=2000000000
+        --num-cpus=${WORKER_CPUS:-2} --disable-usage-stats --object-store-memory=2000000000
     environment: *ray
+    cpus: ${WORKER_CPUS:-2}
     shm_size: 2gb
     healthcheck: {disable: true}  # `ray start --block` exits when its node dies
     networks: [back]
