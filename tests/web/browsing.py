@@ -1,10 +1,24 @@
-"""Steps that the browser tests share."""
+"""Data and steps that the browser tests share."""
 
+import csv
+import io
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 expect.set_options(timeout=30_000)
+
+
+def blobs(classes, rows=400):
+    """A CSV file of overlapping classes."""
+    rng = np.random.default_rng(0)
+    y = np.arange(rows) % len(classes)
+    x = rng.normal(size=(rows, 3)) + np.column_stack([y % 2, y // 2, 0 * y]) * 2
+    file = io.StringIO()
+    lines = ([*values, classes[k]] for values, k in zip(x.round(3), y, strict=True))
+    csv.writer(file).writerows([["width", "height", "<i>noise</i>", "kind"], *lines])
+    return file.getvalue().encode()
 
 
 def press(page, name):
@@ -16,6 +30,7 @@ def settled(page, state="ready"):
 
 
 def type_and_preview(page, label, text):
+    expect(page.locator(".chooser")).not_to_have_attribute("data-state", "asking")
     with page.expect_response(re.compile("preview=true")) as answer:
         page.get_by_label(label).fill(text)
     return answer.value.json()

@@ -1,27 +1,14 @@
 """One real browser, and a few finished jobs on the shared server."""
 
-import csv
-import io
 import shutil
 
-import numpy as np
 import pytest
 
 from benchmarks.browsers import launch
 from benchmarks.server_process import wait_until_final
+from tests.web.browsing import blobs
 
 HOSTILE = ["<b>x</b>", "=1+1", "%{x} $a$ it's", "__proto__"]
-
-
-def blobs(classes, rows=400):
-    """A CSV file of overlapping classes."""
-    rng = np.random.default_rng(0)
-    y = np.arange(rows) % len(classes)
-    x = rng.normal(size=(rows, 3)) + np.column_stack([y % 2, y // 2, 0 * y]) * 2
-    file = io.StringIO()
-    lines = ([*values, classes[k]] for values, k in zip(x.round(3), y, strict=True))
-    csv.writer(file).writerows([["width", "height", "<i>noise</i>", "kind"], *lines])
-    return file.getvalue().encode()
 
 
 @pytest.fixture(scope="session")

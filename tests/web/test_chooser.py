@@ -9,7 +9,8 @@ from playwright.sync_api import expect
 from tests.web.browsing import press, settled, type_and_preview
 
 TICKETS = [
-    f"Account - {topic} reset requested" for topic in ("password", "two-factor", "security PIN")
+    f"Account - {topic} reset requested by post"
+    for topic in ("password", "two-factor", "security PIN")
 ]
 
 
@@ -39,7 +40,7 @@ def test_the_costs_shown_are_the_costs_applied(page, surface_job):
     assert rates[1] <= rates[0] and dearer["selection"]["costs"] == {a: {b: 5}}
     assert type_and_preview(page, label, "") == first
 
-    page.get_by_label("Aim, within the limits").select_option("farthest")
+    page.get_by_label("Aim, within the limits").select_option("Treat the classes alike")
     expect(page.get_by_label(label)).to_be_hidden()
 
 
@@ -78,7 +79,19 @@ def test_a_kept_model_says_what_is_reweighted_and_what_to_doubt(page, server, fi
 @pytest.mark.parametrize(
     ("selection", "is_editable"),
     [
-        ({"limits": [{"true": "=1+1", "max": 0.6}], "confidence": 0.9}, True),
+        (
+            {"limits": [{"objective": "recall", "class": "=1+1", "min": 0.4}], "confidence": 0.9},
+            True,
+        ),
+        (
+            {
+                "costs": {"=1+1": {"__proto__": 2}},
+                "actions": {"ask": 0.3},
+                "by": {"column": "width", "cuts": [1]},
+            },
+            True,
+        ),
+        ({"aim": {"objective": "f1", "class": "=1+1"}}, True),
         ({"limits": [{"true": "=1+1", "min": 0.001, "max": 0.6}], "confidence": None}, False),
         ({"method": "knee"}, False),
     ],
@@ -96,7 +109,7 @@ def test_any_selection_makes_the_round_trip(page, comparison, keep, selection, i
 
 
 def test_long_names_differ_and_can_be_read_in_full(page, finished, upload):
-    names = [*TICKETS, "Account - password and e-mail reset requested"]
+    names = [*TICKETS, "Account - password and e-mail reset requested by post"]
     names += [name.replace("Account", "Account and billing") for name in TICKETS]
     job = finished("jobs", data=upload(names), family={"name": "knn"})
     page.set_viewport_size({"width": 360, "height": 700})

@@ -37,7 +37,7 @@ def test_from_a_file_to_a_model_under_a_limit(page, server, two_class_file, tmp_
     assert missed <= 0.075 and "test" not in preview["estimates"]
     expect(page.locator("td.wrong b").last).to_have_text(f"{missed:.1%}")
     press(page, "Keep this choice")
-    expect(page.get_by_role("heading", name="Test rows")).to_be_visible()
+    expect(page.get_by_role("heading", name="Test rows", exact=True)).to_be_visible()
     model = skerry.load(downloaded(page, "Download the model", tmp_path / "model.skerry"))
     rows = [{"width": -3, "height": 0}, {"width": 5, "height": 0}]
     assert model.predict(rows).tolist() == ["benign", "malignant"]

@@ -10,7 +10,7 @@ from skerry_service.figures import style
 def limit_curve_figure(curve: LimitCurve) -> Figure:
     at = [point.at for point in curve.points]
     values = np.array([point.value for point in curve.points], float)
-    hover = "Limit %{x:.4g}<br>%{y:.4g}<extra></extra>"
+    hover = "Limit %{x}<br>%{y}<extra></extra>"
     traces = [style.split_trace("search", at, values, "lines+markers", hovertemplate=hover)]
     if curve.without_limits is not None:
         level = [curve.without_limits] * 2

@@ -9,7 +9,7 @@ const TERMS = new Map(Object.entries({ ...LABELS, ...GOALS }));
 
 function term(name) {
   if (TERMS.has(name)) return `“${TERMS.get(name)}”`;
-  return name.includes(".") ? [h("code", name), " (in the SDK only)"] : name;
+  return name.includes(".") ? [h("code", name), " (not on this page)"] : name;
 }
 
 function listLink(text) {

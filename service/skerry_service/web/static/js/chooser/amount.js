@@ -30,8 +30,8 @@ const KINDS = {
   any: { scale: 1, fits: Number.isFinite, wanted: "a plain number, with no unit" },
 };
 
-/** `name` is spoken and used in errors. With `isRest`, the box shows 100% minus the value. */
-export function amount(kind, name, { placeholder = "", isRest = false } = {}) {
+/** `name` is spoken and used in errors. */
+export function amount(kind, name, { placeholder = "" } = {}) {
   const { scale, fits, wanted } = KINDS[kind];
   const input = h("input.amount", {
     inputmode: kind === "any" ? null : "decimal",
@@ -39,7 +39,6 @@ export function amount(kind, name, { placeholder = "", isRest = false } = {}) {
     placeholder,
     "aria-label": name,
   });
-  const flipped = (value) => (isRest ? 1 - value : value);
   return {
     input,
     get() {
@@ -47,9 +46,9 @@ export function amount(kind, name, { placeholder = "", isRest = false } = {}) {
       const value = parse(kind === "percent" ? text.replace(/\s*%$/, "") : text);
       input.ariaInvalid = text && !fits(value) ? "true" : null;
       input.dataset.fault = `${name} must be ${wanted}.`;
-      return text && !input.ariaInvalid ? rounded(flipped(value / scale)) : undefined;
+      return text && !input.ariaInvalid ? rounded(value / scale) : undefined;
     },
-    set: (value) => (input.value = value == null ? "" : rounded(flipped(value) * scale)),
+    set: (value) => (input.value = value == null ? "" : rounded(value * scale)),
   };
 }
 

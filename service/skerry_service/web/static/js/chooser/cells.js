@@ -1,34 +1,65 @@
 // The confusion matrix as a form: a limit in every cell, and a cost in every mistake.
 
 import { h } from "../dom.js";
+import { shortened } from "../names.js";
 import { amount, limitBox } from "./amount.js";
 import { confusionMatrix } from "./confusion.js";
 import { addNavigation } from "./navigation.js";
+import { termsOf } from "./selection.js";
+
+/** A flat cost and, if costs grow with a column, a multiple of that. */
+function costBoxes(name) {
+  const flat = amount("cost", `The cost of ${name}`);
+  const times = amount("cost", `The multiple of the amount for ${name}`, { placeholder: "0" });
+  const unit = h("small");
+  const lines = [
+    h("label", h("span", "cost"), flat.input, h("i")),
+    h("label", h("span", "plus"), times.input, h("i", "×"), unit),
+  ];
+  return {
+    lines,
+    /** A cost that is not applied is not shown. */
+    read(hasCosts, column) {
+      lines[0].hidden = !hasCosts;
+      lines[1].hidden = !hasCosts || !column;
+      unit.textContent = shortened(column, 16);
+      const multiple = lines[1].hidden ? undefined : times.get();
+      flat.input.placeholder = multiple ? "0" : "1";
+      if (multiple) return { column, times: multiple, plus: flat.get() ?? 0 };
+      return hasCosts ? flat.get() : undefined;
+    },
+    restore(cost) {
+      const terms = termsOf(cost);
+      flat.set(terms.column ? terms.plus || null : terms.plus);
+      times.set(terms.times);
+    },
+  };
+}
 
 function cellOf(truth, predicted, isRight) {
   const name = isRight ? `“${truth}” found` : `“${truth}” taken for “${predicted}”`;
-  const box = amount("percent", `The limit on ${name}`, { isRest: isRight });
-  // Finding at least 90% of a class is a limit of 10% on its total error.
-  const limit = limitBox(isRight ? { true: truth } : { true: truth, predicted }, "max", box);
-  const cost = isRight ? null : amount("cost", `The cost of ${name}`, { placeholder: "1" });
+  const box = amount("percent", `The limit on ${name}`);
+  const limit = isRight
+    ? limitBox({ objective: "recall", class: truth }, "min", box)
+    : limitBox({ true: truth, predicted }, "max", box);
+  const costs = isRight ? null : costBoxes(name);
   const marks = h("div.marks");
-  const costLine = cost && h("label", h("span", "cost"), cost.input, h("i"));
   const editor = h(
     "div.editor",
     h("p", name),
     h("label", h("span", isRight ? "at least" : "at most"), limit.input, h("i", "%")),
-    costLine,
+    costs?.lines,
   );
-  /** A cost that is not applied is not shown. */
-  function mark(hasCosts) {
-    if (costLine) costLine.hidden = !hasCosts;
+  /** Also sums up the cell's boxes, for when they are folded away. */
+  function readCost(hasCosts, column) {
+    const cost = costs?.read(hasCosts, column);
     const limitText =
       limit.input.value && `${isRight ? "≥" : "≤"}${limit.input.value.replace("%", "")}%`;
-    marks.textContent = [limitText, hasCosts && cost?.input.value && `×${cost.input.value}`]
-      .filter(Boolean)
-      .join(" ");
+    const costText = cost !== undefined && (cost.column ? "by row" : `×${cost}`);
+    marks.textContent = [limitText, costText].filter(Boolean).join(" ");
+    return cost;
   }
-  return { truth, predicted, limit, cost, editor, marks, mark };
+  return { truth, predicted, limit, costs, editor, marks, readCost };
 }
 
 export function matrixForm(classes) {
@@ -40,31 +71,34 @@ export function matrixForm(classes) {
     editor.firstChild.append(detail);
     return [marks, editor];
   });
-  addNavigation(
+  const refit = addNavigation(
     matrix.table,
     grid.map((cells) => cells.map((cell) => cell.editor)),
   );
 
-  const costsIn = (cells) =>
-    cells
-      .filter(({ cost }) => cost?.get() !== undefined)
-      .map(({ predicted, cost }) => [predicted, cost.get()]);
   return {
     element: matrix.element,
-    show: matrix.show,
     boxes: grid.flat().map((cell) => cell.limit),
-    mark: (hasCosts) => grid.flat().forEach((cell) => cell.mark(hasCosts)),
-    costs: () =>
-      Object.fromEntries(
-        grid
-          .map((cells) => [cells[0].truth, costsIn(cells)])
-          .filter(([, row]) => row.length)
-          .map(([truth, row]) => [truth, Object.fromEntries(row)]),
-      ),
-    restore({ costs = {} }) {
+    show(report, actions) {
+      matrix.show(report, actions);
+      refit();
+    },
+    costs(hasCosts, column) {
+      const costsIn = (cells) =>
+        cells
+          .map((cell) => [cell.predicted, cell.readCost(hasCosts, column)])
+          .filter(([, cost]) => cost !== undefined);
+      const rows = grid
+        .map((cells) => [cells[0].truth, costsIn(cells)])
+        .filter(([, row]) => row.length);
+      return Object.fromEntries(rows.map(([truth, row]) => [truth, Object.fromEntries(row)]));
+    },
+    restore(selection) {
       const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
-      for (const { truth, predicted, cost } of grid.flat())
-        cost?.set(own(own(costs, truth), predicted));
+      for (const { truth, predicted, costs, limit } of grid.flat()) {
+        costs?.restore(own(own(selection.costs, truth), predicted));
+        limit.restore(selection);
+      }
     },
   };
 }

@@ -5,11 +5,13 @@ import { post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { go, remember } from "../router.js";
 import { loading, problemNote, warnings } from "../states.js";
+import { limitList } from "./limits.js";
 import { mistakesForm } from "./mistakes.js";
 import { objectivesForm } from "./objectives.js";
-import { asWritten, isFaithful } from "./selection.js";
+import { priceCurve, priceLine } from "./price.js";
+import { asWritten, inBoxTerms, isFaithful } from "./selection.js";
 import { choiceSnippets } from "./snippets.js";
-import { headlineTiles, limitList } from "./summary.js";
+import { headlineTiles } from "./summary.js";
 import { unmetLimits } from "./unmet.js";
 
 const TYPING_MILLISECONDS = 150;
@@ -22,8 +24,7 @@ function selectionOf(query) {
   }
 }
 
-const selectionIn = (form) =>
-  asWritten({ limits: form.boxes.flatMap((box) => box.limits()), ...form.read() });
+const selectionIn = (form) => asWritten(form.read());
 
 function readOnlyNote(selection, onclick) {
   return h(
@@ -34,7 +35,7 @@ function readOnlyNote(selection, onclick) {
   );
 }
 
-function preview(choice, isComparison) {
+function preview(choice, isComparison, more) {
   return [
     isComparison &&
       h(
@@ -44,20 +45,25 @@ function preview(choice, isComparison) {
         ".",
       ),
     headlineTiles(choice),
-    limitList(choice.limits),
+    limitList(choice.limits, more),
+    priceLine(choice.price),
     h("p.hint", choice.explanation),
     warnings(choice.warnings),
   ];
 }
 
-/** `path` is that of a job or of a comparison; `job` gives the classes and the objectives. */
-export function chooser({ path, job, query, signal, dataset }) {
+/** `path` is that of a job or of a comparison; `job` and its `table` give what can be named. */
+export function chooser({ path, job, table, query, signal, dataset }) {
   const form =
     job.spec.problem.kind === "tradeoff"
       ? objectivesForm(job, path, signal)
-      : mistakesForm(job.result.classes);
+      : mistakesForm(
+          job.result.classes,
+          table.columns.filter(({ name }) => name !== job.spec.data.target),
+        );
   const route = (isPreview) =>
     `${path}/selections?${new URLSearchParams({ preview: isPreview, ...(dataset && { dataset }) })}`;
+  const curve = priceCurve(`${path}/curve${dataset ? `?dataset=${dataset}` : ""}`, signal);
   const answer = h("div.stack", { "aria-live": "polite" }, loading("Choosing"));
   const code = h("div.stack");
   const keep = action(
@@ -83,7 +89,7 @@ export function chooser({ path, job, query, signal, dataset }) {
     "div.chooser",
     brief,
     notice,
-    form.element,
+    h("div.stack", form.element, curve.element),
     aside,
     h("details.card", h("summary", "Make the same choice in code"), code),
   );
@@ -110,7 +116,7 @@ export function chooser({ path, job, query, signal, dataset }) {
     settle(
       "refused",
       problem.code === "limits_unmet"
-        ? unmetLimits(problem.context, selection, change)
+        ? unmetLimits(problem.context, selection, change, curve.buttonsFor(selection))
         : problemNote(problem),
     );
     fill(brief, h("strong", answer.querySelector("strong").textContent), " ", h("u", "See why"));
@@ -126,12 +132,16 @@ export function chooser({ path, job, query, signal, dataset }) {
       const choice = await post(route(true), selection, asked);
       markMissed();
       form.show(choice);
-      settle("ready", preview(choice, path.startsWith("comparisons/")));
+      settle(
+        "ready",
+        preview(choice, path.startsWith("comparisons/"), curve.buttonsFor(selection)),
+      );
     } catch (problem) {
       if (!asked.aborted) refuse(problem, selection);
     }
   }
   function askSoon() {
+    curve.clear();
     asking.abort();
     asking = new AbortController();
     settle("asking");
@@ -139,8 +149,9 @@ export function chooser({ path, job, query, signal, dataset }) {
     timer = setTimeout(() => signal.aborted || ask(), TYPING_MILLISECONDS);
   }
   function load(selection) {
-    form.restore(selection);
-    fixed = isFaithful(selectionIn(form), selection) ? null : selection;
+    const boxed = inBoxTerms(selection);
+    form.restore(boxed);
+    fixed = isFaithful(selectionIn(form), boxed) ? null : selection;
     element.classList.toggle("read-only", Boolean(fixed));
     fill(notice, fixed && readOnlyNote(fixed, () => change(selectionIn(form))));
   }

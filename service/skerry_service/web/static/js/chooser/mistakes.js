@@ -1,106 +1,67 @@
-// The wishes that can be made of a classifier: costs, limits and the mix of classes.
+// The wishes that can be made of a classifier: the matrix, and the rest folded away below it.
 
-import { h } from "../dom.js";
-import { field, pick, select } from "../fields.js";
-import { LABELS } from "../labels.js";
-import { card, table } from "../widgets.js";
-import { amount, limitBox, withUnit } from "./amount.js";
+import { fill, h } from "../dom.js";
+import { card } from "../widgets.js";
+import { aimPart } from "./aims.js";
+import { byClassPart } from "./by-class.js";
+import { byRowPart } from "./by-row.js";
 import { matrixForm } from "./cells.js";
 import { confidencePart } from "./confidence.js";
+import { groupTable } from "./group-table.js";
+import { groupsPart } from "./groups.js";
+import { reviewPart } from "./review.js";
 
-function byClass(classes) {
-  const rows = classes.map((label) => ({
-    label,
-    precision: limitBox(
-      { objective: "precision", class: label },
-      "min",
-      amount("percent", `The precision of “${label}”`),
-    ),
-    share: limitBox(
-      { objective: "predicted_share", class: label },
-      "max",
-      amount("percent", `The share predicted as “${label}”`),
-    ),
-    prior: amount("percent", `The share of “${label}” in use`),
-  }));
-  const names = ["Class", "Right when predicted, at least", "Predicted for at most", LABELS.priors];
-  const cells = rows.map(({ label, precision, share, prior }) => [
-    String(label),
-    ...[precision, share, prior].map((box) => withUnit(box, "%")),
-  ]);
-  return {
-    element: table(names, cells),
-    boxes: rows.flatMap(({ precision, share }) => [precision, share]),
-    priors() {
-      const given = rows
-        .filter(({ prior }) => prior.get() !== undefined)
-        .map(({ label, prior }) => [label, prior.get()]);
-      return given.length ? Object.fromEntries(given) : undefined;
-    },
-    restore: ({ priors = {} }) =>
-      rows.forEach(({ label, prior }) =>
-        prior.set(new Map(Object.entries(priors)).get(String(label))),
-      ),
-  };
-}
+const HINT =
+  "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
 
-export function mistakesForm(classes) {
+/** `columns` are those of the job's table, without the target. */
+export function mistakesForm(classes, columns) {
   const matrix = matrixForm(classes);
-  const perClass = byClass(classes);
-  const picked = h("option", { value: "member" });
-  const aim = select([
-    ["min_cost", "Lower the total cost"],
-    ["farthest", "Treat the classes alike"],
-  ]);
+  const review = reviewPart(classes);
+  const aim = aimPart(classes, review);
   const confidence = confidencePart();
-  const boxes = [...matrix.boxes, ...perClass.boxes];
-  let member;
-
-  // A fixed point cannot bend to a limit.
-  function oninput() {
-    if (aim.value === "member") aim.value = "min_cost";
-  }
-  const more = h(
-    "details.settings",
-    h("summary", "Precision, workload and the mix of classes"),
-    h(
-      "p.hint",
-      "Fill in the last column if the classes will be mixed otherwise than in your table.",
-    ),
-    perClass.element,
+  const byRow = byRowPart(columns);
+  const groups = groupsPart(classes, columns, review);
+  const byClass = byClassPart(classes);
+  // Each of these parts' `restore` says whether the selection uses it.
+  const folds = new Map(
+    [review, byRow, groups, byClass].map((part) => [
+      part,
+      h("details.settings", h("summary", part.title), h("div.stack", part.body)),
+    ]),
   );
-  const hint =
-    "Each row shows where the cases of one class end up, with 95% intervals. Click any cell and type the most that you can accept, or what one such mistake costs.";
-  const settings = h(
-    "div.fields.settings",
-    field("method", "Aim, within the limits", aim),
-    confidence.element,
-  );
-  matrix.element.addEventListener("input", oninput);
+  const byGroup = h("div.stack.figures-by-group");
+  const settings = h("div.fields.settings", aim.element, confidence.element);
+  matrix.element.addEventListener("input", aim.leavePoint);
 
   return {
-    element: card("Which mistakes matter?", hint, matrix.element, settings, more),
-    boxes,
-    show: (choice) => matrix.show(choice.estimates.search),
+    element: card("Which mistakes matter?", HINT, matrix.element, byGroup, settings, [
+      ...folds.values(),
+    ]),
+    boxes: [matrix, review, groups, byClass].flatMap((part) => part.boxes),
+    show(choice) {
+      matrix.show(choice.estimates.search, choice.actions);
+      fill(byGroup, groupTable(choice.estimates.search, choice));
+    },
     read() {
-      const hasCosts = aim.value === "min_cost";
-      matrix.mark(hasCosts);
+      const wanted = aim.read();
+      const hasCosts = wanted.method === "min_cost";
       return {
-        method: aim.value,
-        member: aim.value === "member" ? member : undefined,
-        costs: hasCosts ? matrix.costs() : undefined,
-        priors: perClass.priors(),
+        ...wanted,
+        costs: matrix.costs(hasCosts, byRow.column(hasCosts)),
+        ...review.read(),
+        ...groups.read(),
+        ...byClass.read(),
+        limits: [
+          ...matrix.boxes.flatMap((box) => box.limits()).map(groups.scoped),
+          ...[review, groups, byClass].flatMap((part) => part.limits()),
+        ],
         ...confidence.read(),
       };
     },
     restore(selection) {
-      ({ member } = selection);
-      picked.textContent = `Point ${member}, from the chart`;
-      if (member == null) picked.remove();
-      else aim.append(picked);
-      pick(aim, member == null ? selection.method : "member");
-      [matrix, perClass, confidence, ...boxes].forEach((part) => part.restore(selection));
-      more.open ||= Boolean(selection.priors) || perClass.boxes.some(({ input }) => input.value);
+      for (const [part, fold] of folds) if (part.restore(selection)) fold.open = true;
+      [matrix, aim, confidence].forEach((part) => part.restore(selection));
     },
   };
 }

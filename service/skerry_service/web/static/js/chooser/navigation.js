@@ -7,7 +7,10 @@ const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 
 const inputsOf = (editor) => [...editor.querySelectorAll("input")];
 
-/** `grid` holds each cell's editor. Folded, the matrix is one stop for Tab instead of hundreds. */
+/**
+ * `grid` holds each cell's editor. Folded, the matrix is one stop for Tab instead of hundreds.
+ * Returns a function to call when the columns change.
+ */
 export function addNavigation(table, grid) {
   let current = grid[0][0];
   function setStops() {
@@ -50,9 +53,12 @@ export function addNavigation(table, grid) {
       });
     }),
   );
-  new ResizeObserver(() => {
+  function refit() {
+    const columns = table.tBodies[0].rows[0].cells.length - 1;
     const room = table.parentElement.clientWidth;
-    table.classList.toggle("folded", room < NAMES_WIDTH + grid.length * OPEN_CELL_WIDTH);
+    table.classList.toggle("folded", room < NAMES_WIDTH + columns * OPEN_CELL_WIDTH);
     setStops();
-  }).observe(document.querySelector("main"));
+  }
+  new ResizeObserver(refit).observe(document.querySelector("main"));
+  return refit;
 }

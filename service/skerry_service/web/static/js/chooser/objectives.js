@@ -22,7 +22,7 @@ export function objectivesForm({ id, result }, path, signal) {
   const rules = [
     result.scores.validation && ["best_validation", "Best on validation rows"],
     ["knee", "The knee of the curve"],
-    ["lexicographic", "Most accurate within my limits"],
+    ["aim", "Most accurate within my limits"],
     isJob && ["member", "A point of my own"],
   ].filter(Boolean);
   const method = select(rules);
@@ -56,7 +56,8 @@ export function objectivesForm({ id, result }, path, signal) {
       method: method.value,
       member:
         method.value === "member" ? (member.get() ?? Number(member.input.placeholder)) : undefined,
-      priorities: method.value === "lexicographic" ? [{ objective: error }] : undefined,
+      aim: method.value === "aim" ? { objective: error } : undefined,
+      limits: boxes.flatMap((box) => box.limits()),
       ...confidence.read(),
     }),
     restore(selection) {

@@ -8,7 +8,7 @@ const DEFAULTS = {
   tolerance: 0,
   standard_errors: 0,
 };
-const SIDES = ["min", "max"];
+const SIDES = ["min", "max", "max_gap"];
 
 const isEmpty = (value) =>
   value == null || (typeof value === "object" && !Object.keys(value).length);
@@ -21,10 +21,17 @@ const given = (object) =>
     ),
   );
 
+/** Any way to write a cost, as `{column, times, plus}`. A flat one has only `plus`. */
+export function termsOf(cost) {
+  if (typeof cost === "string") return { column: cost, times: 1, plus: 0 };
+  return cost?.column == null ? { plus: cost } : { times: 1, plus: 0, ...cost };
+}
+
 /** Without the fields that were left alone. */
 export const asWritten = (selection) =>
   given({
     ...selection,
+    aim: selection.aim && given(selection.aim),
     limits: selection.limits?.map(given),
     priorities: selection.priorities?.map(given),
   });
@@ -42,16 +49,35 @@ function spelling(value) {
   );
 }
 
+/** Without an action, an error of at most 10% on a class is finding at least 90% of it. */
+function asFound(limit) {
+  const { true: label, predicted, max, ...rest } = limit;
+  const isTotalError =
+    label != null && predicted == null && max != null && !("min" in rest) && !("max_gap" in rest);
+  return isTotalError ? { ...rest, objective: "recall", class: label, min: 1 - max } : limit;
+}
+
+/** The same selection, in the terms that the matrix's boxes have. */
+export const inBoxTerms = (selection) =>
+  selection.actions ? selection : { ...selection, limits: selection.limits?.map(asFound) };
+
 const oneSided = (limit) =>
   SIDES.filter((side) => side in limit).map((side) => ({
     ...Object.fromEntries(Object.entries(limit).filter(([name]) => !SIDES.includes(name))),
     [side]: limit[side],
   }));
 
+const costTerms = ({ costs = {} }) =>
+  Object.entries(costs).flatMap(([truth, row]) =>
+    Object.entries(row).map(([decision, cost]) => ({ truth, decision, ...termsOf(cost) })),
+  );
+
 /** Whether `shown` asks exactly what `wanted` does. A method that is left open suits any. */
 export function isFaithful(shown, wanted) {
   const [first, second] = [shown, { method: shown.method, ...asWritten(wanted) }]
     .map(asWritten)
-    .map((each) => spelling({ ...each, limits: each.limits?.flatMap(oneSided) }));
+    .map((each) =>
+      spelling({ ...each, costs: costTerms(each), limits: each.limits?.flatMap(oneSided) }),
+    );
   return first === second;
 }

@@ -2,12 +2,16 @@
 
 import { h } from "../dom.js";
 import { count } from "../format.js";
+import { LABELS } from "../labels.js";
 import { problemNote } from "../states.js";
-import { limitList } from "./summary.js";
+import { limitList } from "./limits.js";
+import { priceLine } from "./price.js";
+import { asWritten } from "./selection.js";
 
-function shortage({ class: label, rows, needed }) {
+function shortage({ class: label, group, rows, needed }) {
   if (needed == null) return "No number of rows can show that something never happens.";
-  const subject = label == null ? "The search" : `“${label}”`;
+  const names = [label, group].filter((name) => name != null).map((name) => `“${name}”`);
+  const subject = names.join(" in ") || "The search";
   return `${subject} has ${count(rows)} rows, and being that sure of its limit takes ${count(needed)}, even with no mistakes.`;
 }
 
@@ -15,20 +19,28 @@ function shortage({ class: label, rows, needed }) {
 function loosened({ limit, bound, met }) {
   if (met || bound == null) return limit;
   const step = 10 ** (Math.floor(Math.log10(Math.abs(bound) || 1)) - 3);
-  if (limit.max != null) return { ...limit, max: Math.ceil(bound / step) * step };
-  return { ...limit, min: Math.floor(bound / step) * step };
+  const side =
+    limit.min != null && bound < limit.min ? "min" : limit.max == null ? "max_gap" : "max";
+  return { ...limit, [side]: Math[side === "min" ? "floor" : "ceil"](bound / step) * step };
 }
 
-/** `context` is that of a `limits_unmet` error. `retry` takes a selection. */
-export function unmetLimits({ limits, too_few_rows: shortages }, selection, retry) {
+/** `context` is that of a `limits_unmet` error, `retry` takes a selection, and `more` is `limitList`'s. */
+export function unmetLimits(context, selection, retry, more) {
+  const { limits, too_few_rows: shortages, never_predicts: never } = context;
   const hasMargin = limits.some(({ value, bound }) => value !== bound);
   const cure = hasMargin ? "Loosen a limit, or ask to be less sure." : "Loosen a limit.";
+  const other = context.met_with_rule_by_group
+    ? [`“${LABELS.rule_by_group}” would meet them, where that is lawful.`]
+    : [];
   const title =
     selection.method === "member" ? "This point misses a limit" : "Nothing meets these limits";
-  const onclick = () => retry({ ...selection, limits: limits.map(loosened) });
+  const onclick = () => retry(asWritten({ ...selection, limits: limits.map(loosened) }));
   return [
-    problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure].join(" ") }),
-    limitList(limits),
+    problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure, ...other].join(" ") }),
+    limitList(limits, more),
+    priceLine(context.price),
+    never.length > 0 &&
+      h("p.note.warning", `The nearest point never predicts “${never.join("”, “")}”.`),
     h("button", { onclick }, "Use the nearest limits"),
   ];
 }

@@ -18,6 +18,10 @@ export function optionsPart(table, otherTables) {
   const orderBy = columnSelect(table.columns, "Row order");
   orderBy.disabled = true;
   split.addEventListener("change", () => (orderBy.disabled = split.value !== "ordered"));
+  const weight = columnSelect(
+    table.columns.filter(({ kind }) => kind === "number"),
+    "No column",
+  );
   const generations = numberInput({ min: 1, placeholder: "the family's own" });
   const seconds = numberInput({ min: 1, placeholder: "none" });
   const mostRows = numberInput({ min: 10, placeholder: "the family's own" });
@@ -35,6 +39,7 @@ export function optionsPart(table, otherTables) {
     namedField("data.split", split, "The last rows, for a time series."),
     namedField("data.order_by", orderBy, "The column that gives each row's time."),
     namedField("data.group", group, "A patient or a customer, say."),
+    namedField("data.weight", weight, "How much each row counts. It is not learnt from."),
     namedField("search.generations", generations, "More finds a fuller front."),
     namedField("search.max_seconds", seconds),
     namedField("search.max_rows", mostRows, "Past it, the search takes a sample."),
@@ -49,6 +54,7 @@ export function optionsPart(table, otherTables) {
       validation_fraction: numberIn(validationShare, 100) ?? validationShare.placeholder / 100,
       split: split.value,
       order_by: (split.value === "ordered" && orderBy.value) || undefined,
+      weight: weight.value || undefined,
       group: group.value || undefined,
     }),
     search: () => ({

@@ -7,78 +7,23 @@ import { h } from "../dom.js";
 import { isFinal } from "../events.js";
 import { field, select } from "../fields.js";
 import { fetchFigures, figureCard } from "../figures.js";
-import {
-  capital,
-  counted,
-  familyName,
-  GOALS,
-  interval,
-  MEANING,
-  measure,
-  moment,
-  number,
-} from "../format.js";
+import { counted, familyName, GOALS, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
 import { progressView } from "../progress.js";
+import { rankingCards } from "../rankings.js";
 import { tableLink, tableName, tableOf } from "../records.js";
 import { go } from "../router.js";
 import { later, problemNote, warnings } from "../states.js";
-import { card, heading, liveBadge, table, tabs } from "../widgets.js";
+import { card, heading, liveBadge, tabs } from "../widgets.js";
 
-function gap(difference) {
-  if (!difference) return h("b", "Leads");
-  if (difference.distinguishable === false) return "Too close to call";
-  return [
-    difference.distinguishable ? "Clearly behind " : "Behind ",
-    h("small", `by ${number(difference.estimate.value)}`),
-  ];
-}
-
-function ranking(tables) {
-  const [first] = tables;
-  const rows = first.ranking.map((label) => {
-    const indexIn = ({ entries }) => entries.findIndex((entry) => entry.label === label);
-    const values = tables.map((each) => each.values[indexIn(each)]);
-    const difference = first.differences.find(({ other }) => other === label);
-    const mistakes = difference?.other_is_better_at.map(
-      (mistake) => `${mistake.true} → ${mistake.predicted}`,
-    );
-    return [
-      h("a", { href: `#/jobs/${first.entries[indexIn(first)].jobs[0]}` }, label),
-      ...values.map((value) => value && [measure(value), " ", h("small", interval(value))]),
-      (difference || label === first.ranking[0]) && gap(difference),
-      mistakes?.length > 0 && h("small", `Better at avoiding ${mistakes.join(", ")}`),
-    ];
-  });
-  return table(
-    [
-      "Family",
-      ...tables.map((each) => `${capital(each.measure)} on ${each.split} rows`),
-      "Standing",
-      "",
-    ],
-    rows,
-  );
-}
-
-function results(groups, names, path, signal) {
-  const verdicts = [...groups].map(([dataset, tables]) =>
-    h(
-      "section.card",
-      groups.size > 1 && h("h2", names.get(dataset)),
-      h("p.verdict", tables[0].verdict),
-      ranking(tables),
-      h("p.hint", MEANING[tables[0].measure]),
-      warnings(tables.flatMap((each) => each.warnings)),
-    ),
-  );
+function results(comparison, path, signal) {
   const figures = async () =>
     (await fetchFigures(path, signal)).map((figure) => figureCard(figure).element);
-  return [verdicts, later("Drawing the comparison", figures)];
+  return [rankingCards(comparison), later("Drawing the comparison", figures)];
 }
 
 /** `fronts` are the jobs that have one. */
-function choice(fronts, names, path, { query, signal }) {
+function choice(fronts, names, path, { query, signal, sources }) {
   const datasets = [...new Set(fronts.map(({ spec }) => spec.data.dataset))];
   const dataset = datasets.includes(query.get("dataset")) ? query.get("dataset") : datasets[0];
   const job = fronts.find(({ spec }) => spec.data.dataset === dataset);
@@ -89,7 +34,14 @@ function choice(fronts, names, path, { query, signal }) {
   );
   return [
     datasets.length > 1 && h("div.fields", field("dataset", "Table", tables)),
-    chooser({ path, job, query, signal, dataset: datasets.length > 1 ? dataset : undefined }),
+    chooser({
+      path,
+      job,
+      table: sources.find(({ id }) => id === dataset),
+      query,
+      signal,
+      dataset: datasets.length > 1 ? dataset : undefined,
+    }),
   ];
 }
 
@@ -128,17 +80,18 @@ export async function comparisonView(place) {
   const jobs = await Promise.all(comparison.jobs.map((id) => get(`jobs/${id}`, signal)));
   for (const job of jobs) job.table = await tableName(job.spec.data.dataset);
   const names = new Map(jobs.map((job) => [job.spec.data.dataset, job.table]));
-  const groups = Map.groupBy(comparison.tables, (each) => each.dataset);
   const fronts = jobs.filter((job) => job.result?.front_size);
 
+  const sources = await Promise.all([...names.keys()].map(tableOf));
   const status = liveBadge(comparison.status);
   const progress = () => progressView(path, comparison, jobs, { signal, onStatus: status.show });
   const parts = {
     result: [
       "Result",
-      () => (groups.size ? results(groups, names, path, signal) : unranked(fronts, names)),
+      () =>
+        comparison.tables.length ? results(comparison, path, signal) : unranked(fronts, names),
     ],
-    choose: ["Choose a point", () => choice(fronts, names, path, place)],
+    choose: ["Choose a point", () => choice(fronts, names, path, { ...place, sources })],
     jobs: ["Jobs", progress],
   };
   const families = new Set(jobs.map((job) => familyName(job.spec.family)));
@@ -152,11 +105,10 @@ export async function comparisonView(place) {
     counted(jobs.length, "job"),
     moment(comparison.created_at),
   ];
-  const tables = await Promise.all([...names.keys()].map(tableOf));
   return [
     heading(comparison.name ?? title, facts, actions(comparison, path)),
     comparison.error && problemNote(comparison.error),
-    warnings([...tables.flatMap((each) => each.warnings), ...comparison.warnings]),
+    warnings([...sources.flatMap((each) => each.warnings), ...comparison.warnings]),
     isFinal(comparison.status) && fronts.length ? tabs(path, parts, place.tab) : progress(),
   ];
 }

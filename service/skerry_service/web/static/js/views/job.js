@@ -126,10 +126,10 @@ function details({ id, spec, result }, path) {
   ];
 }
 
-function finished(job, path, { tab, query, signal }) {
+function finished(job, path, { tab, query, signal, source }) {
   const { result, spec } = job;
   const parts = {
-    choose: ["Choose a point", () => chooser({ path, job, query, signal })],
+    choose: ["Choose a point", () => chooser({ path, job, table: source, query, signal })],
     front: ["Trade-offs", () => figures(path, signal)],
     progress: ["Progress", () => progressView(path, job, [job], { signal })],
     details: ["Details", () => details(job, path)],
@@ -169,12 +169,12 @@ export async function jobView(place) {
     job.extends && ["Extends ", recordLink(job.extends, "an earlier job")],
     moment(job.created_at),
   ];
-  const reading = (await tableOf(data.dataset)).warnings;
-  const said = [...reading, ...job.warnings, ...(job.result?.warnings ?? [])];
+  const source = await tableOf(data.dataset);
+  const said = [...source.warnings, ...job.warnings, ...(job.result?.warnings ?? [])];
   const back = h("a", { href: `#/tables/${data.dataset}` }, "Back to the set-up");
   return [
     heading(`Predicting “${data.target}” with ${familyName(family)}`, facts, actions(job, path)),
     warnings(said, back),
-    body(job, path, { ...place, onStatus: status.show }),
+    body(job, path, { ...place, source, onStatus: status.show }),
   ];
 }

@@ -3,9 +3,12 @@
 import { deleteButton, downloadButton, renameButton } from "../actions.js";
 import { get } from "../api.js";
 import { confusionMatrix } from "../chooser/confusion.js";
+import { groupTable } from "../chooser/group-table.js";
+import { limitList, verdictTable } from "../chooser/limits.js";
+import { priceLine } from "../chooser/price.js";
 import { asWritten } from "../chooser/selection.js";
 import { choiceSnippets, useSnippets } from "../chooser/snippets.js";
-import { headlines, limitList } from "../chooser/summary.js";
+import { headlines } from "../chooser/summary.js";
 import { h } from "../dom.js";
 import { capital, count, counted, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
@@ -22,7 +25,7 @@ const ABOUT = {
 
 function summary(model) {
   const splits = Object.keys(model.estimates);
-  const lines = Object.values(model.estimates).map((report) => headlines(report, model.selection));
+  const lines = Object.values(model.estimates).map((report) => headlines(report, model));
   const rows = lines[0].map(([name, , format]) => [
     name,
     ...lines
@@ -37,11 +40,17 @@ function summary(model) {
     "How it does",
     model.explanation,
     table(["", ...names], rows),
-    limits && [h("h3", "Limits, on the search rows"), limits],
+    limits &&
+      model.estimates.test && [
+        h("h3", "Limits, on the test rows"),
+        verdictTable(model.limits, "Test rows"),
+      ],
+    limits && [h("h3", "Limits, on the search rows"), limits, priceLine(model.price)],
   );
 }
 
-function matrices({ classes, estimates }, hasWarnings) {
+function matrices(model, hasWarnings) {
+  const { classes, actions, estimates } = model;
   const about = {
     ...ABOUT,
     test: `${ABOUT.test} ${hasWarnings ? "Read the warnings above before you rely on them." : "Expect these rates on new rows like them."}`,
@@ -50,12 +59,17 @@ function matrices({ classes, estimates }, hasWarnings) {
     .filter((split) => estimates[split]?.rates)
     .map((split) => {
       const matrix = confusionMatrix(classes);
-      matrix.show(estimates[split]);
-      return card(`${capital(split)} rows`, about[split], matrix.element);
+      matrix.show(estimates[split], actions);
+      return card(
+        `${capital(split)} rows`,
+        about[split],
+        matrix.element,
+        groupTable(estimates[split], model),
+      );
     });
   return (
     cards.length > 0 &&
-    h(classes.length > MOST_CLASSES_SIDE_BY_SIDE ? "div.stack" : "div.pair", cards)
+    h(classes.length + actions.length > MOST_CLASSES_SIDE_BY_SIDE ? "div.stack" : "div.pair", cards)
   );
 }
 
@@ -66,6 +80,7 @@ function inside(model) {
     ["Point of the front", model.ensemble?.join(", ") ?? model.member],
     ["Parameters", JSON.stringify(model.parameters)],
     ["Cost matrix", model.cost_matrix && JSON.stringify(model.cost_matrix)],
+    ["Rules", model.rules && JSON.stringify(model.rules)],
   ]);
 }
 
@@ -101,6 +116,7 @@ export async function modelView({ id, signal }) {
   ];
   const actions = [
     downloadButton("Download the model", `${path}/file`, file, "button.primary"),
+    downloadButton("Download as ONNX", `${path}/file?format=onnx`, `${id}.onnx`),
     renameButton(path, model.name),
     deleteButton(
       "model",

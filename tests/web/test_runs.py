@@ -1,0 +1,57 @@
+"""Jobs and comparisons on the page: while they run, after a cancel, and in their lists."""
+
+import re
+
+from playwright.sync_api import expect
+
+from benchmarks.server_process import wait_for
+from tests.web.browsing import press, settled, type_and_preview
+
+
+def test_a_cancelled_comparison_keeps_its_fronts(page, server, hostile_data):
+    search = {"generations": 10**6, "cost_samples": 50}
+    spec = {"data": [hostile_data], "families": ["knn"], "seeds": [1, 2], "search": search}
+    comparison = server.http.post("/v1/comparisons", json=spec).raise_for_status().json()
+    page.goto(f"/#/comparisons/{comparison['id']}")
+    expect(page.get_by_role("link", name="knn, seed 2")).to_be_visible()
+    expect(page.locator(".heading .badge")).to_have_text("Running")
+    first = f"/v1/jobs/{comparison['jobs'][0]}"
+    wait_for(lambda: server.http.get(first).json()["progress"]["front_size"])
+    press(page, "Cancel")
+    press(page, "Stop")
+    expect(page.get_by_role("heading", name="Not ranked")).to_be_visible()
+    page.get_by_role("link", name="Choose a point").click()
+    settled(page)
+
+
+def test_ticks_outlast_paging(page, surface_job, tradeoff_job):
+    page.goto("/#/jobs")
+    page.get_by_role("checkbox").first.check()
+    page.goto("/#/jobs?offset=1")
+    expect(page.get_by_role("link", name="Newer")).to_be_visible()
+    page.get_by_role("checkbox").first.check()
+    expect(page.get_by_role("button", name="Untick 2 jobs")).to_be_visible()
+    expect(page.get_by_role("button", name="Compare ticked jobs")).to_be_enabled()
+
+
+def test_tradeoffs_compared_across_tables(page, finished, upload):
+    problem = {
+        "kind": "tradeoff",
+        "objectives": ["log_loss", "n_features"],
+        "select_features": True,
+    }
+    data = [upload("ab", name="first.csv"), upload("abc", name="second.csv")]
+    families = ["knn", {"name": "knn", "label": "near", "ranges": {"k": 1}}]
+    search = {"generations": 4}
+    comparison = finished(
+        "comparisons", data=data, families=families, problem=problem, search=search
+    )
+    page.goto(f"/#/{comparison['path']}")
+    expect(page.locator(".verdict").first).to_have_text(comparison["overall"]["verdict"])
+    expect(page.get_by_role("heading", name="second.csv", exact=True)).to_be_visible()
+
+    page.get_by_role("link", name="Choose a point").click()
+    page.get_by_label("Choose", exact=True).select_option(label="Most accurate within my limits")
+    preview = type_and_preview(page, "Number of columns used, at most", "3")
+    assert preview["selection"]["aim"]["objective"] == "log_loss"
+    expect(page.get_by_role("heading", name=re.compile("^The trade-off: "))).to_be_visible()
