@@ -17,6 +17,7 @@ from skerry_cli.records import RUNS, find_finished
 
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
+    from skerry_engine.data.table import Table
     from skerry_schema.selections import Predictions
 
 Repeated = list[str] | None
@@ -211,18 +212,25 @@ def predict(
             csv.writer(out, lineterminator="\n").writerows(_csv_rows(answer, raw, out.isatty()))
 
 
-def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
+def read_here(file: Path, reading: Reading, features: list[str]) -> "Table":
+    """Reads a file as the server would, and prints the warnings that bear on these columns."""
     from skerry._dataset import bearing_on
-    from skerry_engine.formats.model import read_model
     from skerry_schema.datasets import ReadOptions
     from skerry_schema.limits import Limits
-    from skerry_schema.selections import Predictions
     from skerry_service.tables import read_table
 
-    predictor = read_model(model.read_bytes())
     table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
-    for warning in bearing_on(predictor.features, table.columns, warnings):
+    for warning in bearing_on(features, table.columns, warnings):
         print_warning(warning)
+    return table
+
+
+def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
+    from skerry_engine.formats.model import read_model
+    from skerry_schema.selections import Predictions
+
+    predictor = read_model(model.read_bytes())
+    table = read_here(file, reading, predictor.features)
     predictions, warnings = predictor.predict_with_warnings(table)
     for warning in warnings:
         print_warning(warning)

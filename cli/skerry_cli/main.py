@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from skerry_cli import choosing, records, searching, serving
+from skerry_cli import auditing, choosing, records, searching, serving
 from skerry_cli.options import with_option_groups
 from skerry_cli.output import exit_code_for, print_error, print_warning, with_cure
 
@@ -21,6 +21,8 @@ COMMANDS: list[Callable[..., None]] = [
     choosing.select,
     choosing.predict,
     choosing.export,
+    auditing.audit,
+    auditing.retune,
     records.report,
     records.front,
     records.jobs,

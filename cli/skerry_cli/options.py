@@ -19,6 +19,9 @@ TableFile = Annotated[
     Path,
     Argument(metavar="FILE", exists=True, dir_okay=False, help="CSV, Parquet, xlsx or JSON Lines."),
 ]
+Target = Annotated[
+    str | None, Option(metavar="COLUMN", help="The labels' column. Default: as in training.")
+]
 JobId = Annotated[str, Argument(metavar="JOB", help="A job's id.")]
 RunId = Annotated[str, Argument(metavar="ID", help="The id of a job or a comparison.")]
 

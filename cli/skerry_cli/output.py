@@ -4,7 +4,7 @@ import json
 import sys
 from typing import Any
 
-FAILED, MISTAKE, LIMITS_UNMET, NO_ACCESS = 1, 2, 3, 4
+FAILED, MISTAKE, LIMITS_UNMET, NO_ACCESS, MOVED = 1, 2, 3, 4, 5
 # The server words its cure for HTTP. This says the same for the command line.
 HINTS = {"unauthorized": "The command line takes the key from SKERRY_API_KEY."}
 

@@ -1,12 +1,13 @@
 """Commands on what a server has stored."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from skerry_cli.options import AsJson, JobId, RunId, Server, output_option
+from skerry_cli.options import AsJson, JobId, Reading, RunId, Server, Target, output_option
 from skerry_cli.output import print_note, print_result
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def find_finished(client: "Client", id: str, kinds: tuple[str, ...]) -> Any:
     from skerry import InvalidInput
 
     run = find(client, id, kinds)
-    if run.status in ("queued", "running"):
+    if getattr(run, "status", None) in ("queued", "running"):  # a model has none
         detail = f"{id} is still {run.status}. Follow it with `skerry show {id} --wait`."
         raise InvalidInput("not_ready", detail)
     return run
@@ -126,16 +127,27 @@ def front(
 
 
 def report(
-    id: RunId,
+    id: Annotated[str, Argument(metavar="ID", help="The id of a job, a comparison or a model.")],
     *,
     output: Annotated[Path, output_option("--output", "-o", help="Where to write it.")] = Path(
         "skerry-report.html"
     ),
+    audit: Annotated[
+        Path | None,
+        Option(metavar="FILE", exists=True, dir_okay=False, help="A model's fresh labelled rows."),
+    ] = None,
+    target: Target = None,
+    reading: Reading,
     server: Server,
 ) -> None:
-    """Write a job's or a comparison's figures as one HTML file."""
+    """Write a job, a comparison or a model up as one HTML file."""
     with server.for_records() as client:
-        print(find_finished(client, id, RUNS).report(output).resolve())
+        if audit is None:
+            print(find_finished(client, id, (*RUNS, "model")).report(output).resolve())
+            return
+        model = find(client, id, ("model",))
+        with model._stored(audit, **asdict(reading)) as rows:
+            print(model.report(output, rows, target=target).resolve())
 
 
 def families(

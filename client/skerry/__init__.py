@@ -1,5 +1,7 @@
 """Skerry's Python SDK: find a model's trade-offs, pick a point, use it."""
 
+from typing import TYPE_CHECKING
+
 from skerry._audit import Audit
 from skerry._client import Client
 from skerry._comparison import Comparison
@@ -18,10 +20,11 @@ from skerry._errors import (
     TimedOut,
     Unreachable,
 )
-from skerry._estimator import Estimator, load
+from skerry._estimator import Estimator, Report, load
 from skerry._front import Front
 from skerry._job import Job
 from skerry._model import Model, Preview
+from skerry._packages import needs_packages
 from skerry_schema import __version__
 
 __all__ = [
@@ -41,6 +44,7 @@ __all__ = [
     "Model",
     "NotFound",
     "Preview",
+    "Report",
     "ServerError",
     "SkerryError",
     "SkerryWarning",
@@ -49,3 +53,17 @@ __all__ = [
     "__version__",
     "load",
 ]
+
+if TYPE_CHECKING:
+    from skerry._tuned import TunedDecisionClassifier as TunedDecisionClassifier
+else:
+
+    def __getattr__(name: str) -> type:
+        """The one name that needs scikit-learn and the engine, which is why `__all__` lacks it."""
+        if name != "TunedDecisionClassifier":
+            raise AttributeError(f"module 'skerry' has no attribute {name!r}")
+        with needs_packages(name):
+            import skerry_engine  # noqa: F401 - first, since its cure brings all the rest
+            from skerry._tuned import TunedDecisionClassifier
+
+        return TunedDecisionClassifier

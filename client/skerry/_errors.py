@@ -2,11 +2,12 @@
 
 import inspect
 import warnings
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 from skerry._text import printable
-from skerry_schema.errors import ProblemDetails
+from skerry_schema.errors import ProblemDetails, Refusal
 
 
 class SkerryError(Exception):
@@ -81,6 +82,15 @@ def error_for(problem: ProblemDetails) -> SkerryError:
     elif problem.status == 429 or problem.status >= 500:
         kind = ServerError
     return kind._from_problem(problem)
+
+
+@contextmanager
+def as_sdk_errors() -> Iterator[None]:
+    """For calls to the engine in this process, so that they raise what a server's answer would."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise error_for(refusal.problem()) from None
 
 
 def warn(messages: Iterable[str], known: Container[str] = ()) -> None:

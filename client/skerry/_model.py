@@ -16,7 +16,7 @@ from skerry._dataset import Dataset
 from skerry._errors import InvalidInput, warn
 from skerry._options import SelectionOptions
 from skerry._resource import Resource
-from skerry._tables import TARGET, TableLike, as_array
+from skerry._tables import TableLike, as_array, label_column
 from skerry_schema.selections import Choice, Method, ModelInfo, Predictions, Selection
 
 if TYPE_CHECKING:
@@ -130,11 +130,12 @@ class Model(ModelInfo, Resource):
         self, data: "Dataset | TableLike", y: Any, target: str | None
     ) -> Iterator[dict[str, Any]]:
         """The fields of a request that name the rows and their labels."""
-        if y is not None and (target is not None or isinstance(data, Dataset)):
-            detail = "`y` goes with a table in memory, and in place of `target`."
+        target = label_column(y, target)
+        if y is not None and isinstance(data, Dataset):
+            detail = "A stored data set has its own labels. Name their column in `target`."
             raise InvalidInput("invalid_value", detail, "y")
         with self._stored(data, y) as stored:
-            yield {"dataset": stored.id, "target": target if y is None else TARGET}
+            yield {"dataset": stored.id, "target": target}
 
     @contextmanager
     def _stored(

@@ -1,7 +1,14 @@
 """The arguments of a selection."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
+
+from pydantic import ValidationError
+
+from skerry._api import plain
+from skerry._errors import InvalidInput
+from skerry_schema.selections import Selection
 
 # A number, a column, or {"column": …, "times": …, "plus": …}.
 Cost = float | str | Mapping[str, Any]
@@ -20,3 +27,14 @@ class SelectionOptions(TypedDict, total=False):
     priorities: Sequence[Mapping[str, Any]]
     member: int | None
     ensemble: int
+
+
+def selection_of(options: Mapping[str, Any]) -> Selection:
+    """The selection that a server would read from these arguments."""
+    try:
+        return Selection.model_validate(json.loads(json.dumps(plain(options), default=str)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        detail = f"{field}: {first['msg'].removeprefix('Value error, ')}."
+        raise InvalidInput("invalid_request", detail, field) from None

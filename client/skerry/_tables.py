@@ -46,6 +46,13 @@ def with_target(table: "pa.Table", y: Any) -> "pa.Table":
     return table.append_column(TARGET, labels)
 
 
+def label_column(y: Any, target: str | None) -> str | None:
+    """The column that has the labels, once any `y` has joined the table."""
+    if y is not None and target is not None:
+        raise InvalidInput("invalid_value", "Give the labels as `y` or as `target`, not both.", "y")
+    return target if y is None else TARGET
+
+
 def with_columns(table: "pa.Table", more: TableLike | None) -> "pa.Table":
     if more is None:
         return table
@@ -59,6 +66,14 @@ def with_columns(table: "pa.Table", more: TableLike | None) -> "pa.Table":
             raise InvalidInput("invalid_value", detail, "columns")
         table = table.append_column(name, column)
     return table
+
+
+def named_among(data: TableLike, names: Sequence[str]) -> dict[str, Any]:
+    """Those of these columns that the table has, as Arrow arrays. An array has no names."""
+    columns = _named_columns(data) if names else None
+    return {
+        str(name): _column(name, values) for name, values in columns or () if str(name) in names
+    }
 
 
 def as_array(values: Any, actions: Sequence[str] = ()) -> Any:

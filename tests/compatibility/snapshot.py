@@ -19,6 +19,7 @@ from skerry_service.storage.backend import Backend
 
 OPENAPI = Path(__file__).with_name("openapi.json")
 NAMES = Path(__file__).with_name("names.json")
+_CONSTRUCTED = ("Client", "TunedDecisionClassifier")
 _SPELLINGS = {"KEYWORD_ONLY": "{}=", "VAR_POSITIONAL": "*{}", "VAR_KEYWORD": "**{}"}
 
 
@@ -34,7 +35,7 @@ def current_names():
     for name, command in typer.main.get_command(app).commands.items():
         flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
         names[f"skerry {name}"] = " ".join(flags)
-    for name in skerry.__all__:
+    for name in (*skerry.__all__, "TunedDecisionClassifier"):
         value = getattr(skerry, name)
         for path, member in {name: value, **_members(name, value)}.items():
             names[f"skerry.{path}"] = " ".join(_arguments(member))
@@ -49,7 +50,7 @@ def _members(name, value):
         for owner in owners
         for key, member in vars(owner).items()
         if isinstance(member, property | cached_property) or inspect.isroutine(member)
-        if not key.startswith(("_", "model_")) or (name, key) == ("Client", "__init__")
+        if not key.startswith(("_", "model_")) or (name in _CONSTRUCTED and key == "__init__")
     }
 
 

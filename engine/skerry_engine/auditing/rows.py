@@ -38,10 +38,10 @@ class LabelledRows:
         labelling, classes, warnings = record_of(predictor)[1], predictor.classes, list[str]()
         truth = Target(target or labelling.target, classes)
         subset = labelled_rows(table, truth, labelling.weight, warnings)
-        weights = None if subset.weights is None else subset.weights / subset.weights.mean()
-        targets = Targets(subset.y, CellLayout(len(classes)) if classes else None, weights=weights)
+        layout = CellLayout(len(classes)) if classes else None
+        targets = Targets(subset.y, layout, weights=subset.scaled_weights)
         x = predictor.encoder.encode(subset.columns(predictor.encoder.features), clip=True)
-        return cls(targets, x, lambda name, _: subset.columns([name])[0], warnings)
+        return cls(targets, x, subset.column, warnings + predictor.encoder.warnings(table))
 
 
 def record_of(predictor: Predictor) -> tuple[Choice, Labelling]:

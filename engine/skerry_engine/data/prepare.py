@@ -116,8 +116,8 @@ def _encoded(subset: Subset, encoder: Encoder) -> Rows:
     columns = subset.columns(encoder.features)
     with naming_table(subset.role):
         x = encoder.encode(columns, clip=True)
-    weights = None if subset.weights is None else subset.weights / subset.weights.mean()
-    return Rows(x, subset.y, subset.groups, weights, SourceColumns.of(subset.table, subset.rows))
+    source = SourceColumns.of(subset.table, subset.rows)
+    return Rows(x, subset.y, subset.groups, subset.scaled_weights, source)
 
 
 def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) -> Iterator[str]:

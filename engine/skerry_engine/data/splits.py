@@ -40,6 +40,11 @@ class Subset:
     def strata(self) -> np.ndarray:
         return self.y if self.y.dtype.kind == "i" else np.zeros(len(self), np.int64)
 
+    @property
+    def scaled_weights(self) -> np.ndarray | None:
+        """With a mean of 1."""
+        return None if self.weights is None else self.weights / self.weights.mean()
+
     def take(self, chosen: np.ndarray) -> "Subset":
         groups, weights = (None if a is None else a[chosen] for a in (self.groups, self.weights))
         return Subset(self.table, self.role, self.rows[chosen], self.y[chosen], groups, weights)
@@ -47,6 +52,10 @@ class Subset:
     def columns(self, names: Sequence[str]) -> list[Cells]:
         with naming_table(self.role):
             return [cells.take(self.rows) for cells in self.table.matching(names)]
+
+    def column(self, name: str, field: str) -> Cells:
+        """One of them, as a `ColumnReader` gives it."""
+        return self.columns([name])[0]
 
     def fingerprint(self) -> str:
         return hashlib.sha256(
