@@ -236,7 +236,9 @@ def test_an_aim_picks_among_a_tradeoffs_members(regression, subsets):
     assert choice.price.without_limits == values[:, 0].min()
     limits = [{"objective": "n_features", "max": 2}, REVIEW_CAP]
     choice = choose(subsets, aim={"objective": "error_rate"}, actions={"review": 0}, limits=limits)
-    assert len(choice.features) == 2 and searched(choice)[:, 3].sum() > 25
+    assert len(choice.features) == 2 and 0 < searched(choice)[:, 3].sum() < 45
+    unaided = choose(subsets, aim={"objective": "error_rate"}, limits=limits[:1])
+    assert choice.price.with_limits < unaided.price.with_limits
 
 
 def test_error_against_a_gap_is_a_front():
