@@ -4,12 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 import optuna
-from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.algorithms.moo.nsga3 import NSGA3
 from pymoo.core.problem import ElementwiseProblem
-from pymoo.operators.crossover.pntx import TwoPointCrossover
-from pymoo.operators.mutation.bitflip import BitflipMutation
-from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
 from pymoo.termination.max_time import TimeBasedTermination
 from pymoo.util.ref_dirs import get_reference_directions
@@ -65,16 +61,4 @@ def pymoo_roc(model: Neighbours, seconds: float) -> np.ndarray:
     problem = _roc_problem(model)
     directions = get_reference_directions("das-dennis", problem.n_obj, n_partitions=2)
     minimize(problem, NSGA3(directions), TimeBasedTermination(seconds), seed=0)
-    return np.array(problem.seen)
-
-
-def pymoo_subsets(objective: Objective, n_features: int, seconds: float, seed: int) -> np.ndarray:
-    problem = _Recorded(objective, n_var=n_features, n_obj=2, xl=0, xu=1, vtype=bool)
-    operators = {
-        "sampling": BinaryRandomSampling(),
-        "crossover": TwoPointCrossover(),
-        "mutation": BitflipMutation(),
-    }
-    algorithm = NSGA2(pop_size=30, eliminate_duplicates=True, **operators)
-    minimize(problem, algorithm, TimeBasedTermination(seconds), seed=seed)
     return np.array(problem.seen)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from benchmarks import peers
+from benchmarks.forward_selection import objectives_of
 from benchmarks.harness import Bench, Line
+from benchmarks.subset_peers import nsga2
 from skerry_engine.data.table import Table
 from skerry_engine.problems import make_problem
 from skerry_engine.specs.resolve import resolve
@@ -55,15 +56,7 @@ def _race(bench: Bench, name: str, family: str, seed: int) -> tuple[float, float
     ours = bench.run(bench.upload(name), family, problem=SUBSETS, search=search, test_fraction=0)
     tables = {ours.job.spec.data.dataset: Table.from_frame(pd.read_csv(bench.path(name)))}
     problem = make_problem(*resolve(ours.job.spec, tables, Limits()))
-    n_features = len(ours.result.features)
-    hypers = problem.learner.genome.starts[0, :-n_features]
-
-    def objectives(mask: np.ndarray) -> np.ndarray:
-        if not mask.any():
-            return problem.reference
-        return problem.evaluate(np.append(hypers, mask), np.random.default_rng(0)).metrics
-
-    theirs = peers.pymoo_subsets(objectives, n_features, ours.seconds, seed)
+    theirs = nsga2(objectives_of(problem), len(ours.result.features), ours.seconds, seed)
     return ours.score(), problem.hypervolume(theirs).value
 
 

@@ -73,3 +73,24 @@ def test_a_spec_stored_with_no_revision_is_of_the_first():
 def test_an_extension_is_told_of_the_time_limit_that_it_keeps():
     assert inherited_stops(resolved(ROWS)[0]) == []
     assert "another 30 s" in inherited_stops(resolved(ROWS, max_seconds=30)[0])[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "folds"),
+    [
+        ({}, None),
+        ({"folds": 3}, 3),
+        ({"noise": 0.1}, 4),
+        ({"data": {"split": "ordered"}}, 4),
+        ({"problem": tradeoff("log_loss", "model_size")}, 4),
+        ({"family": {"name": "random_forest", "ranges": {"trees": 20}}}, 4),
+    ],
+)
+def test_a_forest_needs_no_folds_where_its_left_out_rows_will_do(options, folds):
+    assert resolved(ROWS, **{"family": "random_forest"} | options)[0].search.folds == folds
+
+
+def test_a_forest_gets_no_credit_for_the_rows_that_it_memorised():
+    x, y = blobs([60, 60], spread=0)
+    problem = make_problem(*resolved((x, y), "random_forest"))
+    assert problem.evaluate(problem.learner.genome.starts[0], None).loss > 0.95 * np.log(2)

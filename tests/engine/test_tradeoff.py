@@ -6,8 +6,9 @@ import pytest
 
 from skerry_engine.families.linear import Linear
 from skerry_engine.learning.learner import Learner
+from skerry_engine.learning.relevance import Relevance
 from skerry_schema.errors import Refusal
-from tests.engine.jobs import blobs, run, score, tradeoff
+from tests.engine.jobs import blobs, resolved, run, score, tradeoff
 
 
 def linear_rows(width, informative, n=200, seed=0):
@@ -72,6 +73,49 @@ def test_subset_search_matches_exhaustive_search_and_fits_none_twice(monkeypatch
     masks = list(itertools.product([0.0, 1.0], repeat=10))[1:]
     everything = np.array([problem.evaluate(np.append(hypers, m), None).metrics for m in masks])
     assert score(outcome) >= 0.99 * problem.hypervolume(everything).value
+
+
+def correlated_rows(seed, width=16, n=80):
+    """Columns that stand in for each other, so that the best alone are not the best together."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(n, 5)) @ rng.normal(size=(5, width)) + 0.4 * rng.normal(size=(n, width))
+    return x, np.sin(x[:, 0]) + x[:, 1] - x[:, 2] + np.abs(x[:, 3]) + rng.normal(0, 0.3, n)
+
+
+@pytest.mark.parametrize(("family", "seed"), [("linear", 0), ("knn", 1), ("knn", 2)])
+def test_forward_selection_beats_the_front_at_no_size(family, seed):
+    outcome = run(correlated_rows(seed), family, problem=tradeoff("n_features", "mse"), folds=2)
+    problem, (sizes, errors) = outcome.problem, outcome.values("search").T
+
+    def error_of(mask):
+        return problem.evaluate(np.append(problem.learner.genome.hypers.start, mask), None).metrics[
+            1
+        ]
+
+    mask = np.zeros(16, bool)
+    for size in range(1, 17):
+        mask = min((mask | (np.arange(16) == c) for c in np.flatnonzero(~mask)), key=error_of)
+        assert errors[sizes <= size].min() <= error_of(mask)
+
+
+def test_columns_are_ranked_by_what_they_add_to_a_least_squares_fit():
+    dataset = resolved(correlated_rows(3), "linear", problem=tradeoff("mse", "n_features"))[1]
+    x, y, mask = dataset.search.x, dataset.search.y, np.isin(np.arange(16), [1, 5, 8])
+
+    def error_with_flipped(column):
+        design = np.column_stack([x[:, mask ^ (np.arange(16) == column)], np.ones(len(y))])
+        return np.linalg.lstsq(design, y)[1][0]
+
+    errors, ranks = np.array([*map(error_with_flipped, range(16))]), Relevance(dataset).ranks(mask)
+    assert list(np.argsort(ranks[mask])) == list(np.argsort(-errors[mask]))
+    assert list(np.argsort(ranks[~mask])[:5]) == list(np.argsort(errors[~mask])[:5])
+
+
+@pytest.mark.parametrize(("width", "generations", "warns"), [(30, 8, True), (4, 100, False)])
+def test_a_front_of_subsets_that_was_still_improving_says_so(width, generations, warns):
+    rows = linear_rows(width, list(range(width)))
+    outcome = run(rows, "linear", problem=tradeoff("mse", "n_features"), generations=generations)
+    assert any("still improving" in warning for warning in outcome.result.warnings) == warns
 
 
 def test_a_text_column_is_one_feature_and_prices_count():

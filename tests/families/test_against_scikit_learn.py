@@ -11,9 +11,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from skerry_engine.families import boosting, svm
-from skerry_engine.families.optimise import standardised
-from tests.families.samples import fitted, quick_params, sample
+from skerry_engine.families import svm
+from skerry_engine.families.boosting import GradientBoosting
+from skerry_engine.families.optimise import moments, standardised
+from skerry_engine.families.trees import RandomForest
+from tests.families.samples import fitted, sample
 
 GROWTH = {"max_leaf_nodes": 20, "min_samples_leaf": 2, "random_state": 0}
 FOREST = GROWTH | {"n_estimators": 8, "max_features": 2}
@@ -82,20 +84,55 @@ def test_regression_forest():
     assert_allclose(family.outputs(state, fresh), model.predict(fresh), atol=1e-6)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_classification_boosting(n_classes):
-    x, y, fresh = noisy(n_classes)
-    family, state = fitted("gradient_boosting", n_classes, x, y)
-    model = ensemble.HistGradientBoostingClassifier(**boosting.settings(quick_params(family), 0))
-    expected = model.fit(x, y).predict_proba(fresh)
-    assert_allclose(softmax(family.outputs(state, fresh), axis=1), expected, atol=1e-6)
+@pytest.mark.parametrize("n_classes", [None, 3])
+def test_a_forests_out_of_bag_outputs(n_classes):
+    x, y, _ = noisy(n_classes)
+    family, params = RandomForest(n_classes), {"leaves": 20, "leaf_rows": 2, "breadth": 0.5}
+    _, outputs = family.fit_out_of_bag(params | {"trees": 40}, x, y, 0)
+    settings = FOREST | {"n_estimators": 40, "oob_score": True}
+    if n_classes is None:
+        expected = ensemble.RandomForestRegressor(**settings).fit(x, standardised(y))
+        assert_allclose(outputs, expected.oob_prediction_, atol=1e-6)
+        return
+    model = ensemble.RandomForestClassifier(criterion="entropy", **settings).fit(x, y)
+    votes = np.exp(outputs)
+    votes -= (votes.sum(axis=1, keepdims=True) - 1) / n_classes  # what every class is given
+    assert_allclose(votes, model.oob_decision_function_, atol=1e-6)
 
 
-def test_regression_boosting():
-    x, y, fresh = noisy(None)
-    family, state = fitted("gradient_boosting", None, x, y)
-    model = ensemble.HistGradientBoostingRegressor(**boosting.settings(quick_params(family), 0))
-    assert_allclose(family.outputs(state, fresh), model.fit(x, y).predict(fresh), atol=1e-5)
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("n_classes", [None, 2, 3])
+def test_boosting(n_classes, seed):
+    """Features have few values, more than there are bins, or one. Odd seeds have row weights."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(700, 5)).astype(np.float32)
+    x[:, 1], x[:, 2], x[:, 3] = x[:, 1].round(), x[:, 1].round() < 0, 1
+    y = x[:, 0] * x[:, 1] + x[:, 4] + rng.normal(size=700)
+    y = np.digitize(y, [-0.5, 1][: n_classes - 1]) if n_classes else y
+    x, y, fresh = x[:400], y[:400], x[400:]
+    weights = rng.choice([0.5, 1, 1.5], 400) if seed % 2 else None
+    leaves, leaf_rows, share = rng.integers(2, 33), rng.integers(2, 30), rng.choice([0.2, 0.5, 1])
+    params = {"leaves": leaves, "leaf_rows": leaf_rows, "feature_share": share}
+    family = GradientBoosting(n_classes)
+    state = family.fit(params | {"rounds": 6, "learning_rate": 0.3}, x, y, seed, weights)
+    settings = {
+        "max_iter": 6,
+        "learning_rate": 0.3,
+        "max_leaf_nodes": leaves,
+        "min_samples_leaf": leaf_rows,
+        "max_features": float(share),
+        "l2_regularization": 1.0,
+        "random_state": seed,
+    }
+    found = family.outputs(state, fresh)
+    if n_classes:
+        model = ensemble.HistGradientBoostingClassifier(**settings).fit(x, y, weights)
+        assert_allclose(softmax(found, axis=1), model.predict_proba(fresh), atol=1e-6)
+    else:
+        model = ensemble.HistGradientBoostingRegressor(**settings)
+        model.fit(x, standardised(y, weights), weights)
+        mean, std = moments(y, weights)
+        assert_allclose(found, mean + std * model.predict(fresh), atol=1e-5)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])

@@ -69,7 +69,8 @@ class Family(ABC):
 
     # Defaults under `standard`, set by what a fit costs.
     generations: ClassVar[int] = 16
-    subsets: ClassVar[int] = 100  # at most, when selecting features
+    paper_generations: ClassVar[int | None] = None  # under `paper`, if they differ
+    subsets: ClassVar[int] = 100  # at most, when selecting features; `standard` allows thrice that
     folds: ClassVar[int] = 5
     max_rows: ClassVar[int] = 20_000
 

@@ -1,13 +1,22 @@
 """Gradient-boosted trees."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
 
 import numpy as np
+from numba import float32, float64, int64
+from scipy.special import logit
 
 from skerry_engine.families.base import ABSENT, Hyper, Params, SampleWeight, State
+from skerry_engine.families.binning import MOST_BINS, Binned
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
+from skerry_engine.families.growing import NODE, depth_first, grow
 from skerry_engine.families.optimise import moments, standardised
-from skerry_engine.families.threads import one_thread
+from skerry_engine.kernels.simd import given, kernel
+
+_SQUARED_ERROR, _LOGISTIC, _SOFTMAX = range(3)
+_EPSILON = 10 * np.finfo(float).eps
+_DRAWS_AT_ONCE = 256
 
 
 class GradientBoosting(TreeFamily):
@@ -32,58 +41,106 @@ class GradientBoosting(TreeFamily):
         seed: int,
         sample_weight: SampleWeight = None,
     ) -> State:
-        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
+        grower = _Grower(params, x, seed, sample_weight)
         if not self.n_classes:
-            model = HistGradientBoostingRegressor(**settings(params, seed))
-            with one_thread("sklearn.ensemble"):
-                model.fit(x, standardised(y, sample_weight), sample_weight)
-            mean, std = moments(y, sample_weight)
-            base = mean + std * model._baseline_prediction[0]
-            return state_of_trees(_trees(model, np.array([0]), std), base)
-        model = HistGradientBoostingClassifier(**settings(params, seed))
-        with one_thread("sklearn.ensemble"):
-            model.fit(x, y, sample_weight)
-        present = model.classes_
+            target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
+            start = np.average(target, weights=sample_weight, keepdims=True)
+            trees = grower.boost(_SQUARED_ERROR, target[:, None], start, np.array([0]), std)
+            return state_of_trees([*trees], mean + std * start)
+        present = np.unique(y)
         boosted = present if len(present) > 2 else present[-1:]  # two classes need only one output
-        base = np.full(self.n_classes, ABSENT)
+        base, targets = np.full(self.n_classes, ABSENT), y[:, None] == boosted
+        shares = np.array([np.average(each, weights=sample_weight) for each in targets.T])
+        if len(boosted) > 1:
+            loss, start = _SOFTMAX, np.log(shares / np.exp(np.log(shares).mean()))
+        else:
+            loss, start = _LOGISTIC, logit(shares.clip(_EPSILON, 1 - _EPSILON))
         base[present] = 0
-        if len(present) > 1:  # scikit-learn takes a lone class for the negative one of two
-            base[boosted] = model._baseline_prediction[0]
-        return state_of_trees(_trees(model, boosted, 1.0), base)
+        if len(present) > 1:
+            base[boosted] = start
+        return state_of_trees([*grower.boost(loss, targets, start, boosted, 1.0)], base)
 
     def bulk(self, params: Params) -> float:
         return params["rounds"] * params["leaves"]
 
 
-def settings(params: Params, seed: int) -> dict[str, Any]:
-    return {
-        "max_iter": int(params["rounds"]),
-        "learning_rate": params["learning_rate"],
-        "max_leaf_nodes": int(params["leaves"]),
-        "min_samples_leaf": int(params["leaf_rows"]),
-        "max_features": float(params["feature_share"]),
-        "l2_regularization": 1.0,  # or a rare class's tiny curvature gives wild steps
-        "early_stopping": False,
-        "random_state": seed,
-    }
+class _Grower:
+    """Grows the trees of one fit."""
+
+    def __init__(self, params: Params, x: np.ndarray, seed: int, weights: SampleWeight) -> None:
+        seeds = np.random.RandomState(seed).randint(2**32 - 1, size=2, dtype=np.uint64).tolist()
+        self._params, self._binned = params, Binned.of(x, weights, seeds[0])
+        self._weights = np.ones(len(x)) if weights is None else np.ascontiguousarray(weights, float)
+        self._rng = np.random.default_rng(seeds[1])
+        self._histograms = np.empty((int(params["leaves"]), 3 * self._binned.offsets[-1]))
+        self._tried = np.empty((0, x.shape[1]), bool)  # the features for each coming split
+
+    def boost(
+        self, loss: int, targets: np.ndarray, start: np.ndarray, columns: np.ndarray, scale: float
+    ) -> Iterator[Nodes]:
+        """In each round, a tree for each of `targets` (N, K), which adds to one of `columns`."""
+        targets, outputs = np.ascontiguousarray(targets, float), np.tile(start, (len(targets), 1))
+        slopes, binned = np.empty((len(columns), len(targets), 2), np.float32), self._binned
+        for _ in range(int(self._params["rounds"])):
+            _fill_slopes(loss, outputs, targets, self._weights, slopes)
+            for k, column in enumerate(columns.tolist()):
+                nodes = self._tree(slopes[k], outputs[:, k])
+                left, feature = nodes["left"], nodes["feature"]
+                edges = binned.upper_edges[binned.offsets[feature] + nodes["bin"]]
+                values = scale * nodes["value"][:, None]
+                yield Nodes(left == 0, feature, edges, left, nodes["right"], values, column)
+
+    def _tree(self, slopes: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        params, binned = self._params, self._binned
+        nodes = np.zeros(2 * int(params["leaves"]) - 1, NODE)
+        for field, values in zip(("gradient", "hessian"), slopes.T, strict=True):
+            nodes[field][0] = np.bincount(binned.bins[:, 0], values, MOST_BINS + 1).sum()
+        if len(self._tried) < len(nodes):
+            self._draw_features(len(nodes) + _DRAWS_AT_ONCE)
+        count, searched = grow(
+            binned.bins,
+            binned.offsets,
+            slopes,
+            self._tried,
+            int(params["leaf_rows"]),
+            float(params["learning_rate"]),
+            nodes,
+            self._histograms,
+            outputs,
+        )
+        self._tried = self._tried[searched:]
+        return depth_first(nodes[:count])
+
+    def _draw_features(self, splits: int) -> None:
+        width = self._tried.shape[1]
+        firsts = np.arange(width) < math.ceil(self._params["feature_share"] * width)
+        drawn = self._rng.permuted(np.tile(firsts, (splits, 1)), axis=1)
+        self._tried = np.vstack([self._tried, drawn])
 
 
-def _trees(model: Any, columns: np.ndarray, scale: float) -> list[Nodes]:
-    return [
-        _nodes(tree.nodes, int(column), scale)
-        for one_round in model._predictors
-        for tree, column in zip(one_round, columns, strict=True)
-    ]
-
-
-def _nodes(nodes: np.ndarray, column: int, scale: float) -> Nodes:
-    return Nodes(
-        is_leaf=nodes["is_leaf"],
-        feature=nodes["feature_idx"],
-        threshold=nodes["num_threshold"],
-        left=nodes["left"],
-        right=nodes["right"],
-        values=scale * nodes["value"][:, np.newaxis],
-        column=column,
-    )
+@kernel(int64, given(float64, 2), given(float64, 2), given(float64, 1), float32[:, :, ::1])
+def _fill_slopes(
+    loss: int, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, slopes: np.ndarray
+) -> None:
+    """`slopes` (K, N, 2) gets the loss's gradient and hessian at each of `outputs` (N, K)."""
+    odds = np.empty(outputs.shape[1])
+    for row in range(len(outputs)):
+        top, total = outputs[row, 0], 0.0
+        if loss == _SOFTMAX:
+            for k in range(len(odds)):
+                top = max(top, outputs[row, k])
+            for k in range(len(odds)):
+                odds[k] = np.exp(outputs[row, k] - top)
+                total += odds[k]
+        for k in range(len(odds)):
+            output, target = outputs[row, k], targets[row, k]
+            if loss == _SOFTMAX:
+                p = odds[k] / total
+                gradient, hessian = p - target, p * (1 - p)
+            elif loss == _LOGISTIC:
+                against = np.exp(min(-output, 300))
+                gradient = (1 - target - target * against) / (1 + against)
+                hessian = against / (1 + against) ** 2
+            else:
+                gradient, hessian = output - target, 1.0
+            slopes[k, row, 0], slopes[k, row, 1] = gradient * weights[row], hessian * weights[row]

@@ -24,7 +24,7 @@ class Svm(Family):
         Hyper("width", "The kernel's width, over the spread of the rows.", 0.2, 4, 0.9, log=True),
     )
     complexities = ("model_size",)
-    generations = 24
+    generations, paper_generations = 16, 24
     max_rows = 6_000
 
     def fit(

@@ -57,7 +57,7 @@ class RandomForest(TreeFamily):
         Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 50, 1, integer=True, log=True),
         Hyper("breadth", "A split tries (features ^ breadth) of the features.", 0.2, 0.75, 0.5),
     )
-    generations = 8
+    generations, paper_generations = 6, 8
     folds = 4
 
     def fit(
@@ -68,6 +68,30 @@ class RandomForest(TreeFamily):
         seed: int,
         sample_weight: SampleWeight = None,
     ) -> State:
+        return self._grow(params, x, y, seed, sample_weight)[0]
+
+    def fit_out_of_bag(
+        self, params: Params, x: np.ndarray, y: np.ndarray, seed: int
+    ) -> tuple[State, np.ndarray]:
+        """The state, and each row's outputs by the trees whose samples left it out."""
+        state, forest = self._grow(params, x, y, seed, None)
+        sums, votes = np.zeros((len(x), len(state["base"]))), np.zeros((len(x), 1))
+        for number, sampled in enumerate(forest.estimators_samples_):
+            left_out = np.bincount(sampled, minlength=len(x)) == 0
+            tree = {name: state[name][number : number + 1] for name in ("roots", "columns")}
+            tree["base"] = np.zeros_like(state["base"])
+            outputs = super().outputs(state | tree, x[left_out])
+            sums[left_out] += outputs.reshape(-1, sums.shape[1])
+            votes[left_out] += 1
+        scale = len(state["roots"]) / votes.clip(min=1)
+        if self.n_classes:
+            return state, np.log((state["base"] + sums) * scale)
+        return state, (state["base"] + sums * scale)[:, 0]
+
+    def _grow(
+        self, params: Params, x: np.ndarray, y: np.ndarray, seed: int, sample_weight: SampleWeight
+    ) -> tuple[State, Any]:
+        """The state, and scikit-learn's forest."""
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
         count = int(params["trees"])
@@ -78,18 +102,16 @@ class RandomForest(TreeFamily):
         }
         if not self.n_classes:
             target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
-            grown = [
-                m.tree_ for m in RandomForestRegressor(**settings).fit(x, target, sample_weight)
-            ]
-            trees = [_nodes(tree, tree.value[:, 0] * std / count) for tree in grown]
-            return state_of_trees(trees, np.array([mean]))
+            forest = RandomForestRegressor(**settings).fit(x, target, sample_weight)
+            trees = [_nodes(m.tree_, m.tree_.value[:, 0] * std / count) for m in forest]
+            return state_of_trees(trees, np.array([mean])), forest
         forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y, sample_weight)
         trees = [
             _nodes(member.tree_, _shares(member.tree_, forest.classes_, self.n_classes) / count)
             for member in forest
         ]
         # A part of a vote for every class, as no vote at all would have no logarithm.
-        return state_of_trees(trees, np.full(self.n_classes, 0.25 / count))
+        return state_of_trees(trees, np.full(self.n_classes, 0.25 / count)), forest
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         means = super().outputs(state, x)

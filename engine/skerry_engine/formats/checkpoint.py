@@ -10,7 +10,7 @@ from skerry_engine.problems.monitor import MonitorState
 from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
 from skerry_engine.search.reservoir import Reservoir
 
-FORMAT, VERSION = "Skerry checkpoint", 1
+FORMAT, VERSION = "Skerry checkpoint", 2
 
 _STATISTICS = Record(
     SearchStatistics,
@@ -53,6 +53,7 @@ _UPDATE = Record(
     sample_bar="reservoir_cutoff",
     first_id="first_id",
     rivals_from="unchecked_from",
+    errors="errors",
 )
 
 

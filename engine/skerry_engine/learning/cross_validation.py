@@ -7,7 +7,10 @@ import numpy as np
 from skerry_engine.data.dataset import Rows
 from skerry_engine.data.folds import make_folds
 from skerry_engine.families.base import Family, MemoryFamily
+from skerry_engine.families.trees import RandomForest
 from skerry_schema.specs import JobSpec
+
+_OUT_OF_BAG_TREES = 150  # a row is left out of about 37% of them
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,21 @@ class CrossValidation:
         order = np.concatenate(held_out)
         weights = None if rows.weights is None else rows.weights[order]
         return cls(folds, order, rows.y[order], copies, weights)
+
+
+def can_use_out_of_bag(spec: JobSpec, family: type[Family]) -> bool:
+    """Whether one forest's left-out rows can stand in for folds.
+
+    The rows must be independent and alike in weight, and each must be left out of many trees.
+    """
+    data, search = spec.data, spec.search
+    if family is not RandomForest or search.preset != "standard" or search.noise:
+        return False
+    if data.group is not None or data.weight is not None or data.split == "ordered":
+        return False
+    if "model_size" in [getattr(each, "name", each) for each in spec.problem.objectives]:
+        return False
+    return bool(np.max(spec.family.ranges["trees"]) >= _OUT_OF_BAG_TREES)
 
 
 def _splits(

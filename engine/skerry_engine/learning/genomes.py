@@ -1,9 +1,10 @@
 """What evolves. A model's genes are one float64 vector, whatever they stand for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +26,9 @@ class PaperSampling:
 
 class Genome(ABC):
     """What a job's genes stand for, where they start and how they mutate."""
+
+    # Whether it has `planned` models, for which the search must keep every model's error.
+    learns_from_errors: ClassVar[bool] = False
 
     def __init__(
         self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
@@ -51,6 +55,14 @@ class Genome(ABC):
 
     def features(self, genes: np.ndarray) -> np.ndarray | None:
         """Which of the source columns the model uses, or None for all."""
+        return None
+
+    def planned(self, error_of: Callable[[np.ndarray], float | None]) -> list[np.ndarray]:
+        """Genes to try before any mutant. `error_of` gives None for a model not yet evaluated."""
+        return []
+
+    def parent_odds(self, genes: np.ndarray) -> np.ndarray | None:
+        """(n,): the odds that each of these models is a parent, or None if they are even."""
         return None
 
     def _steps(self, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -143,6 +155,11 @@ class WeightGenome(Genome):
 def evolves_weights(spec: JobSpec, family: type[Family]) -> bool:
     is_paper = spec.search.preset == "paper" and not spec.problem.select_features
     return is_paper and issubclass(family, WeightFamily)
+
+
+def selects_stepwise(spec: JobSpec) -> bool:
+    search = spec.search
+    return spec.problem.select_features and search.preset == "standard" and search.revision == 2
 
 
 def distinct(genes: np.ndarray) -> np.ndarray:

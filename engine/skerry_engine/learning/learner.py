@@ -10,7 +10,8 @@ import numpy as np
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
-from skerry_engine.learning.cross_validation import CrossValidation, Fold
+from skerry_engine.families.trees import RandomForest
+from skerry_engine.learning.cross_validation import CrossValidation, Fold, can_use_out_of_bag
 from skerry_engine.learning.genomes import (
     Genome,
     HyperGenome,
@@ -18,7 +19,9 @@ from skerry_engine.learning.genomes import (
     PaperSampling,
     WeightGenome,
     evolves_weights,
+    selects_stepwise,
 )
+from skerry_engine.learning.stepwise import StepwiseGenome
 from skerry_engine.learning.subsets import SubsetGenome
 from skerry_engine.models import calibration
 from skerry_engine.models.fitted import Fitted, postprocess, select_columns
@@ -26,6 +29,7 @@ from skerry_schema.base import Split
 from skerry_schema.specs import JobSpec
 
 _CACHED_MODELS = 48
+_CACHED_FORESTS = 8
 _CACHED_CELLS = 20_000_000
 
 # One run of an optimiser. It can be pickled, and gives the same on any learner of the same job.
@@ -53,13 +57,15 @@ class Learner:
         self.is_optimised = not (self._memory or self._weights or self.family.precalibrated)
         # Whether a model is so cheap to evaluate that it need be neither stored nor remembered.
         self.is_quick = not (spec.search.folds or self.is_optimised or spec.problem.select_features)
-        self._calibrates = bool(n_classes and spec.search.folds)
+        self._is_out_of_bag = not spec.search.folds and can_use_out_of_bag(spec, type(self.family))
+        self._calibrates = bool(n_classes and (spec.search.folds or self._is_out_of_bag))
         self._bound: dict[object, tuple[bytes, Callable[[Params], Outputs]]] = {}
         # The ES often returns to the same hyperparameters; to the same weights, never.
         # A subset is met once, but the front's are wanted again at the end.
         room = _CACHED_CELLS // (len(dataset.search) * (n_classes or 1))
         size = max(_CACHED_MODELS, room * spec.problem.select_features)
         self._cached_cross_val_predict = lru_cache(size)(self._cross_val_predict)
+        self._cached_out_of_bag = lru_cache(_CACHED_FORESTS)(self._out_of_bag)
         self._of_thread = threading.local()  # models that are scored at once each keep their fit
         # Gives the results of several fits. A cluster replaces it, to run them side by side.
         self.map_fits: Callable[[Sequence[Fit]], list[Any]] = self._run_fits
@@ -104,7 +110,7 @@ class Learner:
 
     def _genome_class(self) -> type[Genome]:
         if self.spec.problem.select_features:
-            return SubsetGenome
+            return StepwiseGenome if selects_stepwise(self.spec) else SubsetGenome
         if evolves_weights(self.spec, type(self.family)):
             return WeightGenome
         if self.spec.search.preset == "paper" and isinstance(self.family, MemoryFamily):
@@ -114,7 +120,9 @@ class Learner:
     def _cross_val_predict(self, key: bytes) -> OutOfFold | None:
         genes = np.frombuffer(key)
         folds = self.cv.folds
-        if self.is_optimised and not isinstance(folds[0].train, slice):
+        if self._is_out_of_bag:
+            parts = [Outputs(self._cached_out_of_bag(key)[1])]
+        elif self.is_optimised and not isinstance(folds[0].train, slice):
             fits = [partial(Learner._predict_fold, key=key, fold=i) for i in range(len(folds))]
             parts = self.map_fits(fits)
         else:
@@ -134,7 +142,12 @@ class Learner:
     def _predict_fold(self, key: bytes, fold: int) -> Outputs:
         return self._raw_outputs(np.frombuffer(key), fold, self.cv.folds[fold])
 
+    def _out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
+        return self.map_fits([partial(Learner._fit_out_of_bag, key=key)])[0]
+
     def _fit_on_all_rows(self, key: bytes) -> State:
+        if self._is_out_of_bag:
+            return self._cached_out_of_bag(key)[0]
         if self.is_optimised:
             return self.map_fits([partial(Learner._fit, key=key)])[0]
         return self._fit(key)
@@ -163,9 +176,15 @@ class Learner:
         genes, rows = np.frombuffer(key), self.dataset.search
         if self._weights:
             return self._weights.family.state_of(genes, rows.x.shape[1], self._weights.hidden)
-        x = select_columns(rows.x[chosen], self._columns(genes))
+        x = select_columns(rows.x, self._columns(genes))[chosen]
         params, weights = self.genome.params(genes), weight_argument(rows.weights, chosen)
         return self.family.fit(params, x, rows.y[chosen], self.spec.search.seed, **weights)
+
+    def _fit_out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
+        assert isinstance(self.family, RandomForest)
+        genes, rows = np.frombuffer(key), self.dataset.search
+        params, x = self.genome.params(genes), select_columns(rows.x, self._columns(genes))
+        return self.family.fit_out_of_bag(params, x, rows.y, self.spec.search.seed)
 
     def _columns(self, genes: np.ndarray) -> np.ndarray | None:
         used = self.genome.features(genes)

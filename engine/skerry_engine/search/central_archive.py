@@ -13,6 +13,7 @@ import numpy as np
 from skerry_engine.archive import empty_archive
 from skerry_engine.archive.base import Archive, positions
 from skerry_engine.archive.population import Population
+from skerry_engine.learning.genomes import selects_stepwise
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.messages import FrontUpdate, IslandResult, SearchState
 from skerry_engine.search.reservoir import Reservoir
@@ -55,6 +56,7 @@ class CentralArchive:
                 self.reservoir.cutoff(),
                 first_id=self._next_id,
                 unchecked_from=None if is_cheap else last.first_id,
+                errors=np.concatenate([result.errors for result in results]),
             )
         )
         self._record(results, seconds)
@@ -91,6 +93,13 @@ class CentralArchive:
             self.monitor_state,
             self._history,
         )
+
+    def gain_since(self, generations: int) -> float:
+        """The share by which the running indicator has risen since then. 0 with no record."""
+        earlier = [log for at, log in self._history if at <= generations] or [
+            log for _, log in self._history[:1]
+        ]
+        return 10 ** _gain(earlier[-1], self.statistics.log10) - 1 if earlier else 0
 
     def _archive_of(self, update: FrontUpdate) -> Archive:
         return empty_archive(self.problem.width).after(
@@ -152,6 +161,8 @@ class CentralArchive:
             statistics.value, statistics.log10 = self.problem.monitor.update(
                 self.monitor_state, covered, self._last.added, self.front
             )
+        if plateau is None and selects_stepwise(self.problem.spec):
+            self._history.append((statistics.generations, statistics.log10))
         if plateau is None or statistics.plateau_at is not None:
             return
         earlier = [
@@ -203,5 +214,6 @@ def _squashed(updates: list[FrontUpdate], dead: list[np.ndarray]) -> FrontUpdate
         populations.append(update.added.take(staying) if end > first else update.added)
         id_runs.append(update.ids[staying])
     tried = np.concatenate([update.tried for update in updates])
+    errors = np.concatenate([update.errors for update in updates])
     added, ids = Population.concatenate(populations), np.concatenate(id_runs)
-    return replace(updates[-1], added=added, ids=ids, removed=gone[:0], tried=tried)
+    return replace(updates[-1], added=added, ids=ids, removed=gone[:0], tried=tried, errors=errors)

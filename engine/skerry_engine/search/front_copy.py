@@ -1,6 +1,7 @@
 """An island's copy of the front."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class FrontCopy:
     members: Population  # for their models; the points are in the archive
     ids: np.ndarray
     tried: frozenset[int] = frozenset()
+    errors: Mapping[int, float] = field(default_factory=dict)  # by digest
 
     @classmethod
     def empty(cls, width: int) -> "FrontCopy":
@@ -34,6 +36,7 @@ class FrontCopy:
             Population.concatenate([members, added.without("points", "attributes")]),
             np.concatenate([ids, update.ids]),
             self.tried.union(update.tried.tolist()) if len(update.tried) else self.tried,
+            {**self.errors, **dict(update.errors.tolist())} if len(update.errors) else self.errors,
         )
 
     def recheck(self, update: FrontUpdate, part: range, parts: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Islands: where candidates are bred, evaluated and checked against the front (Algorithm 1)."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from hashlib import blake2b
 
@@ -8,7 +9,7 @@ import numpy as np
 from skerry_engine.archive.population import Models, Population
 from skerry_engine.problems.base import Evaluation, Problem
 from skerry_engine.search.front_copy import FrontCopy
-from skerry_engine.search.messages import FrontUpdate, IslandResult, Map
+from skerry_engine.search.messages import MODEL_ERROR, FrontUpdate, IslandResult, Map
 from skerry_engine.search.parents import select_parents
 from skerry_engine.search.reservoir import Reservoir
 from skerry_engine.search.schedule import Round, Schedule
@@ -63,6 +64,7 @@ class IslandGroup:
             self.problem.monitor.covered(survivors.points),
             sum(island_round.candidates for island_round in rounds),
             sum(island_round.models for island_round in rounds),
+            errors=np.array([each for part in rounds for each in part.errors], MODEL_ERROR),
         )
 
 
@@ -83,6 +85,8 @@ class _IslandRound:
         # twice, each island of each of them keeps to its own slice of the possible genes.
         self.slice = this.number % 2 * search.islands + island, 2 * search.islands
         self.tried: list[int] = []
+        self.errors: list[tuple[int, float]] = []
+        self._plan: list[np.ndarray] | None = None
         self.reservoirs = [Reservoir.empty(problem.width)]
         self.candidates = self.models = 0
 
@@ -114,6 +118,8 @@ class _IslandRound:
             for generation, genes in offspring
             if (evaluation := self.problem.evaluate(genes, self.rng)) is not None
         ]
+        if self.genome.learns_from_errors:
+            self._record_errors(offspring, evaluated)
         population = _population_of(self.problem, evaluated)
         self.models += len(offspring)
         self.candidates += len(population)
@@ -121,6 +127,14 @@ class _IslandRound:
         drawn = keys <= self.reservoir_cutoff
         self.reservoirs.append(Reservoir(population.points.compress(drawn, axis=0), keys[drawn]))
         return population
+
+    def _record_errors(
+        self,
+        offspring: list[tuple[int, np.ndarray]],
+        evaluated: list[tuple[int, np.ndarray, Evaluation]],
+    ) -> None:
+        errors = {g: self.problem.ranking_loss(each.metrics[None])[0] for g, _, each in evaluated}
+        self.errors += [(_digest(genes), errors.get(g, np.inf)) for g, genes in offspring]
 
     def _offspring(self, front: FrontCopy, count: int) -> np.ndarray:
         """(count, n_genes): mutants of the front's models, or of the first ones if it has none."""
@@ -133,19 +147,30 @@ class _IslandRound:
         return self.genome.mutate(parents, self.rng)
 
     def _untried(self, front: FrontCopy) -> np.ndarray | None:
-        """An offspring that no island has fitted or will fit, mutated further if need be."""
+        """A model that no island has fitted or will fit."""
         mine, n_slices = self.slice
+        for genes in self._proposals(front):
+            digest = _digest(genes)
+            is_free = digest % n_slices == mine and digest not in front.tried
+            if is_free and digest not in self.tried and genes.tobytes() not in self._starts:
+                self.tried.append(digest)
+                return genes
+        return None
+
+    def _proposals(self, front: FrontCopy) -> Iterator[np.ndarray]:
+        """What the genome has planned, then offspring, which are mutated further if need be."""
+        if self._plan is None:
+            follows_plan = self.problem.spec.search.approach == "pareto"
+            errors = front.errors
+            self._plan = (
+                self.genome.planned(lambda g: errors.get(_digest(g))) if follows_plan else []
+            )
+        yield from self._plan
         for count, further_mutations in _TRIES_AT_A_NEW_MODEL:
-            children = self._offspring(front, count * n_slices)
+            children = self._offspring(front, count * self.slice[1])
             for _ in range(further_mutations):
                 children = self.genome.mutate(children, self.rng)
-            for genes in children:
-                digest = _digest(genes)
-                is_free = digest % n_slices == mine and digest not in front.tried
-                if is_free and digest not in self.tried and genes.tobytes() not in self._starts:
-                    self.tried.append(digest)
-                    return genes
-        return None
+            yield from children
 
     @cached_property
     def _starts(self) -> set[bytes]:

@@ -12,6 +12,12 @@ from skerry_engine.search.reservoir import Reservoir
 
 # The built-in `map`, or one that gives the same results by way of threads.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+# An evaluated model: the digest of its genes, and its first error. Infinite if it diverged.
+MODEL_ERROR = np.dtype([("digest", np.int64), ("error", np.float64)])
+
+
+def _no_errors() -> np.ndarray:
+    return np.empty(0, MODEL_ERROR)
 
 
 def _no_ids() -> np.ndarray:
@@ -30,6 +36,7 @@ class IslandResult:
     candidates: int
     models: int
     cpu_seconds: float = 0
+    errors: np.ndarray = field(default_factory=_no_errors)  # if the genome learns from them
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ class FrontUpdate:
     first_id: int = 0  # of what the latest round added
     # If set, those have yet to be checked against the members from this id on.
     unchecked_from: int | None = None
+    errors: np.ndarray = field(default_factory=_no_errors)
 
 
 @dataclass

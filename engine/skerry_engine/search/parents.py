@@ -22,6 +22,8 @@ def _draw(problem: Problem, front: FrontCopy, count: int, rng: np.random.Generat
     if problem.spec.search.approach != "pareto":
         preferred = preferred_member(problem, problem.minimised(front.archive.points()))
         return np.full(count, members.model_index[preferred])
+    if (odds := problem.learner.genome.parent_odds(members.models.genes)) is not None:
+        return rng.choice(len(odds), count, p=odds / odds.sum())
     if problem.defaults.parents == "by_model":
         return rng.integers(len(members.models), size=count)
     return members.model_index[rng.integers(len(members), size=count)]

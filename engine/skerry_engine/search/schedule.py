@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from skerry_engine.learning.stepwise import StepwiseGenome
 from skerry_engine.problems.base import Problem
 
 _QUICK_STEP, _QUICK_ROUND = 10, 250  # generations of one island, when a model takes no fit
 _ROUNDS = 20  # of a default search whose models take a fit
+_ROUNDS_PER_STEP = 4  # that the subsets of one step of forward selection would fill
 _ROUND_CANDIDATES = 16_000  # over all islands, when costs are sampled
 
 
@@ -37,6 +39,9 @@ class Schedule:
         family, avoids_repeats = learner.family, not learner.is_quick
         models = family.subsets // 2 if problem.spec.problem.select_features else family.generations
         step, per_island = 1, max(1, models // _ROUNDS)
+        if isinstance(learner.genome, StepwiseGenome):
+            # A forward step waits two rounds for the one before it, so rounds are short.
+            per_island = max(1, learner.genome.breadth // (_ROUNDS_PER_STEP * search.islands))
         if learner.is_quick:
             step, per_island = _QUICK_STEP, _QUICK_ROUND
         if search.cost_samples:

@@ -16,6 +16,8 @@ from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import JobResult, StoppedBy, Thinning
 
+_SETTLED = 0.002  # a smaller gain in hypervolume is no reason to go on
+
 
 @dataclass(frozen=True)
 class ScoredModel:
@@ -125,9 +127,22 @@ def _result(
         models_evaluated=statistics.models,
         stopped_by=stopped_by,
         thinning=thinning,
-        warnings=dataset.warnings + summary.warnings,
+        warnings=dataset.warnings + summary.warnings + _unfinished_warnings(archive),
         **summary.result_fields,
     )
+
+
+def _unfinished_warnings(archive: CentralArchive) -> list[str]:
+    """G always grows with the candidates, but a front of subsets can settle."""
+    done = archive.statistics.generations
+    gain = archive.gain_since(done * 3 // 4)
+    if not archive.problem.spec.problem.select_features or gain <= _SETTLED:
+        return []
+    rise = f"by {gain:.1%}" if np.isfinite(gain) else "from 0"
+    return [
+        f"The front was still improving: its hypervolume rose {rise} in the last quarter of "
+        f"{done:,} generations. Extend the job, or raise `search.generations`."
+    ]
 
 
 def _covered_by_any(parts: Sequence[ScoredPart]) -> Covered:

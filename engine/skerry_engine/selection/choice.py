@@ -59,7 +59,9 @@ def _warnings(point: Points, splits: list[Split]) -> list[str]:
     front, spec, family = point.front, point.front.outcome.spec, point.front.problem.learner.family
     wanted, copies = front.criteria.selection.ensemble, front.criteria.targets.copies
     warnings = []
-    if spec.search.folds is None and not (family.precalibrated or isinstance(family, MemoryFamily)):
+    if spec.search.preset == "paper" and not (
+        family.precalibrated or isinstance(family, MemoryFamily)
+    ):
         warnings.append(
             "The model was fitted on the search rows without cross-validation, so its search "
             "figures are optimistic, and limits may not hold on new rows."

@@ -5,7 +5,8 @@ import math
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Family, MemoryFamily, WeightFamily
 from skerry_engine.kernels.cells import CellLayout
-from skerry_engine.learning.genomes import evolves_weights
+from skerry_engine.learning.cross_validation import can_use_out_of_bag
+from skerry_engine.learning.genomes import evolves_weights, selects_stepwise
 from skerry_engine.problems import problem_class
 from skerry_engine.problems.defaults import Defaults
 from skerry_schema.errors import Refusal
@@ -15,7 +16,8 @@ from skerry_schema.specs import JobSpec, SearchSpec
 MUTATION = (0.8, 0.2)  # the chance that a gene moves, and the standard deviation of its step
 _PAPER_COST_SAMPLES = 50
 _STANDARD_CANDIDATES = 120_000
-_SUBSETS_PER_FEATURE = 16
+_SUBSETS_PER_FEATURE, _STEPWISE_PER_FEATURE = 16, 32
+_FOLDS_OF_A_LONG_TABLE = 3
 _FRONT_MEMBERS = 500_000
 # Members × objectives. With many classes the defaults shrink, to keep a front in memory.
 _STANDARD_CELLS, _FRONT_CELLS, _MOST_CELLS = 24_000_000, 30_000_000, 250_000_000
@@ -51,7 +53,10 @@ def with_budget(
         search.max_front = search.max_front or min(_FRONT_MEMBERS, _FRONT_CELLS // width)
     else:
         search.max_front = None
-    search.folds = None if is_paper or family.precalibrated else search.folds or family.folds
+    if is_paper or family.precalibrated:
+        search.folds = None
+    elif not can_use_out_of_bag(spec, family):
+        search.folds = search.folds or _folds(dataset, family)
     probability, sd = _mutation(spec, family, defaults)
     search.mutation_probability = search.mutation_probability or probability
     search.mutation_sd = search.mutation_sd or sd
@@ -80,11 +85,20 @@ def check_budget(spec: JobSpec, limits: Limits) -> None:
 
 
 def _generations(spec: JobSpec, dataset: Dataset, family: type[Family], defaults: Defaults) -> int:
+    if selects_stepwise(spec):
+        return min(3 * family.subsets, _STEPWISE_PER_FEATURE * len(dataset.encoder.features))
     if spec.problem.select_features:
         return min(family.subsets, _SUBSETS_PER_FEATURE * len(dataset.encoder.features))
     if family.precalibrated and not defaults.samples_costs:
         return 1  # nothing evolves, and no costs are sampled
-    return family.generations * defaults.generations_factor
+    of_paper = family.paper_generations if spec.search.preset == "paper" else None
+    return (of_paper or family.generations) * defaults.generations_factor
+
+
+def _folds(dataset: Dataset, family: type[Family]) -> int:
+    """Fewer on a table that is long for the family, where a fit is slow and rows are plenty."""
+    is_long = len(dataset.search) >= family.max_rows // 5 and not issubclass(family, MemoryFamily)
+    return min(family.folds, _FOLDS_OF_A_LONG_TABLE) if is_long else family.folds
 
 
 def _mutation(spec: JobSpec, family: type[Family], defaults: Defaults) -> tuple[float, float]:
