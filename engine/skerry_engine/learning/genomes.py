@@ -57,6 +57,11 @@ class Genome(ABC):
         """Which of the source columns the model uses, or None for all."""
         return None
 
+    @property
+    def n_possible(self) -> float:
+        """How many distinct models there are, if that is known to be finite."""
+        return np.inf
+
     def planned(self, error_of: Callable[[np.ndarray], float | None]) -> list[np.ndarray]:
         """Genes to try before any mutant. `error_of` gives None for a model not yet evaluated."""
         return []

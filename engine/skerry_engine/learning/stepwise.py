@@ -27,6 +27,11 @@ class StepwiseGenome(SubsetGenome):
         affordable = (self.spec.search.generations or 0) // _GENERATIONS_PER_COLUMN
         return min(len(self.dataset.encoder.features), max(2, affordable), _WIDEST_STEP)
 
+    @property
+    def n_possible(self) -> float:
+        has_range = (self.hypers.low < self.hypers.high).any()
+        return np.inf if has_range else 2 ** len(self.dataset.encoder.features) - 1
+
     def planned(self, error_of: Callable[[np.ndarray], float | None]) -> list[np.ndarray]:
         """Replays forward selection up to its first step that has subsets left to evaluate."""
         mask = np.zeros(len(self.dataset.encoder.features), bool)

@@ -159,6 +159,8 @@ class _IslandRound:
 
     def _proposals(self, front: FrontCopy) -> Iterator[np.ndarray]:
         """What the genome has planned, then offspring, which are mutated further if need be."""
+        if len(front.errors) >= self.genome.n_possible:
+            return
         if self._plan is None:
             follows_plan = self.problem.spec.search.approach == "pareto"
             errors = front.errors
