@@ -67,7 +67,7 @@ class Client:
 
     @classmethod
     def in_process(cls) -> Self:
-        """Does everything in this process, on one core, with no server and no Ray.
+        """Searches, selects and predicts in this process, on one core, with no server and no Ray.
 
         The fronts are those that a server finds. It keeps nothing once it is closed.
         """

@@ -3,10 +3,13 @@
 import html
 from typing import TYPE_CHECKING, Any
 
+from skerry._packages import needs_packages
+
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
+@needs_packages("A figure, unlike `report`,")
 def titled(answer: dict[str, Any]) -> "Figure":
     from plotly.graph_objects import Figure
 

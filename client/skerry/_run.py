@@ -12,7 +12,6 @@ from skerry._curve import LimitCurve
 from skerry._errors import InvalidInput, JobFailed, TimedOut, warn
 from skerry._model import Model, Preview
 from skerry._options import SelectionOptions
-from skerry._packages import needs_packages
 from skerry._plots import titled
 from skerry._progress import ProgressLine
 from skerry._resource import Resource
@@ -149,6 +148,5 @@ class Run(Resource):
         raise NotImplementedError
 
 
-@needs_packages("A figure, unlike `report`,")
 def _is_final(event: Event) -> bool:
     return event.type == "status" and event.status in FINAL_STATUSES

@@ -32,6 +32,9 @@ def test_a_missing_package_is_named_with_its_cure(job, model, monkeypatch, tmp_p
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match="`pip install numpy pyarrow`"):
         job.front()
+    monkeypatch.setitem(sys.modules, "plotly.graph_objects", None)
+    with pytest.raises(skerry.MissingPackage, match="`pip install plotly`"):
+        job.plot()
     for call in (lambda: skerry.load(path), skerry.Client.local):
         with pytest.raises(skerry.MissingPackage, match=r'pip install "git\+URL"'):
             call()

@@ -57,3 +57,5 @@ def test_where_nothing_is_writable_a_cache_is_read_but_not_needed(imported, monk
     assert imported(1) == (1, True)
     shutil.rmtree(tmp_path / "__pycache__")
     assert [imported(1), imported(1)] == [(1, False), (1, False)]
+    (tmp_path / "__pycache__").touch()  # which can't be read either
+    assert imported(1) == (1, False)

@@ -49,6 +49,11 @@ class KernelCache(caching.FunctionCache):
             self.cache_path, self._impl.filename_base, stamp
         )
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(OSError):  # as for another user's folder
+            return super().load_overload(signature, context)
+        return None
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(OSError):  # the next process compiles it again
             super().save_overload(signature, compiled)
