@@ -23,6 +23,7 @@ export const LABELS = {
   "search.max_seconds": "Time limit, seconds",
   "search.max_rows": "Most rows to search on",
   "search.seed": "Seed",
+  target: "Column of true values",
   actions: "Send unsure cases to a person",
   aim: "Aim, within the limits",
   by: "Groups by",

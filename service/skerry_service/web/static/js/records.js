@@ -16,7 +16,8 @@ export const tableLink = async (id) => h("a", { href: `#/tables/${id}` }, await 
 
 export const specOf = async (job) => (await getOnce(`jobs/${job}`)).spec;
 
-export const modelName = (model) => model.name ?? `Your ${model.family} model`;
+export const modelName = (model) =>
+  model.name ?? `Your ${model.retuned_from ? "retuned " : ""}${model.family} model`;
 
 /** The data that a comparison's jobs run on. */
 export const dataOf = async ({ spec, jobs }) =>

@@ -13,7 +13,7 @@ const NAMES = {
 const SIDES = { min: "at least", max: "at most", max_gap: "a gap between groups of at most" };
 
 const VERDICTS =
-  "Confirmed: these rows alone show that the limit holds. Broken: they show that it does not. Unsure: they are too few to tell.";
+  "Confirmed: these rows alone show that the limit holds. Broken: they show that it does not. Unsure: they show neither, as is usual near a limit.";
 
 /** What a limit bounds, as `{name, format}`. */
 export function subjectOf({ true: truth, predicted, objective, class: label }) {

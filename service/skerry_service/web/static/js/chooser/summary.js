@@ -45,15 +45,18 @@ export function headlines(report, { selection: { aim }, actions }) {
   ].filter((line) => line?.[1]);
 }
 
+export const reportTiles = (report, choice) =>
+  h(
+    "dl.tiles.plain",
+    headlines(report, choice).map(([name, estimate, format]) =>
+      tile(name, format(estimate.value), interval(estimate, format)),
+    ),
+  );
+
 export function headlineTiles(choice) {
   const splits = Object.entries(choice.estimates);
   return splits.map(([split, report]) => [
     splits.length > 1 && h("h3", `${capital(split)} rows`),
-    h(
-      "dl.tiles.plain",
-      headlines(report, choice).map(([name, estimate, format]) =>
-        tile(name, format(estimate.value), interval(estimate, format)),
-      ),
-    ),
+    reportTiles(report, choice),
   ]);
 }

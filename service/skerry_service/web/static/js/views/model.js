@@ -2,6 +2,7 @@
 
 import { deleteButton, downloadButton, renameButton } from "../actions.js";
 import { get } from "../api.js";
+import { auditCard } from "../audit.js";
 import { confusionMatrix } from "../chooser/confusion.js";
 import { groupTable } from "../chooser/group-table.js";
 import { limitList, verdictTable } from "../chooser/limits.js";
@@ -12,7 +13,7 @@ import { headlines } from "../chooser/summary.js";
 import { h } from "../dom.js";
 import { capital, count, counted, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
-import { modelName, tableLink, tableOf } from "../records.js";
+import { modelName, recordLink, tableLink, tableOf } from "../records.js";
 import { warnings } from "../states.js";
 import { card, estimateText, heading, properties, table } from "../widgets.js";
 
@@ -84,32 +85,52 @@ function inside(model) {
   ]);
 }
 
-/** Where the model was chosen: a job or a comparison, and which table if that has several. */
-async function originOf(model, job) {
-  if (!model.comparison) return { path: `jobs/${model.job}` };
-  const path = `comparisons/${model.comparison}`;
-  const { spec } = await get(path);
-  return { path, dataset: spec.data.length > 1 ? job.spec.data.dataset : undefined };
-}
-
-export async function modelView({ id, signal }) {
-  const path = `models/${id}`;
-  const [model] = await Promise.all([get(path, signal), loadMetrics()]);
-  const job = await get(`jobs/${model.job}`, signal);
-  const { data } = job.spec;
-  const [source, { path: origin, dataset }] = await Promise.all([
-    tableOf(data.dataset),
-    originOf(model, job),
-  ]);
-  const said = [...model.warnings, ...source.warnings, ...job.warnings];
-  const file = `${id}.skerry`;
+/** A model from a job or a comparison: the way back there, its code, and what to doubt. */
+async function chosen(model, job) {
+  const path = model.comparison ? `comparisons/${model.comparison}` : `jobs/${model.job}`;
+  const hasSeveral = model.comparison && (await get(path)).spec.data.length > 1;
+  const dataset = hasSeveral ? job.spec.data.dataset : undefined;
   const selection = asWritten(model.selection);
   const query = new URLSearchParams({
     selection: JSON.stringify(selection),
     ...(dataset && { dataset }),
   });
+  return {
+    link: h("a", { href: `#/${path}/choose?${query}` }, "Back to the chooser"),
+    code: h(
+      "details.card",
+      h("summary", "Make the same choice in code"),
+      h("div.stack", choiceSnippets(path, selection, dataset)),
+    ),
+    doubts: [...(await tableOf(job.spec.data.dataset)).warnings, ...job.warnings],
+  };
+}
+
+/** The chooser works on the job's rows, so it could not give this rule again. */
+const retuned = (model) => ({
+  link: [
+    "Retuned from ",
+    recordLink(model.retuned_from, "an earlier model"),
+    " on ",
+    recordLink(model.retuned_on, "fresh rows"),
+  ],
+  doubts: ["Its figures are from the rows that set its rule. Check it on further rows below."],
+});
+
+export async function modelView({ id, signal }) {
+  const path = `models/${id}`;
+  const [model, tables] = await Promise.all([
+    get(path, signal),
+    get("datasets?limit=100", signal),
+    loadMetrics(),
+  ]);
+  const job = await get(`jobs/${model.job}`, signal);
+  const { data } = job.spec;
+  const origin = model.retuned_from ? retuned(model) : await chosen(model, job);
+  const said = [...model.warnings, ...origin.doubts];
+  const file = `${id}.skerry`;
   const facts = [
-    h("a", { href: `#/${origin}/choose?${query}` }, "Back to the chooser"),
+    origin.link,
     await tableLink(data.dataset),
     `Predicts “${data.target}” with ${model.family}, from ${counted(model.features.length, "column")}`,
     moment(model.created_at),
@@ -117,6 +138,7 @@ export async function modelView({ id, signal }) {
   const actions = [
     downloadButton("Download the model", `${path}/file`, file, "button.primary"),
     downloadButton("Download as ONNX", `${path}/file?format=onnx`, `${id}.onnx`),
+    downloadButton("Download report", `${path}/report`, `${id}.html`),
     renameButton(path, model.name),
     deleteButton(
       "model",
@@ -130,12 +152,9 @@ export async function modelView({ id, signal }) {
     warnings(said),
     summary(model),
     matrices(model, said.length > 0),
+    auditCard(model, tables.items, data.target),
     card("Use it", null, useSnippets(model, file)),
-    h(
-      "details.card",
-      h("summary", "Make the same choice in code"),
-      h("div.stack", choiceSnippets(origin, selection, dataset)),
-    ),
+    origin.code,
     h("details.card", h("summary", "What is inside"), inside(model)),
   ];
 }
