@@ -66,6 +66,23 @@ def test_old_jobs_can_be_streamed_and_chosen_from(api):
         assert api.post(f"{path}/selections", {"member": 0})["member"] == 0
 
 
+def test_old_selections_give_the_rules_that_they_gave(api):
+    models = api.get("/v1/models")["items"]
+    assert models
+    for old in models:
+        now = api.post(f"/v1/jobs/{old['job']}/selections?preview=true", old["selection"])
+        for field in ("member", "ensemble", "cost_matrix", "threshold", "parameters"):
+            assert now[field] == old[field], (old["id"], field)
+
+
+def test_old_fronts_take_actions_and_say_that_they_kept_no_columns(api, release):
+    job = next(each for each in api.get("/v1/jobs")["items"] if each["result"]["classes"])
+    path = f"/v1/jobs/{job['id']}/selections?preview=true"
+    assert api.post(path, {"actions": {"review": 0.2}})["actions"] == ["review"]
+    by_group = api.http.post(path, json={"by": job["spec"]["data"]["target"]})
+    assert ("Run the job again" in by_group.text) == (release.name == "0.1.0")
+
+
 def test_old_jobs_can_be_extended(api, expected):
     jobs = {path: old for path, old in expected["answers"].items() if path.startswith("/v1/jobs/")}
     results = {path: job["result"] for path, job in jobs.items() if "/front" not in path}

@@ -20,6 +20,8 @@ class Watcher(Protocol):
 
 @dataclass(frozen=True)
 class Finished:
+    """A job's result, with its front in the stored format."""
+
     result: JobResult
     outcome: memoryview
     progress: Progress
@@ -27,6 +29,8 @@ class Finished:
 
 @dataclass(frozen=True)
 class ClusterHealth:
+    """Whether jobs can start, and if not, why."""
+
     ready: bool
     reason: str | None
     workers: int

@@ -18,6 +18,8 @@ from skerry_engine.selection.points import Members, Points
 
 
 class _Cheapest(NamedTuple):
+    """One job's choice."""
+
     point: Points
     beats_bayes_rule: bool
 
