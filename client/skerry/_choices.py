@@ -30,6 +30,9 @@ def rule_summary(report: RuleReport) -> str:
     by_group = {f"{each.group} ({each.rows:,})": each for each in last.groups or ()}
     return paragraphs(
         printable(report.explanation),
+        None
+        if report.threshold is None
+        else f"The threshold on the score is {report.threshold:.6g}.",
         _limits(report.limits),
         _price(report.price) if report.price else None,
         figures_table("", by_split, wanted),

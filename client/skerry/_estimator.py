@@ -61,8 +61,8 @@ class Estimator:
         self.feature_names_in_ = np.array(predictor.features, dtype=object)
         self.n_features_in_ = len(predictor.features)
         # A file of 0.1.0 has neither.
-        self.report_ = predictor.choice and Report(**dict(predictor.choice))
-        self.selection_ = predictor.choice and predictor.choice.selection
+        self.report_ = Report(**dict(predictor.choice)) if predictor.choice else None
+        self.selection_ = predictor.choice.selection if predictor.choice else None
         if predictor.classes is not None:
             self.classes_ = np.array(predictor.classes.labels)
             self.cost_matrix_ = predictor.cost_matrix

@@ -195,7 +195,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         self, X: Any, y: np.ndarray, weights: Any, groups: Any, params: dict[str, Any]
     ) -> tuple[np.ndarray, np.ndarray]:
         """The rows to set the rule on (n,), and their scores."""
-        vars(self).pop("_model", None)  # the old rule must not outlive a fit that fails
+        self.__dict__.pop("_model", None)  # the old rule must not outlive a fit that fails
         if self.response_method not in (known := ("auto", *RESPONSE_METHODS)):
             detail = f"response_method is {self.response_method!r}. Give one of {quoted(known)}."
             raise InvalidInput("invalid_value", detail, "response_method")

@@ -75,6 +75,7 @@ def test_the_report_gives_the_evidence(job, tmp_path):
     assert "0.01 × the row's “amount”" in text and "“<b>ask”" in text
     assert "By “sex”, on the test rows" in text
     assert re.search(r"Decisions that change\s+p\s", text)
+    assert "“sex” is a column that it reads" in text
     assert "<script" not in (tmp_path / "kept.html").read_text()
 
 

@@ -1,6 +1,8 @@
 import pickle
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,3 +162,10 @@ def test_the_client_alone_says_what_to_install(monkeypatch):
         skerry.MissingPackage, match=r"TunedDecisionClassifier needs.*all of Skerry"
     ):
         _ = skerry.TunedDecisionClassifier
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/scikit-learn.md"])
+def test_the_first_example_in_the_docs_runs(page):
+    text, names = (Path(__file__).parents[2] / page).read_text(), {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    assert names["model"].report_.estimates["search"].error_rate.value < 0.15

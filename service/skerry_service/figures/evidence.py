@@ -17,9 +17,9 @@ from skerry_service.figures.document import Html, element, table
 from skerry_service.figures.wording import plain_number
 
 VERDICTS: dict[Verdict, str] = {
-    "confirmed": "Confirmed",
-    "unsure": "Not settled",
     "broken": "Broken",
+    "unsure": "Not settled",
+    "confirmed": "Confirmed",
 }
 _OF_A_CLASS = {
     "recall": "Share of true “{}” that is found (recall)",
@@ -75,7 +75,7 @@ def estimate_cell(estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
     low, high = _number(estimate.low), _number(estimate.high)
-    spread = "" if low == high or estimate.value is None else f"{low} to {high}"
+    spread = "" if low == high or estimate.value is None else f"({low}\xa0to\xa0{high})"
     return element("span", _number(estimate.value), " ", element("small", spread))
 
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from skerry_engine.auditing.audit import audit
 from skerry_engine.auditing.importance import REPEATS, Importance, permutation_importance
 from skerry_engine.auditing.rows import LabelledRows
+from skerry_engine.data.grouping import column_of
 from skerry_engine.families.registry import family_class
 from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
@@ -150,7 +153,10 @@ def _costs(model: ModelInfo) -> str:
         for true, row in selection.costs.items()
         for decision, cost in row.items()
     ]
-    rows += [[f"“{name}”, otherwise", _cost(cost)] for name, cost in selection.actions.items()]
+    rows += [
+        [f"Deciding “{name}”, unless stated above" if rows else f"Deciding “{name}”", _cost(cost)]
+        for name, cost in selection.actions.items()
+    ]
     if not rows:
         return ""
     rows += [["Any other mistake", "1"], ["A right decision", "0"]]
@@ -184,7 +190,7 @@ def _groups(model: ModelInfo, rows_name: str, report: SplitReport) -> str:
     if not report.groups or (by := model.selection.by) is None:
         return ""
     return _card(
-        f"By “{by if isinstance(by, str) else by.column}”, on the {rows_name}",
+        f"By “{column_of(by)}”, on the {rows_name}",
         evidence.figures_table(model, {each.group: each for each in report.groups}),
         evidence.gaps_table(report),
     )
@@ -228,8 +234,10 @@ def _columns(kept: KeptModel, unseen: tuple[str, LabelledRows] | None) -> Html:
 
 def _importance_row(found: Importance, largest: float) -> list[str]:
     bar = element("progress", value=f"{max(found.loss, 0) / largest:.3f}")
-    margin = element("small", f"± {plain_number(found.margin)}" if found.margin else "")
-    row = [", ".join(found.columns), bar, element("span", plain_number(found.loss), " ", margin)]
+    digits = int(np.clip(2 - np.floor(np.log10(largest)), 0, 6))  # three of the largest
+    margin = element("small", f"± {found.margin:,.{digits}f}")
+    rise = element("span", f"{found.loss:z,.{digits}f} ", margin)
+    row = [", ".join(found.columns), bar, rise]
     return row if found.changed is None else [*row, f"{found.changed:.1%}"]
 
 
@@ -244,8 +252,10 @@ def _caveats(
         yield "It reads another model's scores. Nothing here says which columns that one reads."
     if model.selection.rule_by_group:
         yield "It decides by group, which is unlawful in some uses."
-    if model.selection.by is None:
+    if (by := model.selection.by) is None:
         yield "No groups were named, so nothing here says whether it treats groups alike."
+    elif column_of(by) in model.features and not model.selection.rule_by_group:
+        yield f"It has one rule for all groups, but “{column_of(by)}” is a column that it reads."
     if priors := model.selection.priors:
         shares = ", ".join(f"“{name}” {share:g}" for name, share in priors.items())
         yield f"Figures that mix classes assume these shares of the classes in use: {shares}."
