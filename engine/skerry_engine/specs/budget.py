@@ -47,8 +47,8 @@ def with_budget(
         budget = min(_STANDARD_CANDIDATES, _STANDARD_CELLS // width // 2_400 * 2_400)
         budget = defaults.paper_generations * _PAPER_COST_SAMPLES if is_paper else budget
         # G grows with the candidates, so a longer search gets more of them too.
-        budget = int(budget * math.sqrt(max(1, search.generations / usual)))
-        search.cost_samples = max(1, min(budget, limits.max_candidates) // search.generations)
+        grown = min(int(budget * math.sqrt(search.generations / usual)), limits.max_candidates)
+        search.cost_samples = max(1, max(budget, grown) // search.generations)
     if defaults.is_thinned:
         search.max_front = search.max_front or min(_FRONT_MEMBERS, _FRONT_CELLS // width)
     else:
