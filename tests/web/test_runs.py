@@ -34,6 +34,29 @@ def test_ticks_outlast_paging(page, surface_job, tradeoff_job):
     expect(page.get_by_role("button", name="Compare ticked jobs")).to_be_enabled()
 
 
+def test_lists_give_the_table_and_the_target(page, server, upload, finished):
+    comparison = finished("comparisons", data=[upload("ab", name="pets.csv")], families=["knn"])
+    server.http.post(f"/v1/{comparison['path']}/selections", json={}).raise_for_status()
+    for section, name in (("comparisons", "knn"), ("models", "Your knn model")):
+        page.goto(f"/#/{section}")
+        cells = page.locator("tbody tr").first.locator("td:nth-child(-n + 3)")
+        expect(cells).to_have_text([name, "pets.csv", "kind"])
+
+
+def test_an_extension_outlives_its_parent(page, server, upload, finished):
+    page.refusals = [404]
+    parent = finished("jobs", data=upload("ab"), family={"name": "knn"})
+    extension = server.http.post(f"/v1/{parent['path']}/extend", json={"generations": 1}).json()
+    page.goto(f"/#/jobs/{extension['id']}")
+    expect(page.locator(".scores")).to_contain_text("candidates, with the earlier job's")
+    expect(page.locator(".facts").get_by_role("link", name="knn on")).to_be_visible()
+    server.http.delete(f"/v1/{parent['path']}").raise_for_status()
+    page.reload()
+    expect(page.locator(".facts")).to_contain_text("Extends an earlier job")
+    settled(page)
+    expect(page.locator(f"a[href$={parent['id']}]")).to_have_count(0)
+
+
 def test_tradeoffs_compared_across_tables(page, finished, upload):
     problem = {
         "kind": "tradeoff",

@@ -60,6 +60,7 @@ def test_the_set_up_keeps_what_was_typed(page):
     press(page, "Start the search")
     expect(page.get_by_label("Generations")).to_be_focused()
     page.get_by_label("Generations").fill("1")
+    page.get_by_label("Row weights").select_option("p")
 
     def started():
         with page.expect_request("**/v1/jobs") as request:
@@ -70,6 +71,7 @@ def test_the_set_up_keeps_what_was_typed(page):
 
     spec = started()
     assert (spec["data"]["ignore"], spec["problem"]) == (["q"], {"kind": "separability"})
+    assert spec["data"]["weight"] == "p"
     page.go_back()
     assert started() == spec
 

@@ -11,11 +11,14 @@ import { subjectOf } from "./limits.js";
 export function priceLine(price) {
   if (price?.with_limits == null || price.without_limits == null) return null;
   const [within, free] = [price.with_limits, price.without_limits].map(formatOf(price.aim));
+  const isFree =
+    (price.with_limits - price.without_limits) * (price.direction === "min" ? 1 : -1) <= 0;
   return h(
     "p.price",
     `${titleOf(price.aim)}: `,
     h("b", within),
     ` with the limits, ${free} without.`,
+    isFree && " So they cost nothing on these rows.",
   );
 }
 

@@ -40,7 +40,8 @@ export function columnsPart(columns) {
     h("small", column.examples.map(example).join(" · ")),
   ];
   const element = h("div.columns.stack", { "data-field": "data" });
-  element.classList.toggle("many", controls.length > MOST_UNSCROLLED);
+  const isScrolled = controls.length > MOST_UNSCROLLED;
+  element.classList.toggle("many", isScrolled);
   function show(most) {
     const more =
       most < controls.length &&
@@ -55,6 +56,7 @@ export function columnsPart(columns) {
         [LABELS["data.ignore"], "Column", LABELS["data.kinds"], "Distinct", "Missing", "Examples"],
         controls.slice(0, most).map(row),
       ),
+      isScrolled && h("small", "The list scrolls."),
       more,
     );
   }

@@ -68,10 +68,10 @@ function matrices(model, hasWarnings) {
         groupTable(estimates[split], model),
       );
     });
-  return (
-    cards.length > 0 &&
-    h(classes.length + actions.length > MOST_CLASSES_SIDE_BY_SIDE ? "div.stack" : "div.pair", cards)
-  );
+  if (!cards.length) return null;
+  const isWide =
+    model.selection.by != null || classes.length + actions.length > MOST_CLASSES_SIDE_BY_SIDE;
+  return h(isWide ? "div.stack" : "div.pair", cards);
 }
 
 function inside(model) {
