@@ -174,7 +174,7 @@ def test_uploaded_scores_can_be_searched_and_ticked_for_comparison(page):
     for job in jobs:
         page.get_by_label(f"Compare job {job}").check()
     press(page, "Compare ticked jobs")
-    expect(page.locator(".verdict")).to_contain_text("cannot tell it apart")
+    expect(page.locator(".verdict")).to_contain_text("tie for the highest G")
     page.locator(".plot").last.scroll_into_view_if_needed()
     expect(page.locator(".plot").last.locator(".heatmaplayer")).to_contain_text("0")
 

@@ -8,9 +8,9 @@ from benchmarks.server_process import wait_for
 from tests.web.browsing import press, settled, type_and_preview
 
 
-def test_a_cancelled_comparison_keeps_its_fronts(page, server, hostile_data):
-    search = {"generations": 10**6, "cost_samples": 50}
-    spec = {"data": [hostile_data], "families": ["knn"], "seeds": [1, 2], "search": search}
+def test_a_cancelled_comparison_keeps_its_fronts(page, server, upload):
+    search = {"generations": 10**6}
+    spec = {"data": [upload("ab")], "families": ["knn"], "seeds": [1, 2], "search": search}
     comparison = server.http.post("/v1/comparisons", json=spec).raise_for_status().json()
     page.goto(f"/#/comparisons/{comparison['id']}")
     expect(page.get_by_role("link", name="knn, seed 2")).to_be_visible()
