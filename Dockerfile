@@ -18,7 +18,7 @@ RUN ln --symbolic /opt/skerry/bin/ray /usr/local/bin/ray
 
 # `ray start` sends one report even with usage statistics off, so its address leads nowhere.
 ENV PATH=/opt/skerry/bin:$PATH \
-    GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728 \
+    GLIBC_TUNABLES=glibc.malloc.mmap_threshold=33554432:glibc.malloc.trim_threshold=134217728:glibc.malloc.arena_max=1 \
     NUMBA_CACHE_DIR=/home/skerry/kernels \
     RAY_USAGE_STATS_ENABLED=0 \
     RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/ \

@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from benchmarks import sleeping
 from benchmarks.ray_nodes import ray_nodes
 from benchmarks.server_process import ServerProcess, wait_for
 from tests.service.helpers import Api, job_spec
@@ -45,11 +46,13 @@ def islands(server):
     return server.logged("runner.state")[-1]["actors"]["island"]
 
 
-def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path):
+def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path, monkeypatch):
     reserved = socket.socket()
     reserved.bind(("127.0.0.1", 0))
     port = reserved.getsockname()[1]
     settings = {"max_cpus": 2, "idle_seconds": 2, "checkpoint_seconds": 0.2}
+    for name, value in sleeping.plugin_environment(tmp_path).items():  # which the nodes lack
+        monkeypatch.setenv(name, value)
     with reserved, ServerProcess(tmp_path, ray_address=f"127.0.0.1:{port}", **settings) as joined:
         api, peaceful = Api(joined.http), Api(server.http)
         job, reference = submit(api), submit(peaceful)
@@ -77,3 +80,5 @@ def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path
         wait_for(lambda: not islands(joined))
         assert nodes.demand() == 0
         api.wait(api.submit())
+        error = api.wait(api.submit(job_spec(api.upload(), "sleeping")), "failed")["error"]
+        assert "no family 'sleeping'" in error["detail"] and "every node" in error["detail"]

@@ -16,7 +16,11 @@ _LEAST_OBJECT_STORE_BYTES = 80 * 2**20  # Ray refuses under 75 MiB
 _BASE_BYTES = 2**30  # for the server, Ray's own processes and the archive actors
 _BYTES_PER_CPU = 300 * 2**20  # for an island actor, before it has any data
 # Workers take and free large arrays every round. Faulting them in afresh costs a tenth of a job.
-_KEEP_FREED_MEMORY = f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**27}"
+# With one arena, a job's threads reuse what those of the job before have freed.
+_KEEP_FREED_MEMORY = (
+    f"glibc.malloc.mmap_threshold={2**25}:glibc.malloc.trim_threshold={2**27}"
+    ":glibc.malloc.arena_max=1"
+)
 
 
 def isolate_ray(*, embedded: bool) -> None:

@@ -16,6 +16,8 @@ from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice
 
+_BATCH_CELLS = 2_000_000  # of outputs at a time, since working them out takes ten times the memory
+
 
 def averaged(outputs: Sequence[np.ndarray]) -> np.ndarray:
     """An ensemble's outputs: the mean of its models' probabilities or predictions."""
@@ -99,7 +101,11 @@ class Predictor:
         """The same, from encoded features (N, width)."""
         if not len(x):
             return as_probabilities(np.empty((0, len(self.classes)))) if self.classes else x[:, 0]
-        return averaged([model.predict(x) for model in self.models])
+        step = _BATCH_CELLS // (len(self.classes) if self.classes else 1)
+        batches = (x[start : start + step] for start in range(0, len(x), step))
+        return np.concatenate(
+            [averaged([m.predict(rows) for m in self.models]) for rows in batches]
+        )
 
     def _table(self, data: Table | np.ndarray) -> Table:
         return data if isinstance(data, Table) else table_of_array(data, self.features)
