@@ -1,6 +1,5 @@
 """Where an island's fits run: quick ones in its own thread, slow ones on any CPU."""
 
-import asyncio
 import itertools
 import math
 import threading
@@ -34,16 +33,18 @@ def run_fit(learner: Learner, fit: Fit) -> tuple[Any, float, float]:
 
 
 class FitRouter:
-    """Takes one job's fits from its islands' threads. Its other methods are for the event loop."""
+    """Takes one job's fits from its islands' threads, and runs them or has them sent away.
 
-    def __init__(self, learner: Learner) -> None:
-        self._learner, self._loop = learner, asyncio.get_running_loop()
+    `on_cpu_seconds` is told the CPU time of each fit that ran elsewhere.
+    """
+
+    def __init__(self, learner: Learner, on_cpu_seconds: Callable[[float], None]) -> None:
+        self._learner, self._on_cpu_seconds = learner, on_cpu_seconds
         self._seconds = math.inf  # of the slowest recent fit, which is unknown at first
-        self._cpu_seconds = 0.0
         self._numbers = itertools.count()
         self._unsent: dict[int, Fit] = {}
         self._awaited: dict[int, Future[Any]] = {}
-        self._has_unsent = asyncio.Event()
+        self._changed = threading.Condition()
         self.is_closed = False
 
     def are_sent_away(self) -> bool:
@@ -54,33 +55,30 @@ class FitRouter:
         results: list[Any] = []
         while len(results) < len(fits) and self._run_here(fits[len(results)], results.append):
             pass
-        sent = [(fit, Future[Any]()) for fit in fits[len(results) :]]
-        if sent:
-            self._loop.call_soon_threadsafe(self._send, sent)
-        return results + [future.result() for _, future in sent]
+        return results + [future.result() for future in self._send(fits[len(results) :])]
 
-    async def wanted(self) -> dict[int, Fit]:
-        await self._has_unsent.wait()
-        if self.is_closed:
-            raise JobClosed
-        fits, self._unsent = self._unsent, {}
-        self._has_unsent.clear()
+    def wanted(self) -> dict[int, Fit]:
+        """Waits for fits to send away, and gives them by number."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._unsent or self.is_closed)
+            if self.is_closed:
+                raise JobClosed
+            fits, self._unsent = self._unsent, {}
         return fits
 
     def deliver(self, number: int, result: Any, seconds: float, cpu_seconds: float) -> None:
         self._record(seconds)
-        self._cpu_seconds += cpu_seconds
-        self._awaited.pop(number).set_result(result)
-
-    def take_cpu_seconds(self) -> float:
-        seconds, self._cpu_seconds = self._cpu_seconds, 0
-        return seconds
+        self._on_cpu_seconds(cpu_seconds)
+        with self._changed:
+            if future := self._awaited.pop(number, None):
+                future.set_result(result)
 
     def close(self) -> None:
-        self.is_closed = True
-        self._has_unsent.set()
-        while self._awaited:
-            self._awaited.popitem()[1].set_exception(JobClosed())
+        with self._changed:
+            self.is_closed = True
+            self._changed.notify_all()
+            while self._awaited:
+                self._awaited.popitem()[1].set_exception(JobClosed())
 
     def _run_here(self, fit: Fit, keep: Callable[[Any], None]) -> bool:
         """Runs the fit if it should be quick and need not wait, and says whether it did."""
@@ -98,13 +96,16 @@ class FitRouter:
         keep(result)
         return True
 
-    def _send(self, fits: list[tuple[Fit, Future[Any]]]) -> None:
-        for fit, future in fits:
-            number = next(self._numbers)
-            self._unsent[number], self._awaited[number] = fit, future
-        self._has_unsent.set()
-        if self.is_closed:
-            self.close()
+    def _send(self, fits: Sequence[Fit]) -> list[Future[Any]]:
+        futures = [Future[Any]() for _ in fits]
+        with self._changed:
+            if self.is_closed:
+                raise JobClosed
+            for fit, future, number in zip(fits, futures, self._numbers, strict=False):
+                self._unsent[number], self._awaited[number] = fit, future
+            if fits:
+                self._changed.notify_all()
+        return futures
 
     def _record(self, seconds: float) -> None:
         earlier = 0 if math.isinf(self._seconds) else _MEMORY * self._seconds

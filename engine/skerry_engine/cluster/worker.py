@@ -29,7 +29,8 @@ class _SameVersion:
         super().__init__()
 
 
-@ray.remote(num_cpus=1, scheduling_strategy="SPREAD")
+# A job keeps up to three threads waiting: for its two rounds, and for the fits that they want.
+@ray.remote(num_cpus=1, max_concurrency=128, scheduling_strategy="SPREAD")
 class Island(_SameVersion, IslandActor):
     pass
 
