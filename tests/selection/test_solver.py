@@ -7,7 +7,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.source import table_reader
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.tuning import ScoredRows, solve_rule
+from skerry_engine.decisions.tuning import ScoredRows, tune
 from skerry_engine.kernels.bayes_rule import as_probabilities
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.predictions import Predictions, Targets
@@ -32,11 +32,11 @@ def scored(rng):
     frame["ward"] = np.digitize(frame.a + rng.normal(0, 0.5, 2000), [0.4, 0.8])
     targets = Targets(np.searchsorted(CLASSES.labels, frame.y), CellLayout(3))
     p = as_probabilities(frame[CLASSES.labels].to_numpy())
-    return ScoredRows(Predictions(targets, p), table_reader(as_table(frame)))
+    return ScoredRows(Predictions(targets, p), table_reader(as_table(frame)), [])
 
 
 def solve_within_reach(seed):
-    """The solution for limits a little looser than a random rule's bounds, and that rule's cost."""
+    """The report for limits a little looser than a random rule's bounds, and that rule's cost."""
     rng = np.random.default_rng(seed)
     rows, limits = scored(rng), [FIGURES[i] for i in rng.choice(len(FIGURES), 4, replace=False)]
     options = {"actions": {"review": 0.25}, "costs": {"c": {"a": "amount"}}, "by": "ward"}
@@ -55,13 +55,13 @@ def solve_within_reach(seed):
     known = Observed.of(rows.predictions, criteria.targets, costs)
     bounds = [report.bound for report in criteria.constraints.reports(known)]
     tight = criteria_of(lambda n, side: min(1, bounds[n] + (-0.01 if side == "min" else 0.01)))
-    return solve_rule(rows, CLASSES, tight.selection), known.values(criteria.cost)[0]
+    return tune(rows, CLASSES, tight.selection).report, known.values(criteria.cost)[0]
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_limits_within_reach_are_met(seed):
-    solution, known_cost = solve_within_reach(seed)
-    assert solution.reason and solution.value <= 1.05 * known_cost
+    report, known_cost = solve_within_reach(seed)
+    assert report.price.with_limits <= 1.05 * known_cost
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,5 @@ def test_limits_within_reach_are_met(seed):
 )
 def test_a_selection_too_large_to_solve_is_refused_at_once(selection, words):
     with pytest.raises(Refusal, match=words) as caught:
-        solve_rule(
-            scored(np.random.default_rng(0)), CLASSES, Selection(**{"by": "ward"} | selection)
-        )
+        tune(scored(np.random.default_rng(0)), CLASSES, Selection(**{"by": "ward"} | selection))
     assert caught.value.code == "limit_exceeded"
