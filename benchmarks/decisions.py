@@ -327,6 +327,24 @@ def limits(folder: Path, trials: int | None) -> Iterator[Line]:
         yield Line(f"held: {kind}", found, "93%", np.mean(results) >= 0.93)
 
 
+def plain(folder: Path, trials: int | None) -> Iterator[Line]:
+    """Limits on one rate, with no action, amount or group."""
+    file, found = scores(folder, "insurance"), []
+    precise = {"objective": "precision", "class": "yes", "min": 0.8}
+    for trial in range(trials or 200):
+        job = file.job(file.draw(1_500, trial))
+        missing, exact = (
+            choose(job, {"method": "min_cost", "limits": [limit]})
+            for limit in (MISSES | {"max": 0.1}, precise)
+        )
+        truth = file.truth(missing)
+        is_broken = bool(exact.reason) and not holds(exact, file.truth(exact))
+        found.append((not holds(missing, truth), truth.decisions[file.y == 0].mean(), is_broken))
+    misses, false_alarms, precision = np.mean(found, axis=0)
+    yield Line("broken: misses at most 10%", f"{misses:.1%}, at {false_alarms:.1%} false alarms")
+    yield Line("broken: precision at least 0.8", f"{precision:.1%}")
+
+
 def preview(folder: Path, trials: int | None) -> Iterator[Line]:
     file = scores(folder, "diamonds")
     rows = file.frame.iloc[file.draw(20_000, 0)]
@@ -345,7 +363,7 @@ def preview(folder: Path, trials: int | None) -> Iterator[Line]:
         yield Line(measure, f"{np.median(seconds):.2f} s", "1 s", np.median(seconds) < 1)
 
 
-PARTS = {part.__name__: part for part in (review, groups, amounts, aims, limits, preview)}
+PARTS = {part.__name__: part for part in (review, groups, amounts, aims, limits, plain, preview)}
 
 
 def main() -> None:

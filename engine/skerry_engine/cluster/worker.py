@@ -30,7 +30,7 @@ class _SameVersion:
 
 
 # A job keeps up to three threads waiting: for its two rounds, and for the fits that they want.
-@ray.remote(num_cpus=1, max_concurrency=128, scheduling_strategy="SPREAD")
+@ray.remote(num_cpus=1, max_concurrency=128, scheduling_strategy="SPREAD")  # type: ignore[call-overload]
 class Island(_SameVersion, IslandActor):
     pass
 
