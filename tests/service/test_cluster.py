@@ -36,9 +36,9 @@ def wait_for_trouble(api, job, words):
 
 
 def posing_as_version(version, folder):
-    metadata = folder / f"skerry-{version}.dist-info" / "METADATA"
-    metadata.parent.mkdir(parents=True)
-    metadata.write_text(f"Metadata-Version: 2.1\nName: skerry\nVersion: {version}\n")
+    folder.mkdir()
+    code = f"import skerry_schema; skerry_schema.__version__ = {version!r}"
+    (folder / "sitecustomize.py").write_text(code)
     return {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path])}
 
 
