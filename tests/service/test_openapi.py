@@ -10,10 +10,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import content_type_conformance, response_schema_conformance
 
-from skerry_schema.base import Renaming
-from skerry_schema.comparisons import ComparisonSpec
-from skerry_schema.selections import PredictionRequest, Selection
-from skerry_schema.specs import Extension, JobSpec
+from skerry_schema.base import Request
 from tests.compatibility.recorded import RELEASES, serving
 from tests.compatibility.snapshot import current_document
 
@@ -76,11 +73,14 @@ def test_no_request_gets_a_server_error(api, schema, ids, method, path):
     send()
 
 
+def subclasses_of(model):
+    for child in model.__subclasses__():
+        yield child
+        yield from subclasses_of(child)
+
+
 def test_every_json_body_has_examples_that_are_valid():
-    models = {
-        m.__name__: m
-        for m in (JobSpec, Extension, ComparisonSpec, Renaming, Selection, PredictionRequest)
-    }
+    models = {model.__name__: model for model in subclasses_of(Request)}
     bodies = [DOCUMENT["paths"][path][method].get("requestBody") for method, path in OPERATIONS]
     contents = [body["content"].get("application/json") for body in bodies if body]
     for content in filter(None, contents):
