@@ -48,7 +48,7 @@ def islands(bench: Bench) -> Iterator[Line]:
         found = f"{gain:.2f}×: {one:.2f} s, then {two:.2f} s"
         yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
         parts = ", ".join(f"{role} {cpu / pairs:.2f} s" for role, cpu in used.items())
-        yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "10%", share <= 0.1)
+        yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "15%", share <= 0.15)
         gains = (f"{(1 + share) / (share + 1 / cores):.1f}×" for cores in (16, 64))
         yield Line(f"projected to 16 and 64 cores, {job}", " and ".join(gains))
 

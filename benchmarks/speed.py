@@ -26,8 +26,8 @@ def against_numpy(bench: Bench) -> Iterator[Line]:
         ratio = seconds / ours.seconds
         found = f"{ratio:.0f}×: {ours.seconds:.2f} s, G {ours.score():.3f}"
         found += f"; NumPy {seconds:.0f} s, G {g:.3f}"
-        met = ratio >= 25 and ours.score() >= g - 0.02
-        yield Line(f"paper knn on {name}", found, "25×, same G", met)
+        met = ratio >= 40 and ours.score() >= g - 0.02
+        yield Line(f"paper knn on {name}", found, "40×, same G", met)
 
 
 def against_peers(bench: Bench) -> Iterator[Line]:
