@@ -22,21 +22,33 @@ FAMILIES = ["knn", "mlr", "mlp", "rbf", "svm", "tree", "random_forest", "gradien
 OTHER_PROBLEMS = [
     {"kind": "separability"},
     {"kind": "tradeoff", "objectives": ["error_rate", "weight_norm"]},
+    {"kind": "tradeoff", "objectives": ["error_rate", "n_features"], "select_features": True},
 ]
+DECISION = {
+    "actions": {"review": 0.4},
+    "costs": {"a": {"b": {"column": "y", "times": 0.5, "plus": 1}}},
+    "by": "colour",
+    "rule_by_group": True,
+    "limits": [{"objective": "predicted_share", "class": "review", "max": 0.5, "each_group": True}],
+}
 
 
 def fill(api):
-    """A job and a model of every family and problem. Gives the paths of all that is made."""
+    """A job and a model of every family, problem and kind of rule. Gives the paths of them all."""
     dataset = api.upload(TABLE)
     search = {"generations": 2, "cost_samples": 5, "islands": 1}
     comparison = api.compare(batch_spec([dataset], FAMILIES, search=search))
     spec = {"data": {"dataset": dataset, "target": "class"}, "family": {"name": "mlr"}}
     jobs = [f"/v1/jobs/{job}" for job in api.wait(comparison)["jobs"]]
     jobs += [api.submit(spec | {"problem": each, "search": search}) for each in OTHER_PROBLEMS]
+    weighted = spec["data"] | {"weight": "x"}
+    jobs.append(api.submit(spec | {"data": weighted, "search": search}))
     for job in jobs:
         api.wait(job)
-    models = [f"/v1/models/{api.post(f'{job}/selections', {})['id']}" for job in jobs]
-    return [f"/v1/datasets/{dataset}", comparison], jobs, models
+    selections = [(jobs[0], DECISION), *((job, {}) for job in jobs)]
+    ids = [api.post(f"{job}/selections", selection)["id"] for job, selection in selections]
+    ids.append(api.post(f"/v1/models/{ids[0]}/retune", {"dataset": dataset})["id"])
+    return [f"/v1/datasets/{dataset}", comparison], jobs, [f"/v1/models/{id}" for id in ids]
 
 
 def record(folder, data_dir):

@@ -67,11 +67,11 @@ def test_old_jobs_can_be_streamed_and_chosen_from(api):
 
 
 def test_old_selections_give_the_rules_that_they_gave(api):
-    models = api.get("/v1/models")["items"]
+    models = [each for each in api.get("/v1/models")["items"] if not each["retuned_from"]]
     assert models
     for old in models:
         now = api.post(f"/v1/jobs/{old['job']}/selections?preview=true", old["selection"])
-        for field in ("member", "ensemble", "cost_matrix", "threshold", "parameters"):
+        for field in ("member", "ensemble", "cost_matrix", "rules", "threshold", "parameters"):
             assert now[field] == old[field], (old["id"], field)
 
 
