@@ -49,6 +49,7 @@ def test_a_long_tmpdir_a_dead_head_and_what_a_kill_leaves(tmp_path, monkeypatch)
             head.kill()
             wait_for(lambda: "has died" in server.http.get("/readyz").text, seconds=50)
             server.stop(signal.SIGKILL)
+        assert "cluster is full" not in server.log_path.read_text()
     assert upload.exists()
     with scratch_folder(temp) as mine, scratch_folder(temp), scratch_folder(ray_folder.parent):
         assert mine.exists() and not upload.exists() and not ray_folder.exists()

@@ -189,7 +189,7 @@ class Pool:
             return f"A worker can't start: {self._fault}. Install the same Skerry on every node."
         if self._placed():
             return None if self._is_warm else _STARTING
-        if not self._free_cpus:
+        if self._idle_seconds is not None and not self._free_cpus:  # only others can fill it
             return _FULL
         is_resting = self._has_been_warm and not self.unfinished_jobs
         return None if is_resting else _STARTING

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from skerry_engine.cluster.contract import ClusterHealth, Finished, Watcher
-from skerry_engine.cluster.startup import check_embedded, isolate_ray, join, start_embedded
+from skerry_engine.cluster.startup import dead_embedded_process, isolate_ray, join, start_embedded
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.registry import describe_families
 from skerry_schema.specs import JobSpec
@@ -53,10 +53,7 @@ class Cluster:
         return self._pool.slots
 
     def health(self) -> ClusterHealth:
-        asked_at = self._asked_at
-        if asked_at is not None and time.monotonic() > asked_at + _SILENCE_SECONDS:
-            return ClusterHealth(False, "The Ray cluster is unreachable: its head is silent.", 0)
-        trouble = self._trouble
+        trouble = self._outage() or self._trouble
         return ClusterHealth(False, trouble, 0) if trouble else self._pool.health()
 
     def expect(self, unfinished_jobs: int) -> None:
@@ -99,6 +96,16 @@ class Cluster:
         if self._has_joined:
             ray.shutdown(wait_for_processes=True)
 
+    def _outage(self) -> str | None:
+        """Found without the keeper, whose calls to Ray block when the head is gone."""
+        if self._address is None:
+            dead = dead_embedded_process()
+            return dead and f"Ray's {dead} process has died. Restart the server."
+        asked_at = self._asked_at
+        if asked_at is not None and time.monotonic() > asked_at + _SILENCE_SECONDS:
+            return "The Ray cluster is unreachable: its head is silent."
+        return None
+
     def _keep(self) -> None:
         try:
             describe_families()  # compiles the kernels once, here, before the actors race to
@@ -115,21 +122,19 @@ class Cluster:
             if self._address and not self._has_joined:
                 join(self._address)
                 self._has_joined = True
-            self._pool.tend(self._free_cpus())
+            self._tend()
         except Exception as error:  # Ray raises many kinds, and the next try may go better
             logger.debug("cluster.unreachable", exc_info=True)
             cause = " ".join(str(error).split()).rstrip(".")[:500]
             return f"The Ray cluster at {self._address or 'localhost'} is unreachable: {cause}."
         return None
 
-    def _free_cpus(self) -> int:
+    def _tend(self) -> None:
         import ray
 
-        if self._own_cpus is not None:
-            check_embedded()
-            return self._own_cpus  # nobody else takes an embedded Ray's CPUs
         self._asked_at = time.monotonic()
         try:
-            return int(ray.available_resources().get("CPU", 0))
+            # Nobody else takes an embedded Ray's CPUs.
+            self._pool.tend(self._own_cpus or int(ray.available_resources().get("CPU", 0)))
         finally:
             self._asked_at = None

@@ -69,14 +69,12 @@ def start_embedded(cpus: int | None, temp_dir: Path | None) -> int:
     return cpus
 
 
-def check_embedded() -> None:
-    """Raise if a process of the embedded Ray has died, which Ray's calls take a minute to show."""
+def dead_embedded_process() -> str | None:
+    """A vital process of the embedded Ray that has died. Ray's calls take a minute to show it."""
     from ray._private.worker import _global_node as node
 
     processes: list[tuple[str, object]] = node.dead_processes() if node else []
-    dead = {name for name, _ in processes}
-    if vital := dead & {"gcs_server", "raylet"}:
-        raise ConnectionError(f"its {min(vital)} process has died. Restart the server")
+    return min({name for name, _ in processes} & {"gcs_server", "raylet"}, default=None)
 
 
 def join(address: str) -> None:
