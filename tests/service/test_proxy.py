@@ -5,6 +5,7 @@ import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 
 import pytest
 
@@ -100,19 +101,19 @@ def test_a_socks_proxy_is_used_and_an_unknown_kind_is_named(monkeypatch):
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setattr("skerry._api.FIRST_CONTACT_SECONDS", 0)
 
-    def turn_away():
-        with socks.accept()[0] as connection:
-            connection.recv(16)
-            connection.sendall(b"\x05\xff")
+    def turn_away(connection, *_):
+        connection.recv(16)
+        connection.sendall(b"\x05\xff")
 
-    with socket.create_server(("127.0.0.1", 0)) as socks:
-        threading.Thread(target=turn_away, daemon=True).start()
-        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{socks.getsockname()[1]}")
+    with ThreadingTCPServer(("127.0.0.1", 0), turn_away) as socks:
+        threading.Thread(target=socks.serve_forever, daemon=True).start()
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{socks.server_address[1]}")
         with (
             skerry.Client("http://127.0.0.2:9") as client,
             pytest.raises(skerry.Unreachable, match="The proxy did not connect"),
         ):
             client.jobs()
+        socks.shutdown()
     monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:9")
     with pytest.raises(skerry.InvalidInput, match="ALL_PROXY"):
         skerry.Client("http://127.0.0.2:9")
