@@ -56,6 +56,9 @@ class Placed:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def __getitem__(self, rows: slice) -> "Placed":
+        return Placed(self.grid, self.points[rows], self.keys[rows], self.buckets[rows])
+
     def take(self, chosen: np.ndarray) -> "Placed":
         parts = (part.take(chosen, axis=0) for part in (self.points, self.keys, self.buckets))
         return Placed(self.grid, *parts)
@@ -64,10 +67,9 @@ class Placed:
     def as_queries(self) -> list[tuple[np.ndarray, ...]]:
         chunks: list[tuple[np.ndarray, ...]] = []
         for first in range(0, len(self), _QUERIES_AT_ONCE):
-            rows = slice(first, first + _QUERIES_AT_ONCE)
-            plans = kernels.plan(self.buckets[rows], self.grid.ranks)
-            by_objective = np.ascontiguousarray(self.buckets[rows].T)
-            chunks.append((self.points[rows], self.keys[rows], by_objective, plans))
+            chunk = self[first : first + _QUERIES_AT_ONCE]
+            plans = kernels.plan(chunk.buckets, self.grid.ranks)
+            chunks.append((chunk.points, chunk.keys, np.ascontiguousarray(chunk.buckets.T), plans))
         return chunks
 
 

@@ -71,10 +71,9 @@ class IndexedArchive:
         """The ids beaten when the members from `first_id` on are checked against each other, and
         against those before them from `unchecked_from` on. This does `part` of `parts` of the work.
         """
-        if (latest := self._between(first_id, np.inf)) is None:
+        if (segment := self._segment_from(first_id)) is None:
             return np.empty(0, np.int64)
-        segment = _Segment.of(*latest)
-        members, ids = _part_of(*latest, part, parts)
+        members, ids = _part_of(segment.index.members, segment.ids, part, parts)
         losers = [ids[segment.beats(members)]]
         if earlier := self._between(unchecked_from, first_id):
             members, ids = _part_of(*earlier, part, parts)
@@ -98,6 +97,14 @@ class IndexedArchive:
         parts = [segment.index.members.points[segment.alive] for segment in self.segments]
         return np.concatenate([np.empty((0, self.width), np.float32), *parts])
 
+    def _segment_from(self, first_id: int) -> _Segment | None:
+        """Of the living members from that id on. Often the newest segment is just that."""
+        for newest in self.segments[-1:]:
+            if newest.ids[0] == first_id and newest.alive.all():
+                return newest
+        latest = self._between(first_id, np.inf)
+        return _Segment.of(*latest) if latest else None
+
     def _between(self, first_id: int, end_id: float) -> _Members | None:
         parts = [segment.living(first_id, end_id) for segment in self.segments]
         filled = [(members, ids) for members, ids in parts if len(ids)]
@@ -120,5 +127,5 @@ def _joined(parts: list[_Members], *, new_grid: bool) -> _Members:
 
 
 def _part_of(members: Placed, ids: np.ndarray, part: range, parts: int) -> _Members:
-    chosen = np.arange(len(ids) * part.start // parts, len(ids) * part.stop // parts)
-    return members.take(chosen), ids[chosen]
+    chosen = slice(len(ids) * part.start // parts, len(ids) * part.stop // parts)
+    return members[chosen], ids[chosen]

@@ -17,7 +17,7 @@ class FrontCopy:
     """The front as an island knows it. It is immutable, so an island can try additions to it."""
 
     archive: Archive
-    members: Population  # for their models; the points are in the archive
+    members: Population  # for their models; the points and keys are in the archive
     ids: np.ndarray
     tried: frozenset[int] = frozenset()
     errors: Mapping[int, float] = field(default_factory=dict)  # by digest
@@ -33,7 +33,7 @@ class FrontCopy:
             members, ids = members.take(staying), ids[staying]
         return FrontCopy(
             self.archive.after(added.points, added.keys, update.ids, update.removed),
-            Population.concatenate([members, added.without("points", "attributes")]),
+            Population.concatenate([members, added.without("points", "keys", "attributes")]),
             np.concatenate([ids, update.ids]),
             self.tried.union(update.tried.tolist()) if len(update.tried) else self.tried,
             {**self.errors, **dict(update.errors.tolist())} if len(update.errors) else self.errors,
