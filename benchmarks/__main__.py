@@ -22,7 +22,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(speed.against_numpy, speed.against_peers, speed.archive, speed.start_up),
-        *(parallel.islands, parallel.repeated_work),
+        *(parallel.more_cores, parallel.repeated_work),
         *(scale.growth, scale.large, surfaces.imbalance, surfaces.intervals),
         *(tradeoffs.sine, tradeoffs.subsets, tradeoffs.approaches),
     )

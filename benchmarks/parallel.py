@@ -1,9 +1,10 @@
-"""What more cores give: two islands against one, and the work that they do not share."""
+"""What more cores give: two CPUs against one, and the work that they do not share."""
 
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,8 @@ import pandas as pd
 
 from benchmarks import baseline
 from benchmarks.harness import PAPER_SETS, Bench, Line
+from benchmarks.server_process import ServerProcess
+from skerry import Client
 from skerry_engine.data.table import Table
 from skerry_engine.problems import make_problem
 from skerry_engine.search.central_archive import CentralArchive
@@ -26,31 +29,40 @@ JOBS: dict[str, tuple[str, str, dict[str, Any], int]] = {
     **{f"paper knn on {name}": (name, "knn", {}, 7) for name in PAPER_SETS},
     "paper knn on satimage, 50,000 generations": ("satimage", "knn", {"generations": 50_000}, 1),
     "paper mlr on satimage": ("satimage", "mlr", {}, 3),
-    "default svm on satimage": ("satimage", "svm", {"preset": "standard"}, 1),
-    "default random_forest on satimage": ("satimage", "random_forest", {"preset": "standard"}, 1),
+    "default svm on satimage": ("satimage", "svm", {"preset": "standard"}, 3),
+    "default random_forest on satimage": ("satimage", "random_forest", {"preset": "standard"}, 3),
 }
 
 
-def islands(bench: Bench) -> Iterator[Line]:
+def more_cores(bench: Bench) -> Iterator[Line]:
     ceiling = _two_processes_gain(*bench.arrays("vehicle"))
     yield Line("two independent processes against one", f"{ceiling:.2f}×")
-    least = min(1.6, 0.85 * ceiling)
-    for job, (name, family, search, pairs) in JOBS.items():
-        timed = partial(bench.paper, bench.upload(name), family, repeats=1, **search)
-        runs, used = [], Counter()
-        for _ in range(pairs):  # in turn, so that a slow spell of the machine falls on both
-            alone = timed(islands=1).seconds
-            used.subtract(_cpu_seconds(bench))
-            runs.append((alone, timed(islands=2).seconds))
-            used.update(_cpu_seconds(bench))
-        one, two = np.median(runs, axis=0)
-        gain, share = one / two, (used["archive"] + used["runner"]) / used["island"]
-        found = f"{gain:.2f}×: {one:.2f} s, then {two:.2f} s"
-        yield Line(f"two islands against one, {job}", found, f"{least:.2f}×", gain >= least)
-        parts = ", ".join(f"{role} {cpu / pairs:.2f} s" for role, cpu in used.items())
-        yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "15%", share <= 0.15)
-        gains = (f"{(1 + share) / (share + 1 / cores):.1f}×" for cores in (16, 64))
-        yield Line(f"projected to 16 and 64 cores, {job}", " and ".join(gains))
+    with ServerProcess(bench.scratch / "one-cpu", max_cpus=1) as server:
+        one_cpu = replace(bench, server=server.wait_until_ready(), client=Client(server.url))
+        for job in JOBS:
+            yield from _two_against_one(job, one_cpu, bench, least=min(1.6, 0.85 * ceiling))
+
+
+def _two_against_one(job: str, one_cpu: Bench, bench: Bench, least: float) -> Iterator[Line]:
+    name, family, search, pairs = JOBS[job]
+    alone, shared = (
+        partial(each.paper, each.upload(name), family, repeats=1, **search)
+        for each in (one_cpu, bench)
+    )
+    runs, used = [], Counter()
+    for _ in range(pairs):  # in turn, so that a slow spell of the machine falls on both
+        seconds = alone().seconds
+        used.subtract(_cpu_seconds(bench))
+        runs.append((seconds, shared().seconds))
+        used.update(_cpu_seconds(bench))
+    one, two = np.median(runs, axis=0)
+    gain, share = one / two, (used["archive"] + used["runner"]) / used["island"]
+    found = f"{gain:.2f}×: {one:.2f} s, then {two:.2f} s"
+    yield Line(f"two CPUs against one, {job}", found, f"{least:.2f}×", gain >= least)
+    parts = ", ".join(f"{role} {cpu / pairs:.2f} s" for role, cpu in used.items())
+    yield Line(f"serial share, {job}", f"{share:.1%}: {parts}", "15%", share <= 0.15)
+    gains = (f"{(1 + share) / (share + 1 / cores):.1f}×" for cores in (16, 64))
+    yield Line(f"projected to 16 and 64 cores, {job}", " and ".join(gains))
 
 
 def repeated_work(bench: Bench) -> Iterator[Line]:

@@ -19,10 +19,15 @@ PEER_SECONDS = 20
 
 
 def against_numpy(bench: Bench) -> Iterator[Line]:
-    for name, ours in {name: bench.paper(bench.upload(name)) for name in PAPER_SETS}.items():
-        rows, started = bench.arrays(name), time.perf_counter()
+    """Skerry runs just before and just after NumPy, since a shared host's speed drifts."""
+    for name in PAPER_SETS:
+        data, rows = bench.upload(name), bench.arrays(name)
+        runs = [bench.paper(data, repeats=1) for _ in range(5)]
+        started = time.perf_counter()
         front = baseline.search(*rows)
         seconds, g = time.perf_counter() - started, g_of(front).value
+        runs += [bench.paper(data, repeats=1) for _ in range(4)]
+        ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
         ratio = seconds / ours.seconds
         found = f"{ratio:.0f}×: {ours.seconds:.2f} s, G {ours.score():.3f}"
         found += f"; NumPy {seconds:.0f} s, G {g:.3f}"
