@@ -204,9 +204,10 @@ def speed(folder: Path) -> list[bool]:
     }
     print(f"{'limits:':>18}" + "".join(f"{name:>11}" for name in cases))
     slowest = 0.0
+    arguments = {"member": {"member": 0}, "aim": {"aim": {"objective": "macro_f1"}}}
     for method in get_args(Method):
-        member = {"member": 0} if method == "member" else {}
-        times = [seconds(outcome, {"method": method, **member, **case}) for case in cases.values()]
+        selection = {"method": method, **arguments.get(method, {})}
+        times = [seconds(outcome, selection | case) for case in cases.values()]
         print(f"{method:18}" + "".join(f"{each:11.3f}" for each in times), flush=True)
         slowest = max(slowest, *times)
     is_met = slowest < MOST_SECONDS and size >= LARGE_FRONT

@@ -32,12 +32,12 @@ class _SameVersion:
 # A job keeps up to three threads waiting: for its two rounds, and for the fits that they want.
 @ray.remote(num_cpus=1, max_concurrency=128, scheduling_strategy="SPREAD")  # type: ignore[call-overload]
 class Island(_SameVersion, IslandActor):
-    pass
+    """`IslandActor`, as Ray starts it."""
 
 
 @ray.remote(num_cpus=0)
 class Archive(_SameVersion, ArchiveActor):
-    pass
+    """`ArchiveActor`, as Ray starts it."""
 
 
 def _has_ended(ref: Any) -> bool:

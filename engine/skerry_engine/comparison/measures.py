@@ -56,6 +56,8 @@ class Scorer(ABC):
 
 
 class _G(Scorer):
+    """Scores `roc` fronts by G."""
+
     rows_of_a_class = bootstrap.G_ROWS_OF_A_CLASS
 
     def standing(self) -> Standing:
@@ -84,6 +86,8 @@ class _G(Scorer):
 
 
 class _M(Scorer):
+    """Scores `separability` fronts by Hand and Till's M."""
+
     highest = 1
 
     def value(self, run: Run) -> float:
@@ -118,6 +122,8 @@ class _M(Scorer):
 
 
 class _Hypervolume(Scorer):
+    """Scores `tradeoff` fronts by their hypervolume, from one reference point."""
+
     def __init__(self, runs: Runs, split: Split) -> None:
         super().__init__(runs, split)
         # Jobs' own points differ a little if their search rows do, which alone could name a winner.

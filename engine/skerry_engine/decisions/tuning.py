@@ -48,6 +48,8 @@ class ScoredRows:
 
 @dataclass(frozen=True)
 class Tuned:
+    """A decision rule, its figures, and the criteria that it was set by."""
+
     rule: DecisionRule
     report: RuleReport  # with the rows that it was tuned on as the search rows
     criteria: Criteria
