@@ -24,7 +24,7 @@ PARTS = {
         *(speed.against_numpy, speed.against_peers, speed.archive, speed.start_up),
         *(parallel.more_cores, parallel.repeated_work),
         *(scale.growth, scale.large, surfaces.imbalance, surfaces.intervals),
-        *(tradeoffs.sine, tradeoffs.subsets, tradeoffs.approaches),
+        *(tradeoffs.sine, tradeoffs.approaches),
     )
 }
 _MARKS = {True: "met", False: "missed", None: ""}

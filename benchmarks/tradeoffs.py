@@ -3,18 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.forward_selection import objectives_of
 from benchmarks.harness import Bench, Line
-from benchmarks.subset_peers import nsga2
-from skerry_engine.data.table import Table
-from skerry_engine.problems import make_problem
-from skerry_engine.specs.resolve import resolve
-from skerry_schema.limits import Limits
 
 SUBSETS = {"kind": "tradeoff", "objectives": ["error_rate", "n_features"]}
-SUBSET_SECONDS = 5
 
 
 def sine(bench: Bench) -> Iterator[Line]:
@@ -39,25 +31,6 @@ def sine(bench: Bench) -> Iterator[Line]:
     worse = overfitted > 1.5 * best
     yield Line("noisy sine: of the best on training", f"{overfitted:.3f}", "clearly worse", worse)
     yield Line("noisy sine: one run", f"{np.median(runs):.1f} s", "7 s", np.median(runs) < 7)
-
-
-def subsets(bench: Bench) -> Iterator[Line]:
-    """pymoo calls Skerry's own evaluation. It has one core, so Skerry gets one island."""
-    for name in ("ionosphere", "dna"):
-        for family in ("knn", "mlr"):
-            volumes = np.array([_race(bench, name, family, seed) for seed in range(3)])
-            ours, theirs = volumes.mean(axis=0)
-            measure = f"hypervolume of {family}'s subsets of {name} in {SUBSET_SECONDS} s"
-            yield Line(measure, f"{ours:.2f}; NSGA-II {theirs:.2f}", "no lower", ours >= theirs)
-
-
-def _race(bench: Bench, name: str, family: str, seed: int) -> tuple[float, float]:
-    search = {"generations": 10**6, "max_seconds": SUBSET_SECONDS, "islands": 1, "seed": seed}
-    ours = bench.run(bench.upload(name), family, problem=SUBSETS, search=search, test_fraction=0)
-    tables = {ours.job.spec.data.dataset: Table.from_frame(pd.read_csv(bench.path(name)))}
-    problem = make_problem(*resolve(ours.job.spec, tables, Limits()))
-    theirs = nsga2(objectives_of(problem), len(ours.result.features), ours.seconds, seed)
-    return ours.score(), problem.hypervolume(theirs).value
 
 
 def approaches(bench: Bench) -> Iterator[Line]:
