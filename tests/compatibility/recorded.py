@@ -11,8 +11,8 @@ RELEASES = Path(__file__).with_name("releases")
 
 
 @contextmanager
-def serving(release, folder):
-    """A server on a copy of that release's database."""
+def serving(release, folder, role="api"):
+    """A server on a copy of that release's database. With no runner, it starts much sooner."""
     (folder / "skerry.db").write_bytes(gzip.decompress((release / "skerry.db.gz").read_bytes()))
-    with ServerProcess(folder, max_cpus=1) as server:
-        yield Api(server.wait_until_ready().http)
+    with ServerProcess(folder, role=role, max_cpus=1) as server:
+        yield Api(server.http)

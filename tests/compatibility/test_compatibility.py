@@ -35,7 +35,7 @@ def expected(release):
 
 @pytest.fixture(scope="module")
 def api(release, tmp_path_factory):
-    with serving(release, tmp_path_factory.mktemp("release")) as api:
+    with serving(release, tmp_path_factory.mktemp("release"), role="all") as api:
         yield api
 
 
