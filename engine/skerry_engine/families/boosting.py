@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import float32, float64, int64
+from numba import float32, float64, int64, uint8
 from scipy.special import logit
 
 from skerry_engine.families.base import ABSENT, Hyper, Params, SampleWeight, State
@@ -93,8 +93,7 @@ class _Grower:
     def _tree(self, slopes: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         params, binned = self._params, self._binned
         nodes = np.zeros(2 * int(params["leaves"]) - 1, NODE)
-        for field, values in zip(("gradient", "hessian"), slopes.T, strict=True):
-            nodes[field][0] = np.bincount(binned.bins[:, 0], values, MOST_BINS + 1).sum()
+        nodes["gradient"][0], nodes["hessian"][0] = _sums_by_bin(binned.bins, slopes).sum(axis=1)
         if len(self._tried) < len(nodes):
             self._draw_features(len(nodes) + _DRAWS_AT_ONCE)
         count, searched = grow(
@@ -116,6 +115,16 @@ class _Grower:
         firsts = np.arange(width) < math.ceil(self._params["feature_share"] * width)
         drawn = self._rng.permuted(np.tile(firsts, (splits, 1)), axis=1)
         self._tried = np.vstack([self._tried, drawn])
+
+
+@kernel(given(uint8, 2), given(float32, 2))
+def _sums_by_bin(bins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """(2, bins): the gradients and hessians in each bin of the first feature."""
+    sums = np.zeros((2, MOST_BINS + 1))
+    for row in range(len(bins)):
+        sums[0, bins[row, 0]] += slopes[row, 0]
+        sums[1, bins[row, 0]] += slopes[row, 1]
+    return sums
 
 
 @kernel(int64, given(float64, 2), given(float64, 2), given(float64, 1), float32[:, :, ::1])

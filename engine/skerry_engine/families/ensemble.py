@@ -59,23 +59,23 @@ class TreeFamily(Family):
 
 def state_of_trees(trees: Sequence[Nodes], base: np.ndarray) -> State:
     """The model whose outputs are `base` plus the leaf that a row reaches in each tree."""
-    starts = np.cumsum([0] + [len(tree.is_leaf) for tree in trees[:-1]])
+    sizes = [len(tree.is_leaf) for tree in trees]
+    starts = np.cumsum([0, *sizes[:-1]])
     is_leaf = np.concatenate([tree.is_leaf for tree in trees]).astype(bool)
     values = np.concatenate([tree.values for tree in trees])
     leaves, leaf_numbers = _distinct_rows(values[is_leaf].astype(np.float32))
     numbers = (np.cumsum(~is_leaf) - 1).astype(np.int32)
     numbers[is_leaf] = ~leaf_numbers
-    children = [
-        np.column_stack([tree.left, tree.right]) + start
-        for tree, start in zip(trees, starts, strict=True)
-    ]
+    left = np.concatenate([tree.left for tree in trees])
+    right = np.concatenate([tree.right for tree in trees])
+    children = np.column_stack([left, right]) + np.repeat(starts, sizes)[:, None]
     return {
         "base": base.astype(np.float64),
         "roots": numbers[starts],
         "columns": np.array([tree.column for tree in trees], np.int32),
         "feature": np.concatenate([tree.feature for tree in trees])[~is_leaf].astype(np.int32),
         "threshold": _rounded_down(np.concatenate([tree.threshold for tree in trees])[~is_leaf]),
-        "children": numbers[np.concatenate(children)[~is_leaf]],
+        "children": numbers[children[~is_leaf]],
         "leaves": leaves,
     }
 
@@ -114,11 +114,23 @@ def _add_leaves(
     leaves: np.ndarray,
     sums: np.ndarray,
 ) -> None:
+    """Rows go down a tree together, a level at a time: a row's own loop would be mispredicted."""
+    nodes, descending = np.empty(_BLOCK_ROWS, np.int32), np.empty(_BLOCK_ROWS, np.uint32)
     for start in range(0, len(x), _BLOCK_ROWS):  # a block of rows and one tree stay in cache
+        block, block_sums = x[start : start + _BLOCK_ROWS], sums[start : start + _BLOCK_ROWS]
         for tree in range(len(roots)):
-            for row in range(start, min(start + _BLOCK_ROWS, len(x))):
-                node = roots[tree]
-                while node >= 0:
-                    node = children[node, np.intp(x[row, feature[node]] > threshold[node])]
+            for row in range(len(block)):
+                nodes[row], descending[row] = roots[tree], row
+            count = len(block) if roots[tree] >= 0 else 0
+            while count:
+                kept = 0
+                for row in descending[:count]:
+                    node = np.uint32(nodes[row])
+                    is_right = block[row, np.uint32(feature[node])] > threshold[node]
+                    child = nodes[row] = children[node, np.uint32(is_right)]
+                    descending[np.uint32(kept)] = row
+                    kept += child >= 0
+                count = kept
+            for row in range(len(block)):
                 for k in range(leaves.shape[1]):
-                    sums[row, columns[tree] + k] += leaves[~node, k]
+                    block_sums[row, columns[tree] + k] += leaves[~nodes[row], k]
