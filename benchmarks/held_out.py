@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from skerry import Client
 from skerry_schema.jobs import JobResult
 
-BEST_G = {"vehicle": 0.50, "satimage": 0.48}
+BEST_G = {"vehicle": 0.60, "satimage": 0.58}
 MLR_G_ON_VEHICLE = 0.38
 SHUFFLED_G = {2: 0.1, 4: 0.01}  # by number of classes
 AUC_GAP = 0.02
