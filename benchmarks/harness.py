@@ -3,7 +3,6 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +39,10 @@ class Timed(NamedTuple):
 
     def score(self, split: Any = "search") -> float:
         return self.result.scores[split][self.result.measure].value or 0.0
+
+
+def median_run(runs: list[Timed]) -> Timed:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 @dataclass
@@ -85,8 +88,7 @@ class Bench:
     ) -> Timed:
         """The run of median length."""
         options = {"search": {"preset": "paper", **search}}
-        runs = [self.run(data, family, target, **options) for _ in range(repeats)]
-        return next(run for run in runs if run.seconds >= median(r.seconds for r in runs))
+        return median_run([self.run(data, family, target, **options) for _ in range(repeats)])
 
     def processes(self) -> list[psutil.Process]:
         server = psutil.Process(self.server.process.pid)

@@ -11,7 +11,7 @@ import moocore
 import numpy as np
 
 from benchmarks import baseline, peers
-from benchmarks.harness import PAPER_SETS, Bench, Line
+from benchmarks.harness import PAPER_SETS, Bench, Line, median_run
 from skerry_engine.archive import non_dominated
 from skerry_engine.indicators.coverage import g_of
 
@@ -27,7 +27,7 @@ def against_numpy(bench: Bench) -> Iterator[Line]:
         front = baseline.search(*rows)
         seconds, g = time.perf_counter() - started, g_of(front).value
         runs += [bench.paper(data, repeats=1) for _ in range(4)]
-        ours = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+        ours = median_run(runs)
         ratio = seconds / ours.seconds
         found = f"{ratio:.0f}×: {ours.seconds:.2f} s, G {ours.score():.3f}"
         found += f"; NumPy {seconds:.0f} s, G {g:.3f}"
