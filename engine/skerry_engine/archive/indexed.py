@@ -99,9 +99,9 @@ class IndexedArchive:
 
     def _segment_from(self, first_id: int) -> _Segment | None:
         """Of the living members from that id on. Often the newest segment is just that."""
-        for newest in self.segments[-1:]:
-            if newest.ids[0] == first_id and newest.alive.all():
-                return newest
+        newest = self.segments[-1] if self.segments else None
+        if newest and newest.ids[0] == first_id and newest.alive.all():
+            return newest
         latest = self._between(first_id, np.inf)
         return _Segment.of(*latest) if latest else None
 
