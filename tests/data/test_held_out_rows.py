@@ -32,7 +32,7 @@ def test_order_by_gives_the_splits_of_the_sorted_table(form):
     found = prepared(frame.sample(frac=1, random_state=1), order_by="t", **options)
     for split in ("search", "test"):
         rows, same = found.split(split), expected.split(split)
-        np.testing.assert_equal((rows.x, rows.y), (same.x, same.y))
+        np.testing.assert_equal(vars(rows) | {"source": None}, vars(same) | {"source": None})
         assert rows.column("t", "by").values.equals(same.column("t", "by").values)
     assert found.warnings == expected.warnings == []
 
