@@ -44,10 +44,16 @@ def wait_until_final(
 
 
 class ServerProcess:
-    """Keeps its data and its log in `folder`. `settings` are those of `Settings`."""
+    """Keeps its data and its log in `folder`.
 
-    def __init__(self, folder: Path, **settings: object) -> None:
+    `variables` are added to its environment. `settings` are those of `Settings`.
+    """
+
+    def __init__(
+        self, folder: Path, variables: dict[str, str] | None = None, **settings: object
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        self._variables = variables or {}
         self.log_path = folder / "server.log"
         self.settings = {"port": 0, "data_dir": folder} | settings
 
@@ -96,7 +102,8 @@ class ServerProcess:
     def _environment(self) -> dict[str, str]:
         outer = {name: text for name, text in os.environ.items() if not name.startswith("SKERRY_")}
         given = {name: value for name, value in self.settings.items() if value is not None}
-        return outer | {f"SKERRY_{name.upper()}": str(value) for name, value in given.items()}
+        settings = {f"SKERRY_{name.upper()}": str(value) for name, value in given.items()}
+        return outer | self._variables | settings
 
 
 @contextmanager

@@ -4,7 +4,6 @@ python -m benchmarks.sharing [busy] [turns] [comparisons] [demand] [--cpus 16] [
 """
 
 import argparse
-import os
 import socket
 import sys
 import tempfile
@@ -13,7 +12,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import httpx
 import psutil
@@ -64,10 +62,8 @@ def server_with_keys(folder: Path) -> ServerProcess:
 
 def busy(folder: Path, options: argparse.Namespace) -> Iterator[Finding]:
     """A simulation: a sleeping fit stands for a busy CPU, while all other work is real."""
-    with (
-        patch.dict(os.environ, sleeping.plugin_environment(folder)),
-        ServerProcess(folder, max_cpus=options.cpus) as server,
-    ):
+    plugins = sleeping.plugin_environment(folder)
+    with ServerProcess(folder, plugins, max_cpus=options.cpus) as server:
         wait_for(lambda: server.http.get("/readyz").is_success, PATIENCE_SECONDS, pause=1)
         user = User(server)
         data = user.data(300)

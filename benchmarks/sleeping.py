@@ -1,4 +1,4 @@
-"""A plugin family whose fits sleep, so that a small machine can stand in for a large one."""
+"""Plugin families: one sleeps, so that few CPUs can stand in for many, and one crashes."""
 
 import os
 import random
@@ -32,12 +32,21 @@ class Sleeping(Family):
         return -(np.abs(x[:, None] - state["centres"]) ** state["power"]).sum(axis=2)
 
 
+class Crashing(Sleeping):
+    name = "crashing"
+    description = "Its fit kills its process, as the system does to one that exhausts the memory."
+
+    def fit(self, params: Params, x: np.ndarray, y: np.ndarray, seed: int) -> State:
+        os._exit(1)
+
+
 def plugin_environment(folder: Path) -> dict[str, str]:
-    """Variables under which a process finds this family, and logs its fits in `folder`."""
+    """Variables under which a process finds these families, and logs their fits in `folder`."""
     package = folder / "sleeping-1.dist-info"
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Metadata-Version: 2.1\nName: sleeping\nVersion: 1\n")
-    (package / "entry_points.txt").write_text(f"[skerry.families]\nsleeping = {__name__}:Sleeping")
+    entries = [f"{family.name} = {__name__}:{family.__name__}" for family in (Sleeping, Crashing)]
+    (package / "entry_points.txt").write_text("\n".join(["[skerry.families]", *entries]))
     paths = [folder, Path(__file__).parents[1], *filter(None, [os.getenv("PYTHONPATH")])]
     return {"PYTHONPATH": os.pathsep.join(map(str, paths)), _LOG: str(folder / "fits")}
 

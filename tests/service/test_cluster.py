@@ -46,14 +46,14 @@ def islands(server):
     return server.logged("runner.state")[-1]["actors"]["island"]
 
 
-def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path, monkeypatch):
+def test_a_job_waits_for_its_cluster_and_outlives_a_node(server, nodes, tmp_path):
     reserved = socket.socket()
     reserved.bind(("127.0.0.1", 0))
     port = reserved.getsockname()[1]
     settings = {"max_cpus": 2, "idle_seconds": 2, "checkpoint_seconds": 0.2}
-    for name, value in sleeping.plugin_environment(tmp_path).items():  # which the nodes lack
-        monkeypatch.setenv(name, value)
-    with reserved, ServerProcess(tmp_path, ray_address=f"127.0.0.1:{port}", **settings) as joined:
+    settings["ray_address"] = f"127.0.0.1:{port}"
+    plugins = sleeping.plugin_environment(tmp_path)  # which the nodes lack
+    with reserved, ServerProcess(tmp_path, plugins, **settings) as joined:
         api, peaceful = Api(joined.http), Api(server.http)
         job, reference = submit(api), submit(peaceful)
         wait_for_trouble(api, job, "unreachable")

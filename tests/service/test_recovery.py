@@ -7,7 +7,7 @@ from ipaddress import ip_address
 import psutil
 import pytest
 
-from benchmarks import faults
+from benchmarks import faults, sleeping
 from benchmarks.server_process import ServerProcess, wait_for
 from tests.service.helpers import ENDLESS, Api, batch_spec, id_of, job_spec
 
@@ -15,7 +15,8 @@ from tests.service.helpers import ENDLESS, Api, batch_spec, id_of, job_spec
 @pytest.fixture(scope="module")
 def mortal(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mortal")
-    with ServerProcess(folder, max_cpus=1, **faults.QUICK_RECOVERY) as server:
+    plugins = sleeping.plugin_environment(folder)
+    with ServerProcess(folder, plugins, max_cpus=1, **faults.QUICK_RECOVERY) as server:
         yield server.wait_until_ready()
 
 
@@ -46,6 +47,16 @@ def test_jobs_end_with_the_undisturbed_front_whatever_is_killed(mortal):
     assert trial.kills == Counter(faults.VICTIMS)
     assert trial.wrong_jobs() == []
     assert mortal.logged("work.crashed")
+
+
+def test_a_job_that_keeps_crashing_fails_and_the_one_beside_it_does_not(mortal):
+    api = Api(mortal.http)
+    dataset, brief = api.upload(), {"preset": "standard", "generations": 1, "islands": 1}
+    healthy = api.submit(job_spec(dataset, "sleeping", **brief))
+    crashing = api.submit(job_spec(dataset, "crashing", **brief))
+    assert "crashed 5 times in a row" in api.wait(crashing, "failed")["error"]["detail"]
+    api.wait(healthy)
+    assert id_of(healthy) in [line.get("job") for line in mortal.logged("work.crashed")]
 
 
 def test_sigterm_checkpoints_and_leaves_nothing_behind(mortal):

@@ -20,10 +20,19 @@ _SETTLING_SECONDS = 30  # a job this old is queued again if its cluster has grow
 class Driver:
     """Stands between the search loop and the watcher, and turns Ray's errors into Skerry's."""
 
-    def __init__(self, executor: RayExecutor, watcher: Watcher, checkpoint_seconds: float) -> None:
+    def __init__(
+        self,
+        executor: RayExecutor,
+        watcher: Watcher,
+        checkpoint_seconds: float,
+        checkpoint_first_round: bool,
+    ) -> None:
         self._executor, self._watcher = executor, watcher
         self._checkpoint_seconds = checkpoint_seconds
-        self._checkpoint_due, self._progress_due = time.monotonic() + checkpoint_seconds, 0.0
+        self._checkpoint_due = (
+            0 if checkpoint_first_round else time.monotonic() + checkpoint_seconds
+        )
+        self._progress_due = 0.0
         self._reported_generations = -1
         self._may_move_at = time.monotonic() + _SETTLING_SECONDS
 
@@ -44,14 +53,14 @@ class Driver:
     def _attend(self, loop: SearchLoop) -> None:
         """Reports what is due, then obeys the watcher."""
         now, generations = time.monotonic(), loop.statistics.generations
+        if now >= self._checkpoint_due and self._save():
+            cost = time.monotonic() - now
+            self._checkpoint_due = now + max(self._checkpoint_seconds, cost / _CHECKPOINT_SHARE)
         if now >= self._progress_due and generations != self._reported_generations:
             progress, self._reported_generations = loop.progress(), generations
             self._watcher.progress(progress)
             # A long job reports less often, so that its events stay few.
             self._progress_due = now + min(max(_PROGRESS_SECONDS, progress.seconds / 100), 5)
-        if now >= self._checkpoint_due and self._save():
-            cost = time.monotonic() - now
-            self._checkpoint_due = now + max(self._checkpoint_seconds, cost / _CHECKPOINT_SHARE)
         order = self._watcher.order()
         if order == "cancel":
             raise Cancelled

@@ -73,6 +73,7 @@ class Cluster:
         checkpoint: bytes | None = None,
         extends: bytes | None = None,
         checkpoint_seconds: float = 10,
+        checkpoint_first_round: bool = False,
     ) -> Finished:
         """Run a resolved job to its end, from a checkpoint or from the outcome that it extends.
 
@@ -85,7 +86,9 @@ class Cluster:
         problem = make_problem(spec, dataset)
         with self._pool.workers_for(spec.search.islands, owner) as workers:
             executor = RayExecutor(self._pool, workers, problem, checkpoint, extends)
-            return Driver(executor, watcher, checkpoint_seconds).run(problem)
+            return Driver(executor, watcher, checkpoint_seconds, checkpoint_first_round).run(
+                problem
+            )
 
     def close(self) -> None:
         import ray

@@ -41,7 +41,8 @@ class Attempt(ABC):
         self.backend, self.lease, self.stopping = backend, lease, stopping
         self.cancelled = False
         self.lost = False
-        self.disk_is_full = False
+        self.must_suspend = False
+        self.alone_until = 0.0  # until then, the runner's other jobs wait
 
     @abstractmethod
     def work(self, row: Row) -> None: ...
@@ -183,6 +184,7 @@ class JobAttempt(Attempt):
             checkpoint=backend.read_blob(row.checkpoint) if row.checkpoint else None,
             extends=base,
             checkpoint_seconds=backend.settings.checkpoint_seconds,
+            checkpoint_first_round=row.crashes > 0,
         )
         self._finish(finished)
 
@@ -208,6 +210,7 @@ class JobAttempt(Attempt):
             blobs.drop(connection, job.checkpoint)
             # A checkpoint always holds a round that the one before lacked, so the job is not stuck.
             lifecycle.change(connection, jobs, job.id, checkpoint=blob.id, crashes=0)
+            self.alone_until = 0
 
         self._write_if_possible(store, blob)
 
@@ -216,7 +219,7 @@ class JobAttempt(Attempt):
             raise leases.LeaseLost
         if self.cancelled:
             return "cancel"
-        return "suspend" if self.stopping.is_set() or self.disk_is_full else "continue"
+        return "suspend" if self.stopping.is_set() or self.must_suspend else "continue"
 
     def _finish(self, finished: Finished) -> None:
         status: Status = "cancelled" if finished.result.stopped_by == "cancel" else "succeeded"

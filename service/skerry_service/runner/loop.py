@@ -16,6 +16,7 @@ from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_schema.errors import Refusal
 from skerry_service.queue import fair_share, heartbeats, leases
 from skerry_service.runner.attempts import Attempt, ComparisonAttempt, JobAttempt
+from skerry_service.runner.isolation import Isolation
 from skerry_service.runner.ranking_process import RankingProcess
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.database import DISK_FULL
@@ -35,6 +36,7 @@ class Runner:
         self._database, self._settings = backend.database, backend.settings
         self._id = secrets.token_hex(8)
         self._attempts: dict[leases.Lease, Attempt] = {}
+        self._isolation = Isolation(self._settings.max_attempts)
         self._written, self._stopping = threading.Event(), threading.Event()
         self._reported: dict[str, Any] = {}
         self._spare_process: RankingProcess | None = None
@@ -111,11 +113,12 @@ class Runner:
             self._keep_spare_process(has_batch)
 
     def _update_attempts(self, connection: Connection) -> None:
-        """Tell each attempt whether it is cancelled or has lost its lease."""
+        """Tell each attempt whether it is cancelled, must suspend or has lost its lease."""
+        alone, disk_is_full = self._running_alone(), self._database.is_full()
         for lease, attempt in list(self._attempts.items()):
             cancelling = connection.scalar(select(lease.table.c.cancelling).where(lease.holds))
             attempt.lost, attempt.cancelled = cancelling is None, bool(cancelling)
-            attempt.disk_is_full = self._database.is_full()
+            attempt.must_suspend = disk_is_full or alone not in (None, attempt)
             if isinstance(attempt, ComparisonAttempt) and (attempt.lost or self._stopping.is_set()):
                 attempt.process.kill()
 
@@ -142,7 +145,15 @@ class Runner:
                 leases.record_crash(connection, lease, reason, self._settings.max_attempts)
 
     def _free_slots(self) -> int | None:
-        return None if self._database.is_full() else self._cluster.slots - self._jobs_held()
+        if self._database.is_full() or self._running_alone():
+            return None
+        return self._cluster.slots - self._jobs_held()
+
+    def _running_alone(self) -> Attempt | None:
+        now = time.monotonic()
+        return next(
+            (each for each in list(self._attempts.values()) if each.alone_until > now), None
+        )
 
     def _jobs_held(self) -> int:
         return sum(lease.table is jobs for lease in list(self._attempts))
@@ -157,8 +168,12 @@ class Runner:
             lease = fair_share.claim_job(
                 connection, self._free_slots(), self._settings.lease_seconds
             )
-        if lease:
-            self._launch(JobAttempt(self._backend, lease, self._stopping, self._cluster))
+            if lease is None:
+                return
+            job = lease.check(connection)
+        attempt = JobAttempt(self._backend, lease, self._stopping, self._cluster)
+        attempt.alone_until = time.monotonic() + self._isolation.grant_seconds(job)
+        self._launch(attempt)
 
     def _start_comparison(self) -> None:
         with self._database.write() as connection:
