@@ -124,7 +124,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         assert predictor.rule is not None
         table, _ = self._table(scores, _beside(predictor.rule.columns, X, columns, len(scores)))
         with as_sdk_errors():
-            decisions, warnings = predictor.rule.decide(predictor.outputs(table), table)
+            decisions, warnings = predictor.rule.decide(predictor.probability_batches(table), table)
         warn(warnings)
         if predictor.rule.actions:
             return np.array([*self.classes_.tolist(), *predictor.rule.actions], object)[decisions]

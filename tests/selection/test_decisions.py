@@ -154,6 +154,20 @@ def test_a_refusal_says_when_only_a_rule_by_group_would_do(job):
     assert all(each.met for each in choose(job, by="sex", limits=limits, rule_by_group=True).limits)
 
 
+def test_rows_are_decided_alike_in_batches_of_any_size(job, monkeypatch):
+    by_group = {"by": "sex", "rule_by_group": True, "limits": [RECALL_GAP]}
+    ruled, table = keep(job, costs=BY_AMOUNT, **by_group)[1], as_table(TEST)
+    predictors = [ruled, replace(ruled, rule=None)]
+
+    def answers():
+        return [(each.predict(table), each.probabilities(table).tolist()) for each in predictors]
+
+    at_once = answers()
+    monkeypatch.setattr("skerry_engine.models.predictor._BATCH_CELLS", 2 * 701)
+    assert len(list(ruled.probability_batches(table))) == 5
+    assert answers() == at_once
+
+
 def test_an_unseen_group_gets_the_fallback_and_a_warning(job):
     choice, predictor = keep(job, by="sex", rule_by_group=True, limits=[RECALL_GAP])
     called, warnings = predictor.predict_with_warnings(as_table(TEST.assign(sex="x")))

@@ -1,6 +1,6 @@
 """A chosen operating point, ready to predict from a table's columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,34 +78,41 @@ class Predictor:
     def predict_with_warnings(self, data: Table | np.ndarray) -> tuple[list[Label], list[str]]:
         """A class, an action or a number for each row, and what was odd about the rows."""
         table = self._table(data)
-        outputs, warnings = self.outputs(table), self.encoder.warnings(table)
-        if self.classes is None or not len(outputs):
-            return outputs.tolist(), warnings
+        x, warnings = self.encoder.transform(table), self.encoder.warnings(table)
+        if self.classes is None or not len(x):
+            return self.outputs_of(x).tolist(), warnings
         if self.rule is None:
-            return [self.classes.labels[k] for k in outputs.argmax(axis=1).tolist()], warnings
-        decisions, rule_warnings = self.rule.decide(outputs, table)
+            likeliest = np.concatenate([batch.argmax(axis=1) for batch in self._batches(x)])
+            return [self.classes.labels[k] for k in likeliest.tolist()], warnings
+        decisions, rule_warnings = self.rule.decide(self._batches(x), table)
         labels = [*self.classes.labels, *self.rule.actions]
         return [labels[k] for k in decisions.tolist()], warnings + rule_warnings
 
     def probabilities(self, data: Table | np.ndarray) -> np.ndarray:
+        """(N, Q)."""
+        return np.concatenate(list(self.probability_batches(self._table(data))), dtype=np.float64)
+
+    def probability_batches(self, table: Table) -> Iterator[np.ndarray]:
+        """The probabilities (n, Q) of consecutive rows, each batch worked out when it is wanted."""
         if self.classes is None:
             detail = "This model predicts numbers, so it has no probabilities. Ask for predictions."
             raise Refusal("invalid_request", detail, "probabilities")
-        return self.outputs(self._table(data)).astype(np.float64)
-
-    def outputs(self, table: Table) -> np.ndarray:
-        """(N, Q) probabilities in the rule's precision, or a regression's predictions (N,)."""
-        return self.outputs_of(self.encoder.transform(table))
+        return self._batches(self.encoder.transform(table))
 
     def outputs_of(self, x: np.ndarray) -> np.ndarray:
-        """The same, from encoded features (N, width)."""
+        """(N, Q) probabilities in the rule's precision, or a regression's predictions (N,).
+
+        `x` holds encoded features (N, width).
+        """
+        return np.concatenate(list(self._batches(x)))
+
+    def _batches(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """At least one, so that no rows give outputs of the right shape."""
         if not len(x):
-            return as_probabilities(np.empty((0, len(self.classes)))) if self.classes else x[:, 0]
+            yield as_probabilities(np.empty((0, len(self.classes)))) if self.classes else x[:, 0]
         step = _BATCH_CELLS // (len(self.classes) if self.classes else 1)
-        batches = (x[start : start + step] for start in range(0, len(x), step))
-        return np.concatenate(
-            [averaged([m.predict(rows) for m in self.models]) for rows in batches]
-        )
+        for start in range(0, len(x), step):
+            yield averaged([model.predict(x[start : start + step]) for model in self.models])
 
     def _table(self, data: Table | np.ndarray) -> Table:
         return data if isinstance(data, Table) else table_of_array(data, self.features)

@@ -1,5 +1,6 @@
 """The decision rule: a row gets the decision a with the least Σₖ pₖ · cost[k, a]."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,8 +35,11 @@ class DecisionRule:
         """(1 or G + 1, T, Q, A)."""
         return CellLayout(n_classes, len(self.actions)).matrices(self.costs.astype(np.float64))
 
-    def decide(self, probabilities: np.ndarray, table: Table) -> tuple[np.ndarray, list[str]]:
-        """Each row's decision (N,), as an index into the classes and actions; and warnings."""
+    def decide(self, batches: Iterable[np.ndarray], table: Table) -> tuple[np.ndarray, list[str]]:
+        """Each row's decision (N,), as an index into the classes and actions; and warnings.
+
+        `batches` are the probabilities (n, Q) of the table's rows, in order.
+        """
         amounts = groups = None
         warnings = []
         if self.amounts:
@@ -51,7 +55,12 @@ class DecisionRule:
                     f"{cells.name!r} that the rule has not seen: {values}. They are decided by the "
                     "mean of the groups' costs, and the limits say nothing about them."
                 )
-        return decide_many(probabilities, self.costs[None], amounts, groups)[:, 0], warnings
+        decisions, rows = np.empty(table.n_rows, np.uint8), slice(0, 0)
+        for probabilities in batches:
+            rows = slice(rows.stop, rows.stop + len(probabilities))
+            own = [None if each is None else each[rows] for each in (amounts, groups)]
+            decisions[rows] = decide_many(probabilities, self.costs[None], *own)[:, 0]
+        return decisions, warnings
 
 
 def rule_matrices(rule: DecisionRule | None, n_classes: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -170,7 +171,9 @@ def predict(
     if (cells := table.n_rows * len(classes or ())) > backend.settings.max_cells:
         what = f"These rows have {cells:,} probabilities"
         raise limit_error(backend.settings, "max_cells", what, "Predict fewer at a time.")
-    probabilities = in_pieces(predictor.probabilities(table)) if request.probabilities else None
+    probabilities = None
+    if request.probabilities:  # worked out as they are sent, since they can be gigabytes
+        probabilities = chain.from_iterable(map(in_pieces, predictor.probability_batches(table)))
     predictions, warnings = predictor.predict_with_warnings(table)
     return stream_json(
         {
