@@ -3,13 +3,14 @@
 import os
 import secrets
 import signal
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psycopg
 import pytest
-from sqlalchemy import func, make_url, select
+from sqlalchemy import func, make_url, select, text
 
 from skerry_schema.errors import Refusal
 from skerry_service.storage import postgres
@@ -102,3 +103,46 @@ def test_a_frozen_backend_is_replaced_or_answered_with_503(database, monkeypatch
         connection.scalar(select(1))
     assert caught.value.status == 503
     assert backend_pid(database) not in (first, second)
+
+
+def write_name(database, name, pause=lambda: None):
+    with database.write() as connection:
+        connection.execute(text("CREATE TABLE IF NOT EXISTS written (name text)"))
+        connection.execute(text("INSERT INTO written VALUES (:name)"), {"name": name})
+        pause()
+
+
+def written_names(database):
+    with database.read() as connection:
+        return set(connection.scalars(text("SELECT name FROM written")))
+
+
+def test_a_process_that_freezes_in_mid_write_makes_no_other_write_fail(database, postgres_url):
+    entered, woken = threading.Event(), threading.Event()
+
+    def freeze():
+        entered.set()
+        woken.wait()
+
+    with closing(open_database(postgres_url, Path())) as other, ThreadPoolExecutor(4) as pool:
+        try:
+            interrupted = pool.submit(write_name, other, "interrupted", freeze)
+            entered.wait()
+            behind = [pool.submit(write_name, other, "behind", freeze) for _ in range(3)]
+            assert not wait(behind, timeout=0.5).done
+            write_name(database, "healthy")
+        finally:
+            woken.set()
+        assert interrupted.exception().status == 503
+        write_name(other, "woken")
+    assert written_names(database) - {"behind"} == {"healthy", "woken"}
+
+
+def test_a_write_behind_a_lock_that_is_never_given_up_gets_503(database, postgres_url, monkeypatch):
+    monkeypatch.setattr(postgres, "WAIT_SECONDS", 0.3)
+    with psycopg.connect(postgres_url) as holder, ThreadPoolExecutor(3) as pool:
+        holder.execute("SELECT pg_advisory_xact_lock(%s)", [postgres.WRITERS_LOCK])
+        writes = [pool.submit(write_name, database, "refused") for _ in range(3)]
+        assert [write.exception().status for write in writes] == [503] * 3
+    write_name(database, "accepted")
+    assert written_names(database) == {"accepted"}

@@ -5,10 +5,12 @@ from collections import Counter
 from ipaddress import ip_address
 
 import psutil
+import psycopg
 import pytest
 
 from benchmarks import faults, sleeping
 from benchmarks.server_process import ServerProcess, wait_for
+from skerry_service.storage.postgres import WRITERS_LOCK
 from tests.service.helpers import ENDLESS, Api, batch_spec, id_of, job_spec
 
 
@@ -82,6 +84,18 @@ def test_sigterm_checkpoints_and_leaves_nothing_behind(mortal):
     assert seen + list(api.events(job, after=seen[-1]["id"])) == list(api.events(job))
 
 
+def freeze_in_mid_write(runner):
+    """Freeze one of two runners while both wait for the writers' lock, and let them have it."""
+    waiting = (
+        "SELECT count(*) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND wait_event = 'advisory'"
+    )
+    with psycopg.connect(runner.settings["database_url"], autocommit=True) as connection:
+        connection.execute("SELECT pg_advisory_lock(%s)", [WRITERS_LOCK])
+        wait_for(lambda: connection.execute(waiting).fetchone()[0] >= 2)
+        runner.process.send_signal(signal.SIGSTOP)
+
+
 def test_runners_share_postgres_and_take_over_from_a_frozen_one(server_on_postgres, tmp_path):
     first, api = server_on_postgres, Api(server_on_postgres.http)
     settings = {"database_url": first.settings["database_url"], "role": "runner", "max_cpus": 1}
@@ -100,7 +114,7 @@ def test_runners_share_postgres_and_take_over_from_a_frozen_one(server_on_postgr
         endless = [api.submit(job_spec(dataset, generations=ENDLESS)) for _ in range(3)]
         victim = wait_for(lambda: [job for job in endless if id_of(job) in started(second)])[0]
         api.wait_for_progress(victim)
-        second.process.send_signal(signal.SIGSTOP)
+        freeze_in_mid_write(second)
         try:
             for job in endless:
                 api.post(f"{job}/cancel")

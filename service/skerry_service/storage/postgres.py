@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import threading
 import time
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -19,9 +20,11 @@ from skerry_schema.errors import Refusal
 from skerry_service.storage import blobs
 from skerry_service.storage.database import DISK_FULL, WAIT_SECONDS, Database, not_answering
 
-_WRITERS_LOCK = int.from_bytes(b"skerry")
+WRITERS_LOCK = int.from_bytes(b"skerry")
 _CONNECT_SECONDS = 5
-_WRITE_SECONDS = 30  # of silence, from either end of a write transaction
+_WRITE_SECONDS = 30  # of silence, from the database in mid-write or from us in any transaction
+# Of silence from the holder of the writers' lock. Other writers and their leases outlast it.
+_STALL_SECONDS = WAIT_SECONDS // 2
 
 
 class _TimedConnection(psycopg.Connection[Any]):
@@ -48,6 +51,7 @@ class _TimedConnection(psycopg.Connection[Any]):
 class PostgresDatabase(Database):
     def __init__(self, url: URL) -> None:
         super().__init__(url, pool_pre_ping=True)
+        self._writer_lock = threading.Lock()
         self._parameters: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS} | dict(
             self.engine.dialect.create_connect_args(url)[1]
         )
@@ -95,7 +99,6 @@ class PostgresDatabase(Database):
                 "The database's encoding is SQL_ASCII. Make one with: CREATE DATABASE name "
                 "ENCODING 'UTF8' TEMPLATE template0.",
             )
-        # A process that freezes in mid-write must not keep the writers' lock for ever.
         connection.execute(f"SET idle_in_transaction_session_timeout = '{_WRITE_SECONDS}s'")
         connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'")
         connection.commit()
@@ -120,10 +123,31 @@ class PostgresDatabase(Database):
             try:
                 if blob:  # before the lock, so that other writers need not wait for it
                     blobs.put(connection, blob)
-                connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
-                yield connection
+                with self._holding_writers_lock(connection):
+                    yield connection
             finally:
                 del driver.silence_seconds
+
+    @contextmanager
+    def _holding_writers_lock(self, connection: Connection) -> Iterator[None]:
+        """Take the lock on terms under which PostgreSQL takes it back if this process freezes.
+
+        Our threads ask one at a time. Otherwise each would get the lock in turn, frozen.
+        """
+        deadline = time.monotonic() + WAIT_SECONDS
+        if not self._writer_lock.acquire(timeout=WAIT_SECONDS):
+            raise not_answering()
+        try:
+            milliseconds_left = max(1, round(1000 * (deadline - time.monotonic())))
+            statement = select(
+                func.set_config("idle_in_transaction_session_timeout", f"{_STALL_SECONDS}s", True),
+                func.set_config("lock_timeout", f"{milliseconds_left}ms", True),
+                func.pg_advisory_xact_lock(WRITERS_LOCK),
+            )
+            connection.execute(statement)
+            yield
+        finally:
+            self._writer_lock.release()
 
     def _explain(self, error: DBAPIError) -> Refusal | None:
         if isinstance(error.orig, errors.DiskFull):
