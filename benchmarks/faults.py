@@ -60,13 +60,16 @@ class Trial:
 
         wait_for(under_way, seconds=900, pause=0.2)
 
-    def kill(self, victim: str, rng: random.Random) -> None:
+    def kill(self, victim: str, rng: random.Random | None = None) -> None:
+        """Kill the server or all actors of one kind. With `rng`, only one, which may be idle."""
         if victim == "server":
             self.server.stop(signal.SIGKILL)
             self.server.start()
         else:
-            with suppress(psutil.NoSuchProcess):
-                rng.choice(wait_for(lambda: self._actors(victim))).kill()
+            actors = wait_for(lambda: self._actors(victim))
+            for actor in [rng.choice(actors)] if rng else actors:
+                with suppress(psutil.NoSuchProcess):
+                    actor.kill()
         self.kills[victim] += 1
 
     def wrong_jobs(self) -> list[str]:

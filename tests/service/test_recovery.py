@@ -43,12 +43,25 @@ def test_the_server_and_its_ray_keep_to_loopback(server):
     assert all((getattr(host, "ipv4_mapped", None) or host).is_loopback for host in hosts), hosts
 
 
-def test_jobs_end_with_the_undisturbed_front_whatever_is_killed(mortal):
-    trial = faults.prepare(mortal, faults.SEARCHES[:1])
-    faults.inject(trial, kills=3, seed=0)
-    assert trial.kills == Counter(faults.VICTIMS)
-    assert trial.wrong_jobs() == []
-    assert mortal.logged("work.crashed")
+@pytest.fixture(scope="module")
+def trial(mortal):
+    return faults.prepare(mortal, [("knn", {"preset": "paper", "generations": 20_000})])
+
+
+@pytest.mark.parametrize("victim", faults.VICTIMS)
+def test_a_job_resumes_and_ends_with_the_undisturbed_front_whatever_is_killed(trial, victim):
+    def resumed():
+        return sum(start["resumed"] for start in trial.server.logged("job.started"))
+
+    before = resumed()
+    for _ in range(4):  # a kill can come before the first checkpoint, or after the job's end
+        trial.keep_busy()
+        trial.keep_busy()  # progress is reported less often than checkpoints are stored
+        trial.kill(victim)
+        assert trial.wrong_jobs() == []
+        if resumed() > before:
+            return
+    pytest.fail("No kill made a job resume from its checkpoint.")
 
 
 def test_a_job_that_keeps_crashing_fails_and_the_one_beside_it_does_not(mortal):
