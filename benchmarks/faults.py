@@ -72,6 +72,12 @@ class Trial:
                     actor.kill()
         self.kills[victim] += 1
 
+    def count_crashed(self) -> int:
+        return len(self.server.logged("work.crashed"))
+
+    def count_resumed(self) -> int:
+        return sum(start["resumed"] for start in self.server.logged("job.started"))
+
     def wrong_jobs(self) -> list[str]:
         return [
             job for job, which in self.jobs.items() if self._front(job) != self._expected[which]
@@ -128,9 +134,8 @@ def main() -> None:
         trial = prepare(server.wait_until_ready(), SEARCHES)
         inject(trial, options.kills, options.seed)
         wrong = trial.wrong_jobs()
-        resumed = sum(start["resumed"] for start in server.logged("job.started"))
         print(f"kills: {dict(trial.kills)}")
-        print(f"attempts cut short: {len(server.logged('work.crashed'))}; resumed: {resumed}")
+        print(f"attempts cut short: {trial.count_crashed()}; resumed: {trial.count_resumed()}")
         print(f"jobs with the undisturbed front: {len(trial.jobs) - len(wrong)}/{len(trial.jobs)}")
         for job in wrong:
             print(job, server.http.get(f"/v1/jobs/{job}").json()["error"] or "another front")

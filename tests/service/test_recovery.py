@@ -50,18 +50,15 @@ def trial(mortal):
 
 @pytest.mark.parametrize("victim", faults.VICTIMS)
 def test_a_job_resumes_and_ends_with_the_undisturbed_front_whatever_is_killed(trial, victim):
-    def resumed():
-        return sum(start["resumed"] for start in trial.server.logged("job.started"))
-
-    before = resumed()
+    crashed, resumed = trial.count_crashed(), trial.count_resumed()
     for _ in range(4):  # a kill can come before the first checkpoint, or after the job's end
         trial.keep_busy()
         trial.keep_busy()  # progress is reported less often than checkpoints are stored
         trial.kill(victim)
         assert trial.wrong_jobs() == []
-        if resumed() > before:
-            return
-    pytest.fail("No kill made a job resume from its checkpoint.")
+        if trial.count_resumed() > resumed:
+            break
+    assert trial.count_resumed() > resumed and trial.count_crashed() > crashed
 
 
 def test_a_job_that_keeps_crashing_fails_and_the_one_beside_it_does_not(mortal):
