@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from skerry_engine.data.values import NUMBER, canonical_text
+from skerry_engine.data.texts import NUMBER, canonical_text
 from skerry_schema.base import Label, text_of
 from skerry_schema.errors import Refusal, suggestion
 

@@ -13,9 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells
+from skerry_engine.data.texts import NUMBER, canonical_text
 from skerry_engine.data.values import (
-    NUMBER,
-    canonical_text,
     drop_missing_tokens,
     factorize,
     is_text,

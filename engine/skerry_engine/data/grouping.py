@@ -6,7 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import canonical_text, factorize, is_text, to_numbers
+from skerry_engine.data.texts import canonical_text
+from skerry_engine.data.values import factorize, is_text, to_numbers
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import Bands

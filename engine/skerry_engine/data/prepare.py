@@ -14,7 +14,8 @@ from skerry_engine.data.source import SourceColumns
 from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
-from skerry_engine.data.values import canonical_text, factorize
+from skerry_engine.data.texts import canonical_text
+from skerry_engine.data.values import factorize
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.limits import Limits

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells, shortened
-from skerry_engine.data.values import NUMBER, canonical_text, code_text, is_text
+from skerry_engine.data.texts import NUMBER, canonical_text, code_text
+from skerry_engine.data.values import is_text
 from skerry_schema.errors import Refusal, quoted
 
 

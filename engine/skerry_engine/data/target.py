@@ -12,11 +12,9 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.dates import number_layout, parse_values
 from skerry_engine.data.outliers import is_round_off, outlier_bounds
 from skerry_engine.data.spellings import equal_codes, lookalike_warnings, refuse_ambiguous_floats
+from skerry_engine.data.texts import MISSING_TOKENS, NUMBER, code_text
 from skerry_engine.data.values import (
-    MISSING_TOKENS,
-    NUMBER,
     all_match,
-    code_text,
     downcast,
     drop_missing_tokens,
     factorize,

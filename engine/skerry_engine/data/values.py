@@ -1,7 +1,5 @@
 """Values in the four types that a table stores: bool, int64, float64 and text."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,38 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skerry_engine.data.texts import INTEGER, MISSING_TOKENS, NUMBER, SPACES, TRUTHS, code_text
 from skerry_schema.base import text_of
 
-# Missing among numbers, dates or booleans. Among words, "NA" may well be North America.
-MISSING_TOKENS = frozenset(
-    ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "missing", "\\n"]
-).union(["?", ".", "-", "--", "–", "—"])
-NUMBER = r"(?i)^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)$"
-_INTEGER = r"^[+-]?[0-9]+$"
-_DECIMAL = re.compile(r"([+-]?[0-9]{1,99})\.([0-9]*)")
-_TRUTHS = {"false": "0", "true": "1"}
-_SPACES = " \0\t\r\n\u00a0\u200b\u202f\u3000\ufeff"
 _PROBE = 200
 _SAMPLE = 2000
-
-
-def canonical_text(value: object) -> str:
-    """One spelling for a value in whatever type it came: 1, 1.0, "1.0" and true all give "1"."""
-    text = unicodedata.normalize("NFC", text_of(value).strip(_SPACES))
-    if not re.match(NUMBER, text):
-        return _TRUTHS.get(text.lower(), text)
-    if re.match(_INTEGER, text) and len(text) < 100:
-        return str(int(text))
-    number = float(text)
-    return str(int(number)) if number.is_integer() else repr(number)
-
-
-def code_text(value: object) -> str:
-    """Like `canonical_text`, but a fraction stays as typed: `1.10` is not `1.1`. `1.0` is `1`."""
-    decimal = _DECIMAL.fullmatch(text_of(value))
-    if not decimal:
-        return canonical_text(value)
-    return decimal[0].removeprefix("+") if decimal[2].strip("0") else str(int(decimal[1]))
 
 
 def to_arrow(values: Any) -> pa.Array:
@@ -93,7 +64,7 @@ def to_stored_type(array: pa.Array) -> pa.Array:
         texts = array.cast(pa.large_string())
     except pa.ArrowException:  # lists, records and bytes
         texts = _as_text(array.to_pylist())
-    texts = pc.utf8_trim(_composed(texts), _SPACES)
+    texts = pc.utf8_trim(_composed(texts), SPACES)
     return null_where(texts, pc.equal(texts, ""))
 
 
@@ -101,7 +72,7 @@ def _from_decimals(array: pa.Array) -> pa.Array:
     """Floats where they keep the values apart and whole ones exact. Otherwise text."""
     numbers = array.cast(pa.float64())
     texts = pc.replace_substring_regex(array.cast(pa.large_string()), r"\.0*$", "")
-    is_long = (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53 and all_match(texts, _INTEGER)
+    is_long = (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53 and all_match(texts, INTEGER)
     return texts if is_long or len(pc.unique(numbers)) < len(pc.unique(array)) else numbers
 
 
@@ -159,7 +130,7 @@ def downcast(texts: pa.Array) -> pa.Array | None:
         return pc.equal(pc.ascii_lower(texts), "true")
     if all_match(texts, r"^[+-]?(0|[1-9][0-9]{0,17})$"):
         return pc.ascii_ltrim(texts, "+").cast(pa.int64())
-    if all_match(texts, NUMBER) and not all_match(texts, _INTEGER):
+    if all_match(texts, NUMBER) and not all_match(texts, INTEGER):
         numbers = texts.cast(pa.float64())
         return None if _merges_codes(texts, numbers) else numbers
     return None
@@ -186,7 +157,7 @@ def to_numbers(array: pa.Array) -> np.ndarray:
     if is_text(array):
         numbers = null_where(array, pc.invert(matches(array, NUMBER))).cast(pa.float64())
         if numbers.null_count > array.null_count:
-            truths = pc.index_in(pc.ascii_lower(array), pa.array(list(_TRUTHS), array.type))
+            truths = pc.index_in(pc.ascii_lower(array), pa.array(list(TRUTHS), array.type))
             numbers = pc.coalesce(numbers, truths.cast(pa.float64()))
         array = numbers
     return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)

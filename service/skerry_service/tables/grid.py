@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import shortened
-from skerry_engine.data.values import MISSING_TOKENS, to_stored_type
+from skerry_engine.data.texts import MISSING_TOKENS
+from skerry_engine.data.values import to_stored_type
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 # Titles, the header, and enough rows below it to tell them apart.

@@ -10,7 +10,8 @@ from skerry_engine.data.cells import Cells
 from skerry_engine.data.dates import CLOCK, parse_values
 from skerry_engine.data.outliers import Bounds, is_round_off, outlier_bounds
 from skerry_engine.data.spellings import equal_codes, refuse_ambiguous_floats
-from skerry_engine.data.values import MISSING_TOKENS, canonical_text, code_text, factorize
+from skerry_engine.data.texts import MISSING_TOKENS, canonical_text, code_text
+from skerry_engine.data.values import factorize
 from skerry_schema.errors import Refusal
 
 MAX_LEVELS = 100

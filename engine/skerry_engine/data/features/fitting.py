@@ -13,7 +13,7 @@ from skerry_engine.data.kinds import UNUSABLE, id_warnings, unparsed_warning, un
 from skerry_engine.data.spellings import code_warnings, lookalike_warnings
 from skerry_engine.data.splits import Subset, in_table, naming_table
 from skerry_engine.data.table import Table
-from skerry_engine.data.values import canonical_text
+from skerry_engine.data.texts import canonical_text
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import DataSpec
