@@ -7,9 +7,7 @@ label in `class`, and credit.csv. A trial draws rows with replacement, chooses a
 scores it on the whole file.
 """
 
-import argparse
 import time
-import warnings
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -21,13 +19,11 @@ from scipy.stats import beta
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.model_selection import TunedThresholdClassifierCV, train_test_split
-from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Line
-from skerry_engine.data.source import table_reader
+from benchmarks.harness import Line, run_parts
 from skerry_engine.data.table import Table
 from skerry_engine.decisions.candidates import Observed
-from skerry_engine.decisions.price import Solution
+from skerry_engine.decisions.solve import Solution
 from skerry_engine.kernels.bayes_rule import as_probabilities
 from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_engine.search.in_process import run_in_process
@@ -157,9 +153,9 @@ class Scores:
         criteria = solution.criteria
         weights = None if weight is None else self.frame[weight].to_numpy()
         targets = Targets(self.y, criteria.targets.layout, weights=weights)
-        targets = criteria.targets_of(targets, table_reader(self._table))
+        targets = criteria.targets_of(targets, self._table.column)
         p = as_probabilities(self.p / self.p.sum(axis=1, keepdims=True))
-        return Observed.of(Predictions(targets, p), targets, solution.point.rule)
+        return Observed.of(Predictions(targets, p), targets, criteria.rule(solution.point.costs))
 
 
 class GivenScores(ClassifierMixin, BaseEstimator):
@@ -366,22 +362,5 @@ def preview(folder: Path, trials: int | None) -> Iterator[Line]:
 PARTS = {part.__name__: part for part in (review, groups, amounts, aims, limits, plain, preview)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.decisions", description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
-    parser.add_argument("--trials", type=int, help="in place of each part's own number")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(PARTS):
-        parser.error(f"no such part: {', '.join(sorted(unknown))}")
-    warnings.simplefilter("ignore", FutureWarning)
-    threadpool_limits(1)
-    print("| measure | found | target | |\n| --- | --- | --- | --- |")
-    for name in arguments.parts or PARTS:
-        for line in PARTS[name](arguments.folder, arguments.trials):
-            mark = "" if line.met is None else "met" if line.met else "missed"
-            print("|", " | ".join([*line[:3], mark]), "|", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts("decisions", __doc__, PARTS)

@@ -1,6 +1,9 @@
 """What the benchmarks share: their data, a timed job, and a line of the results table."""
 
+import argparse
 import time
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,9 +12,10 @@ import numpy as np
 import pandas as pd
 import psutil
 from sklearn.datasets import fetch_openml
+from threadpoolctl import threadpool_limits
 
 from benchmarks.server_process import ServerProcess
-from skerry import Client
+from skerry import Client, SkerryWarning
 from skerry_schema.jobs import JobResult
 
 PAPER_SETS = ("vehicle", "image", "satimage")
@@ -93,3 +97,22 @@ class Bench:
     def processes(self) -> list[psutil.Process]:
         server = psutil.Process(self.server.process.pid)
         return [server, *server.children(recursive=True)]
+
+
+def run_parts(module: str, description: str, parts: dict[str, Callable]) -> None:
+    """The command of a benchmark whose parts each take a folder and a number of trials."""
+    parser = argparse.ArgumentParser(prog=f"python -m benchmarks.{module}", description=description)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(parts)}")
+    parser.add_argument("--trials", type=int, help="in place of each part's own number")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    warnings.simplefilter("ignore", FutureWarning)
+    warnings.simplefilter("ignore", SkerryWarning)
+    threadpool_limits(1)
+    print("| measure | found | target | |\n| --- | --- | --- | --- |")
+    for name in arguments.parts or parts:
+        for line in parts[name](arguments.folder, arguments.trials):
+            mark = "" if line.met is None else "met" if line.met else "missed"
+            print("|", " | ".join([*line[:3], mark]), "|", flush=True)

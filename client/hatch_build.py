@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BESIDE = {"skerry_schema": "api_schema", "skerry_cli": "cli"}
+BESIDE = {"skerry_schema": "api_schema", "skerry_cli": "cli", "skerry_engine": "engine"}
 
 
 class AddPackagesBeside(BuildHookInterface):

@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
 from skerry_schema.figures import Figure
+from skerry_schema.notices import Warned
 from skerry_schema.specs import Bands, Beta, Magnitude, Priority
 
 Method = Literal[
@@ -92,7 +93,9 @@ Cost = Annotated[
 
 class Selection(Request):
     method: Method | None = Field(
-        None, description="Default: the method whose arguments are given, or else `farthest`."
+        None,
+        description="Default: the method whose arguments are given; for limits alone, the fewest "
+        "mistakes within them; or else `farthest`.",
     )
     costs: dict[str, dict[str, Cost]] = Field(
         default_factory=dict,
@@ -110,7 +113,12 @@ class Selection(Request):
     confidence: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
         0.95, description="Limits on rates must hold at this confidence; null for plain estimates."
     )
-    by: str | Bands | None = Field(None, description="The groups to report on and to limit.")
+    by: str | Bands | Annotated[list[str | Bands], Field(min_length=1, max_length=3)] | None = (
+        Field(
+            None,
+            description="The groups to report on and to limit. Several give their combinations.",
+        )
+    )
     rule_by_group: bool = Field(False, description="Let the rule read each row's group.")
     weights: dict[str, Magnitude] = Field(default_factory=dict, description="By objective.")
     priorities: list[Priority] = Field(default_factory=list, max_length=200)
@@ -123,7 +131,10 @@ class SplitFigures(Answer):
     each class and then each action."""
 
     rows: int
-    effective_rows: int | None = Field(None, description="What the rows are worth, if weighted.")
+    effective_rows: int | None = Field(
+        None, description="What the rows are worth, if they have weights or belong together."
+    )
+    weighted: bool = Field(False, description="Whether figures count the rows by weights.")
     objectives: dict[str, Estimate]
     confusion: list[list[int]] | None = Field(None, description="Rows, whatever their weights.")
     rates: list[list[Estimate]] | None = None
@@ -155,7 +166,7 @@ class LimitVerdict(Answer):
     verdict: Verdict | None = Field(
         None,
         description="`confirmed` if these rows' own bound meets the limit, `broken` if their "
-        "opposite bound is past it. Null without such rows.",
+        "opposite bound is past it. Null if the rows can't tell, or there are none.",
     )
 
 
@@ -164,6 +175,10 @@ class LimitReport(LimitVerdict):
     bound: float | None = Field(description="The figure that was held to the limit.")
     group: str | None = Field(None, description="For `each_group`, the group nearest the limit.")
     met: bool = Field(description="On the search rows.")
+    binds: bool | None = Field(None, description="False if the choice meets it unasked.")
+    used_up_by: FigureName | None = Field(
+        None, description="For a limit that does not bind, an `aim` that would use its room."
+    )
 
 
 class LooserLimit(Answer):
@@ -193,7 +208,7 @@ class CostRule(Answer):
     threshold: float | None = None
 
 
-class RuleReport(Answer):
+class RuleReport(Warned):
     """A decision rule, and the evidence for it."""
 
     selection: Selection
@@ -210,7 +225,6 @@ class RuleReport(Answer):
     limits: list[LimitReport] = Field(default_factory=list)
     price: Price | None = None
     explanation: str = Field(description="How the point was chosen.")
-    warnings: list[str] = Field(default_factory=list)
 
 
 class Choice(RuleReport):
@@ -263,6 +277,7 @@ class ModelInfo(Choice):
     comparison: str | None = Field(None, description="The one that it was chosen from, if any.")
     retuned_from: str | None = Field(None, description="The model whose fit it keeps.")
     retuned_on: str | None = Field(None, description="The data set that its rule was set on.")
+    retuned_on_name: str | None = Field(None, description="Its name at the time.")
     created_at: datetime | None = None
 
 

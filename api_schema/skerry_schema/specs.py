@@ -22,15 +22,24 @@ class DataSpec(Request):
         None, ge=0, lt=1, description="Default: 0.25 under `standard`, 0 under `paper`."
     )
     validation_fraction: float = Field(0, ge=0, lt=1)
-    split: Literal["random", "ordered"] = Field(
-        "random", description="`ordered` holds out the last rows, for time series."
+    split: Literal["random", "ordered"] | None = Field(
+        None,
+        description="`ordered` holds out the latest rows. Default: that if a date column runs "
+        "through the table in order, or else `random`.",
     )
     split_seed: Seed = Field(0, description="Apart from `search.seed`, so seeds share test rows.")
     ignore: list[str] = Field(default_factory=list)
     kinds: dict[str, Literal["number", "category", "date", "id", "text"]] = Field(
-        default_factory=dict, description="Overrides how a column was read."
+        default_factory=dict,
+        description="Overrides how a column was read. A date as a `number` is used raw.",
     )
-    group: str | None = Field(None, description="Rows that share this column stay in one split.")
+    group: str | None = Field(
+        None,
+        description="Rows that share this column stay in one split. Default: an id that repeats.",
+    )
+    independent_rows: bool = Field(
+        False, description="Look for no repeated id and no copies: every row is a case of its own."
+    )
     weight: str | None = Field(None, description="A column of row weights. It is not a feature.")
     order_by: str | None = Field(
         None, description="The column of dates or numbers to sort by. Implies an `ordered` split."
@@ -38,7 +47,7 @@ class DataSpec(Request):
 
     @model_validator(mode="after")
     def _order_by_implies_ordered(self) -> Self:
-        if self.order_by is not None and "split" not in self.model_fields_set:
+        if self.order_by is not None and self.split is None:
             self.split = "ordered"
         return self
 

@@ -39,7 +39,8 @@ def audit(
     with _opened(model, file, reading, server) as (opened, rows, _):
         found = opened.audit(rows, target=target)
     print_result(found, as_json)
-    if found.verdict == "broken" or (fail_if_unsure and found.verdict == "unsure"):
+    is_unconfirmed = found.limits and found.verdict != "confirmed"
+    if found.verdict == "broken" or (fail_if_unsure and is_unconfirmed):
         raise typer.Exit(LIMITS_UNMET)
     if fail_if_moved and found.moved:
         raise typer.Exit(MOVED)

@@ -51,9 +51,10 @@ class Wishes:
     ] = None
     at_least: Annotated[Repeated, Option("--min", metavar="WHAT=N", help="As --max.")] = None
     by: Annotated[
-        str | None,
+        Repeated,
         Option(
-            metavar="COLUMN[:CUT,…]", help="Groups to report on and limit, as sex or age:25,60."
+            metavar="COLUMN[:CUT,…]",
+            help="Groups to report on and limit, as sex or age:25,60. Repeat for combinations.",
         ),
     ] = None
     max_each: Annotated[Repeated, Option(metavar="WHAT=N", help="As --max, in each group.")] = None
@@ -93,7 +94,9 @@ class Wishes:
                 *(limit | {"each_group": True} for limit in in_each_group),
                 *names.limits("--max-gap", self.max_gap, "max_gap"),
             ],
-            "by": self.by and notation.grouping(self.by),
+            "by": by
+            if len(by := list(map(notation.grouping, self.by or ()))) > 1
+            else next(iter(by), None),
             "rule_by_group": self.rule_by_group,
             "confidence": self.confidence or None,
             "priors": dict(notation.numbers("--prior", self.prior)) or None,

@@ -46,6 +46,13 @@ class Search:
     order_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Sort by it, and hold out the latest rows.")
     ] = None
+    split: Annotated[
+        Literal["random", "ordered"] | None,
+        Option(help="How to hold rows out. Default: the latest, if dates run in order."),
+    ] = None
+    independent_rows: Annotated[
+        bool, Option("--independent-rows", help="Look for no repeated id and no copies.")
+    ] = False
     row_weight: Annotated[
         str | None, Option("--weight", metavar="COLUMN", help="How much each row counts.")
     ] = None
@@ -87,8 +94,8 @@ class Search:
                 "max_seconds": self.max_seconds,
             },
         }
-        if self.order_by is not None:
-            spec["data"]["order_by"] = self.order_by
+        stated = {name: getattr(self, name) for name in ("order_by", "split", "independent_rows")}
+        spec["data"] |= {name: value for name, value in stated.items() if value}
         if self.by:
             spec["problem"]["by"] = notation.grouping(self.by)
         for name, fields in sections.items():

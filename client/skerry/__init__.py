@@ -24,7 +24,7 @@ from skerry._estimator import Estimator, Report, load
 from skerry._front import Front
 from skerry._job import Job
 from skerry._model import Model, Preview
-from skerry._packages import needs_packages
+from skerry._packages import ESTIMATORS, needs_packages
 from skerry_schema import __version__
 
 __all__ = [
@@ -62,8 +62,7 @@ else:
         """The one name that needs scikit-learn and the engine, which is why `__all__` lacks it."""
         if name != "TunedDecisionClassifier":
             raise AttributeError(f"module 'skerry' has no attribute {name!r}")
-        with needs_packages(name):
-            import skerry_engine  # noqa: F401 - first, since its cure brings all the rest
+        with needs_packages(name, ESTIMATORS):
             from skerry._tuned import TunedDecisionClassifier
 
         return TunedDecisionClassifier

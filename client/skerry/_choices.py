@@ -47,7 +47,11 @@ def audit_summary(audit: Audit, audited: RuleReport) -> str:
     columns = {f"{split} rows": audited.estimates[split], "fresh rows": audit}
     by_group = {f"{each.group} ({each.rows:,})": each for each in audit.groups or ()}
     limits = [
-        [limit_text(each.limit), with_interval(each.test) + _in(each.test_group), each.verdict]
+        [
+            limit_text(each.limit),
+            with_interval(each.test) + _in(each.test_group),
+            each.verdict or "none",
+        ]
         for each in audit.limits
         if each.test
     ]

@@ -38,6 +38,7 @@ class DataOptions(TypedDict, total=False):
     group: str
     weight: str
     order_by: str
+    independent_rows: bool
 
 
 class Client:

@@ -7,7 +7,7 @@ from skerry._audit import Audit
 from skerry._choices import choice_summary
 from skerry._errors import InvalidInput, as_sdk_errors, warn
 from skerry._options import SelectionOptions, selection_of
-from skerry._packages import needs_packages
+from skerry._packages import WHOLE, needs_packages
 from skerry._tables import TableLike, as_array, label_column, to_arrow, with_target
 from skerry_schema.errors import quoted
 from skerry_schema.selections import Choice, Method
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from skerry_engine.models.predictor import Predictor
 
 
-@needs_packages("Loading a model file")
+@needs_packages("Loading a model file", WHOLE)
 def load(path: str | Path | bytes) -> "Estimator":
     """Reads a file written by `Model.download`, or its bytes. It holds no code, and none is run."""
     from skerry_engine.formats.model import read_model
@@ -175,10 +175,10 @@ class Estimator:
         return write_model(self._predictor)
 
     def _labelled(self, data: TableLike, y: Any, target: str | None) -> "LabelledRows":
-        from skerry_engine.auditing.rows import LabelledRows
+        from skerry_engine.auditing.tables import read_rows
 
         target = label_column(y, target)
-        return LabelledRows.read(self._predictor, self._table(data, y), target)
+        return read_rows(self._predictor, self._table(data, y), target)
 
     def _table(self, data: TableLike, y: Any = None) -> "Table":
         from skerry_engine.data.table import Table

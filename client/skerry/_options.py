@@ -18,7 +18,7 @@ class SelectionOptions(TypedDict, total=False):
     costs: Mapping[Any, Mapping[Any, Cost]]
     actions: Mapping[str, Cost]
     aim: Mapping[str, Any] | None
-    by: str | Mapping[str, Any] | None
+    by: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
     rule_by_group: bool
     priors: Mapping[Any, float] | None
     limits: Sequence[Mapping[str, Any]]

@@ -18,23 +18,29 @@ WHOLE = (
     "Install all of Skerry, with `pip install PATH` for the root of a checkout or "
     '`pip install "git+URL"` for its repository.'
 )
+ESTIMATORS = (
+    'Run `pip install "skerry-client[estimators] @ git+URL#subdirectory=client"`, with the URL of '
+    "Skerry's repository."
+)
 
 
 @contextmanager
-def needs_packages(purpose: str) -> Iterator[None]:
+def needs_packages(purpose: str, cure: str | None = None) -> Iterator[None]:
     """Turns a failed import into `MissingPackage`. Also a decorator."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if missing := missing_package(purpose, error):
+        if missing := missing_package(purpose, error, cure):
             raise missing from error
         raise
 
 
-def missing_package(purpose: str, error: Exception) -> MissingPackage | None:
+def missing_package(
+    purpose: str, error: Exception, cure: str | None = None
+) -> MissingPackage | None:
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return None
     module = error.name.partition(".")[0]
-    cure = f"Run `pip install {OPTIONAL[module]}`." if module in OPTIONAL else WHOLE
+    cure = cure or (f"Run `pip install {OPTIONAL[module]}`." if module in OPTIONAL else WHOLE)
     detail = f"{purpose} needs the package {module!r}, which is not installed. {cure}"
     return MissingPackage("missing_package", detail, context={"package": module})

@@ -68,14 +68,6 @@ def with_columns(table: "pa.Table", more: TableLike | None) -> "pa.Table":
     return table
 
 
-def named_among(data: TableLike, names: Sequence[str]) -> dict[str, Any]:
-    """Those of these columns that the table has, as Arrow arrays. An array has no names."""
-    columns = _named_columns(data) if names else None
-    return {
-        str(name): _column(name, values) for name, values in columns or () if str(name) in names
-    }
-
-
 def as_array(values: Any, actions: Sequence[str] = ()) -> Any:
     """With actions the array holds objects, so that a class such as 1 does not become "1".
 

@@ -1,82 +1,113 @@
-"""A `scores` model straight from a table and a selection, with no job to wait for."""
+"""A `scores` model straight from arrays and a selection, with no job to wait for."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.columns import ArrayColumn, ColumnReader
 from skerry_engine.data.encoder import Encoder
-from skerry_engine.data.scores.fitting import fit_scores
-from skerry_engine.data.splits import Subset, labelled_rows
-from skerry_engine.data.table import Table
-from skerry_engine.data.target import Target
-from skerry_engine.decisions.tuning import ScoredRows, method_of, needs_front, tune
+from skerry_engine.data.grouping import columns_of
+from skerry_engine.data.scores.reading import fit_score_encoder, score_warnings
+from skerry_engine.decisions.methods import SOLVED, with_method
+from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.families.scores import Scores
-from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.pairs import cell_rates
-from skerry_engine.metrics.predictions import Predictions, Targets
-from skerry_engine.models import calibration
+from skerry_engine.metrics.predictions import Predictions, Refit, Targets
 from skerry_engine.models.fitted import Fitted
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.limits import Limits
-from skerry_schema.selections import Choice, Selection
-from skerry_schema.specs import JobSpec
+from skerry_schema.selections import Selection
+from skerry_schema.specs import JobSpec, ScoreType
 
 
-def tune_scores(spec: JobSpec, table: Table, classes: Classes, selection: Selection) -> Predictor:
-    """The table's target holds indices into `classes`, and all its rows are search rows."""
+def score_columns(scores: np.ndarray, n_classes: int) -> list[ArrayColumn]:
+    """Scores (N, Q), or (N, 1) for the second of two classes, under the names that a model has."""
+    places = range(n_classes)[-scores.shape[1] :]
+    return [ArrayColumn(f"score[{k}]", each) for k, each in zip(places, scores.T, strict=True)]
+
+
+def tune_scores(
+    scores: np.ndarray,
+    targets: Targets,
+    classes: Classes,
+    columns: ColumnReader,
+    selection: Selection,
+    labelling: Labelling,
+    reading: tuple[ScoreType, bool | None],
+    refit: Refit | None = None,
+) -> Predictor:
+    """The model whose search rows have these scores, as `score_columns` takes them.
+
+    `reading` is their type and whether to calibrate them. `refit` holds scores of that type too.
+    """
     if len(classes) > (most := Limits().max_classes):
         raise Refusal("limit_exceeded", f"There are {len(classes):,} classes; the most is {most}.")
-    indices = Target(spec.data.target, Classes(range(len(classes))))
-    rows, warnings = labelled_rows(table, indices, spec.data.weight, []), list[str]()
-    if len(absent := np.setdiff1d(np.arange(len(classes)), rows.y)):
+    if len(absent := np.setdiff1d(np.arange(len(classes)), targets.y)):
         names = quoted(classes.labels[k] for k in absent)
         raise Refusal("class_too_small", f"No row to tune on has the class {names}. Add some.")
-    encoder = fit_scores(spec, classes, {"search": rows}, warnings)
-    if needs_front(method_of(selection)):
-        predictor = _from_front(spec, table, classes, selection)
-    else:
-        predictor = _solved(spec, rows, encoder, classes, selection)
+    given, selection = score_columns(scores, len(classes)), with_method(selection, "min_cost")
+    encoding = fit_score_encoder(given, 1, targets.y, targets.weights, *reading)
+    model = Fitted(Scores(len(classes)), {}, np.empty(0), None)
+    encoder = Encoder([column.name for column in given], scores=encoding)
+    predictor = Predictor(encoder, [model], classes, None, labelling=labelling)
+
+    def probabilities(scores: np.ndarray) -> np.ndarray:
+        return model.predict(encoding.encode(score_columns(scores, len(classes))))
+
+    refit = refit and replace(refit, outputs=probabilities(refit.outputs))
+    predictions = Predictions(targets, probabilities(scores), refit=refit)
+    if selection.method not in SOLVED:
+        predictor = _from_front(predictor, predictions, columns, selection)
+    if predictor.choice is None or refit:  # a front knows nothing of the shipped fit
+        predictor = predictor.tuned(predictions, columns, selection, cell_rates(classes.texts))
     assert predictor.choice is not None
-    predictor.choice.warnings += warnings
+    predictor.choice.warn(score_warnings(encoding, given, targets.y, classes))
     return predictor
 
 
-def _solved(
-    spec: JobSpec, rows: Subset, encoder: Encoder, classes: Classes, selection: Selection
+def _from_front(
+    predictor: Predictor, predictions: Predictions, columns: ColumnReader, selection: Selection
 ) -> Predictor:
-    model = Fitted(Scores(len(classes)), {}, calibration.NONE, None)
-    outputs = model.predict(encoder.encode(rows.columns(encoder.features)))
-    targets = Targets(rows.y, CellLayout(len(classes)), weights=rows.scaled_weights)
-    scored = ScoredRows(Predictions(targets, outputs), rows.column, cell_rates(classes.texts))
-    tuned = tune(scored, classes, selection, encoder)
-    predictor = Predictor(encoder, [model], classes, tuned.rule)
-    choice = Choice(
-        **dict(tuned.report),
-        family=Scores.name,
-        member=None,
-        ensemble=None,
-        parameters={},
-        features=predictor.features,
-    )
-    labelling = tuned.criteria.labelling(spec.data.target, spec.data.weight)
-    return replace(predictor, choice=choice, labelling=labelling)
-
-
-def _from_front(spec: JobSpec, table: Table, classes: Classes, selection: Selection) -> Predictor:
-    """Searches the scores' ROC surface as a job would."""
-    # Imported here, since the other methods need none of the search's kernels.
+    """Searches the probabilities' ROC surface as a job would, and chooses from it."""
+    # Imported here, since the other methods need neither Arrow nor the search's kernels.
+    from skerry_engine.data.table import Table
     from skerry_engine.search.in_process import run_in_process
     from skerry_engine.selection import select
     from skerry_engine.specs.resolve import resolve
 
-    spec = spec.model_copy(deep=True)
-    columns = spec.family.columns or {}
-    spec.family.columns = {str(classes.index(label)): name for label, name in columns.items()}
-    spec.data.test_fraction, spec.data.kinds = 0, {spec.data.target: "category"}
-    spec.search.max_rows = table.n_rows
-    spec, dataset = resolve(spec, {spec.data.dataset: table}, Limits())
-    _, predictor = select(run_in_process(spec, replace(dataset, classes=classes)), selection)
-    assert predictor is not None
-    return predictor
+    targets = predictions.targets
+    bound = {str(k): f"(p {k})" for k in range(predictions.outputs.shape[1])}
+    beside = {"target": targets.y, "weight": targets.weights, "group": targets.units}
+    names = {field: f"({field})" for field, values in beside.items() if values is not None}
+    frame = dict(zip(bound.values(), predictions.outputs.T.astype(np.float64), strict=True))
+    frame |= {name: beside[field] for field, name in names.items()}
+    for name in columns_of(selection.by):
+        levels, codes = columns(name, "by").levels()
+        frame[name] = np.array(levels, object)[codes]
+    data = {"dataset": "rows", "test_fraction": 0, "split": "random", "independent_rows": True}
+    spec = JobSpec.model_validate(
+        {
+            "data": data | names,
+            "family": {"name": "scores", "columns": bound},
+            "search": {"max_rows": max(len(targets.y), 10)},
+        }
+    )
+    spec, dataset = resolve(spec, {"rows": Table.from_frame(frame)}, Limits())
+    dataset = replace(dataset, classes=predictor.classes)
+    choice, found = select(run_in_process(spec, dataset), selection)
+    assert found and found.labelling and predictor.labelling and predictor.classes
+    rule = found.rule
+    assert isinstance(rule, CostMatrixRule)
+    labelling = replace(
+        predictor.labelling,
+        grouping=found.labelling.grouping,
+        priors=found.labelling.priors,
+        starting_costs=rule.costs[-1, 0],
+    )
+    stated = rule.describe(len(predictor.classes), predictor.encoder.threshold)
+    predictor = replace(predictor, rule=rule, labelling=labelling)
+    choice = choice.model_copy(update=stated | {"features": predictor.features})
+    return replace(predictor, choice=choice)

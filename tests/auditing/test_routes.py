@@ -64,7 +64,8 @@ def test_a_new_selection_replaces_the_old(model):
 
 
 def test_the_training_table_is_not_called_fresh(here, job, model):
-    assert "not fresh" in " ".join(model.audit(here.dataset(job.spec.data.dataset)).warnings)
+    audit = model.audit(here.dataset(job.spec.data.dataset))
+    assert (audit.own_rows, audit.verdict) == (audit.rows, None)
 
 
 def test_the_report_gives_the_evidence(job, tmp_path):
@@ -95,5 +96,8 @@ def test_models_stored_by_the_first_release_have_it_all(tmp_path):
             assert audit["rows"] >= model["estimates"]["search"]["rows"]
             assert len(audit["limits"]) == len(model["limits"])
             assert "Caveats" in api.http.get(f"{path}/report").raise_for_status().text
-            retuned = api.http.post(f"{path}/retune", json=request)
-            assert retuned.status_code == (201 if model["classes"] else 422), retuned.text
+            assert audit["own_rows"] == audit["rows"]
+            retuned = api.http.post(f"{path}/retune", json=request).json()
+            assert retuned["code"] == (
+                "invalid_value" if model["classes"] else "unsupported_combination"
+            )

@@ -137,7 +137,7 @@ def test_a_method_that_needs_a_front_gets_one():
     [
         ({"limits": [{"true": "bad"}]}, skerry.InvalidInput, "limits.0: a limit needs"),
         ({"costs": {"bda": {"good": 2}}}, skerry.InvalidInput, "no class 'bda'"),
-        ({"method": "farthest", "actions": {"a": 1}}, skerry.InvalidInput, "does not go with"),
+        ({"method": "farthest", "actions": {"a": 1}}, skerry.InvalidInput, "`actions` goes with"),
         ({"limits": [{"objective": "error_rate", "max": 0.01}]}, skerry.LimitsUnmet, "nearest"),
     ],
 )
@@ -151,16 +151,15 @@ def test_it_loads_no_more_than_it_needs():
         "import sys, skerry\n"
         "assert not {'sklearn', 'numpy', 'skerry_engine'} & set(sys.modules)\n"
         "skerry.TunedDecisionClassifier('precomputed').fit([0.1, 0.2, 0.8, 0.9], [0, 0, 1, 1])\n"
-        "assert not {'ray', 'skerry_service', 'skerry_engine.search'} & set(sys.modules)"
+        "heavy = {'ray', 'skerry_service', 'skerry_engine.data.table', 'skerry_engine.search'}\n"
+        "assert not heavy & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_the_client_alone_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "skerry_engine", None)
-    with pytest.raises(
-        skerry.MissingPackage, match=r"TunedDecisionClassifier needs.*all of Skerry"
-    ):
+    monkeypatch.setitem(sys.modules, "skerry._tuned", None)
+    with pytest.raises(skerry.MissingPackage, match=r"skerry-client\[estimators\]"):
         _ = skerry.TunedDecisionClassifier
 
 

@@ -1,6 +1,7 @@
 """Record the public surface as it is now: `python -m tests.compatibility.snapshot`.
 
-Read the difference before committing it. Anything may be added; nothing may change or go.
+Read the difference before committing it. A name that a release's docs show may change or go
+only with its upgrade step in CHANGELOG.md.
 """
 
 import inspect

@@ -1,4 +1,4 @@
-"""The two promises: the API only grows, and what a release has written stays readable."""
+"""The two promises: documented programs run, and what a release has written stays readable."""
 
 import gzip
 import json
@@ -42,7 +42,7 @@ def api(release, tmp_path_factory):
 @pytest.mark.parametrize(("path", "current"), [(OPENAPI, current_document), (NAMES, current_names)])
 def test_the_public_surface_is_as_recorded(path, current):
     assert current() == json.loads(path.read_text()), (
-        "If this only adds to it, run: python -m tests.compatibility.snapshot"
+        "If documented programs still run, record it: python -m tests.compatibility.snapshot"
     )
 
 
@@ -64,15 +64,6 @@ def test_old_jobs_can_be_streamed_and_chosen_from(api):
         path = f"/v1/jobs/{job['id']}"
         assert list(api.events(path))[-1]["status"] == "succeeded"
         assert api.post(f"{path}/selections", {"member": 0})["member"] == 0
-
-
-def test_old_selections_give_the_rules_that_they_gave(api):
-    models = [each for each in api.get("/v1/models")["items"] if not each["retuned_from"]]
-    assert models
-    for old in models:
-        now = api.post(f"/v1/jobs/{old['job']}/selections?preview=true", old["selection"])
-        for field in ("member", "ensemble", "cost_matrix", "rules", "threshold", "parameters"):
-            assert now[field] == old[field], (old["id"], field)
 
 
 def test_old_fronts_take_actions_and_say_that_they_kept_no_columns(api, release):

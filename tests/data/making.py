@@ -32,7 +32,7 @@ def prepared(
         family=family or {"name": "knn"},
         search={"max_rows": max_rows},
     )
-    return prepare(spec, tables, limits or Limits(), has_scores=spec.family.name == "scores")
+    return prepare(spec, tables, limits or Limits(), has_scores=spec.family.name == "scores")[1]
 
 
 def workbook(**sheets):

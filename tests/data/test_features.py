@@ -73,7 +73,9 @@ def test_infinities_and_far_values_stay_finite():
 
 def test_rare_and_surplus_levels_get_no_column():
     common = [f"c{k % 120}" for k in range(1200)]
-    dataset = prepared({"c": common, "d": ["p"] * 600 + ["q"] * 599 + ["r"], "y": Y * 20})
+    dataset = prepared(
+        {"c": common, "d": ["p"] * 600 + ["q"] * 599 + ["r"], "y": Y * 20}, kinds={"c": "category"}
+    )
     assert np.bincount(dataset.encoder.owner).tolist() == [100, 2]
     assert mentions(dataset.warnings, "'c'", "100 commonest")
 
@@ -175,9 +177,8 @@ def test_bad_rows_for_prediction_are_refused(encoder):
 def test_names_that_differ_only_in_case_stay_distinct():
     columns = {"Skew.Maxis": RNG.random(N), "Skew.maxis": RNG.random(N), "w": RNG.random(N), "y": Y}
     test = {"Y": Y, "W": columns["w"]} | {name: columns[name] for name in list(columns)[1::-1]}
-    dataset = prepared(columns, test=test)
+    dataset = prepared(columns, test=test, independent_rows=True)
     np.testing.assert_array_equal(dataset.test.x, dataset.search.x)
-    assert mentions(dataset.warnings, "60 of the 60 test rows repeat")
     del test["Skew.Maxis"]
     assert "'Skew.Maxis'" in refusal(prepared, columns, test=test).detail
 

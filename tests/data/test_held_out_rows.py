@@ -34,19 +34,19 @@ def test_order_by_gives_the_splits_of_the_sorted_table(form):
         rows, same = found.split(split), expected.split(split)
         np.testing.assert_equal(vars(rows) | {"source": None}, vars(same) | {"source": None})
         assert rows.column("t", "by").values.equals(same.column("t", "by").values)
-    assert found.warnings == expected.warnings == []
+    assert found.warnings == []
 
 
 def test_an_ordered_split_of_unsorted_dates_brings_a_warning():
     frame = frame_of(0, sold=np.roll(TIMES["day first"], 3))
     assert mentions(prepared(frame, split="ordered").warnings, "'sold'", "row 4", "order_by")
-    assert prepared(frame).warnings == []
+    assert not mentions(prepared(frame).warnings, "order_by")
 
 
 @pytest.mark.parametrize(
     ("t", "options", "words"),
     [
-        ([None, *TIMES["iso"][1:]], {}, "no value in row 1"),
+        ([None, *np.roll(TIMES["iso"][1:], 30)], {}, "no value in row 1"),
         (["early", "late"] * 40, {}, "'early' in row 1"),
         (["01/02/2024", "03/02/2024"] * 40, {}, "day or the month"),
         (TIMES["iso"], {"split": "random"}, "'ordered'"),

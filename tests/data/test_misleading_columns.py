@@ -33,7 +33,9 @@ def test_a_few_huge_values_leave_the_rest_their_spread(codes, n_rows):
 
 def test_a_code_for_unknown_is_found_among_flags_and_dates():
     days = [f"2022-03-{1 + k % 28:02}" for k in range(N - 1)]
-    dataset = prepared({"f": [0, 1] * 99 + [1, 99], "d": [*days, "9999-12-31"], "y": Y})
+    dataset = prepared(
+        {"f": [0, 1] * 99 + [1, 99], "d": [*days, "9999-12-31"], "y": Y}, kinds={"d": "number"}
+    )
     assert (dataset.search.x[:-1].std(axis=0) > 0.9).all()
     assert mentions(dataset.warnings, "'d' has '9999-12-31' in row 200")
 
@@ -99,13 +101,16 @@ def test_an_id_that_repeats_is_left_out(spell):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_column_that_acts_as_an_id_is_named_whatever_it_is_called(seed):
+def test_a_column_that_acts_as_an_id_groups_the_rows_whatever_it_is_called(seed):
     who, columns = visits(seed)
     for values in (who, [f"horse {k}" for k in who]):
-        assert mentions(prepared(columns | {"häst": values}).warnings, "'häst'", "data.group")
+        dataset = prepared(columns | {"häst": values})
+        assert "häst" not in dataset.encoder.features
+        assert len(set(zip(who, dataset.search.groups, strict=True))) == len(set(who))
+        assert len(set(dataset.search.groups)) == len(set(who))
     assert prepared({"score": who, "y": who > 12}).warnings == []
 
 
-def test_a_few_codes_named_like_an_id_bring_a_warning():
+def test_a_few_codes_named_like_an_id_are_a_category():
     dataset = prepared({"site_id": [1, 2, 3, 4] * 50, "y": Y})
-    assert mentions(dataset.warnings, "'site_id'", "data.kinds")
+    assert (dataset.encoder.parts[0].levels, dataset.search.groups) == (list("1234"), None)

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from skerry_engine.data.dataset import Rows
 from skerry_engine.data.folds import make_folds
 from tests.data.making import labelled, mentions, prepared, refusal
 
@@ -77,10 +76,14 @@ def test_too_few_groups_are_refused():
 
 def test_a_test_table_is_checked_for_absent_classes_and_shared_groups():
     columns = labelled(list("abc") * 4) | {"g": [1, 2, 3, 4] * 3}
-    test = labelled(list("ab"), seed=1) | {"g": ["4", "5"]}
-    warnings = prepared(columns, test=test, group="g").warnings
-    assert mentions(warnings, "No test row has class 'c'", "undefined")
-    assert mentions(warnings, "1 groups of 'g'")
+    test = labelled(list("cab"), seed=1) | {"g": ["4", "5", "6"]}
+    dataset = prepared(columns, test=test, group="g")
+    assert dataset.test.y.tolist() == [0, 1]
+    found = {each.notice.code: each.notice.figures for each in dataset.warnings}
+    assert found == {
+        "own_rows": {"split": "test", "rows": 1},
+        "absent_class": {"split": "test", "classes": ["c"]},
+    }
 
 
 def test_a_sample_keeps_shares_and_rare_classes():
@@ -90,14 +93,10 @@ def test_a_sample_keeps_shares_and_rare_classes():
     assert mentions(dataset.warnings, "1,000 of its 10,000 rows")
 
 
-def rows_of(y, groups=None):
-    return Rows(np.zeros((len(y), 1), np.float32), np.asarray(y), groups)
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_folds_partition_the_rows_and_share_out_each_class(seed):
     y = numbered([53, 11, 2], seed)["y"]
-    folds = make_folds(rows_of(y), 5, stratified=True, ordered=False, seed=seed)
+    folds = make_folds(y, None, 5, stratified=True, ordered=False, seed=seed)
     assert sorted(np.concatenate([held for _, held in folds])) == list(range(66))
     counts = np.array([np.bincount(y[held], minlength=3) for _, held in folds])
     assert np.ptp(counts, axis=0).max() == 1
@@ -110,16 +109,14 @@ def test_folds_partition_the_rows_and_share_out_each_class(seed):
 def test_folds_keep_groups_whole(ordered, n_groups, n_folds):
     rng = np.random.default_rng(0)
     groups = rng.integers(n_groups, size=200)
-    folds = make_folds(
-        rows_of(rng.random(200), groups), 5, stratified=False, ordered=ordered, seed=0
-    )
+    folds = make_folds(rng.random(200), groups, 5, stratified=False, ordered=ordered, seed=0)
     assert len(folds) == (n_folds if ordered else min(5, n_groups))
     for fit, held in folds:
         assert len(fit) and len(held) and not set(groups[fit]) & set(groups[held])
 
 
 def test_ordered_folds_fit_on_the_past():
-    folds = make_folds(rows_of(np.arange(6.0)), 2, stratified=False, ordered=True, seed=0)
+    folds = make_folds(np.arange(6.0), None, 2, stratified=False, ordered=True, seed=0)
     assert [(fit.tolist(), held.tolist()) for fit, held in folds] == [
         ([0, 1], [2, 3]),
         ([0, 1, 2, 3], [4, 5]),

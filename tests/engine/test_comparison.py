@@ -145,7 +145,8 @@ def test_copies_of_rows_in_a_group_are_no_more_evidence():
 
     plain = width(1, ignore=["x0"])
     assert width(6, group="x0") == pytest.approx(plain, rel=0.3)
-    assert width(6, ignore=["x0"]) < 0.6 * plain
+    assert width(6, ignore=["x0"]) == pytest.approx(plain, rel=0.3)
+    assert width(6, ignore=["x0"], independent_rows=True) < 0.6 * plain
 
 
 def test_gaps_are_wider_when_more_families_could_have_led():

@@ -5,8 +5,8 @@ from scipy.special import softmax as reference_softmax
 from skerry_engine.families.knn import Knn, KnnTricube
 from skerry_engine.families.neighbours import nearest
 from skerry_engine.kernels.bayes_rule import as_probabilities, count_errors, decide
+from skerry_engine.kernels.calibration import calibrate, softmax
 from skerry_engine.kernels.cells import CellLayout
-from skerry_engine.models.calibration import calibrate, softmax
 from tests.engine import naive
 
 

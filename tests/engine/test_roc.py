@@ -68,7 +68,16 @@ def test_rows_of_a_group_never_predict_each_other():
     x, y = np.repeat(rng.normal(size=(120, 3)), 2, axis=0), np.repeat(rng.integers(3, size=120), 2)
     rows = np.column_stack([x, np.arange(240) // 2]), y
     options = {"family": {"name": "knn", "ranges": {"k": 1}}, **SMALL}
-    assert score(run(rows, data={"ignore": ["x3"], "test_fraction": 0}, **options)) == 1
+    assert (
+        score(
+            run(
+                rows,
+                data={"ignore": ["x3"], "test_fraction": 0, "independent_rows": True},
+                **options,
+            )
+        )
+        == 1
+    )
     assert score(run(rows, data={"group": "x3"}, **options)) < 0.01
 
 

@@ -6,13 +6,13 @@ import onnx
 import pandas as pd
 import pytest
 
-from skerry_engine.data.grouping import Grouping, column_of
+from skerry_engine.data.grouping import Groups
 from skerry_engine.data.table import Table
+from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.export.model import to_onnx
 from skerry_engine.families.linear import Mlr
 from skerry_engine.families.registry import BUILT_IN, family_class
 from skerry_engine.models.fitted import Fitted
-from skerry_engine.models.rule import DecisionRule
 from skerry_engine.search.in_process import run_in_process
 from skerry_engine.selection import select
 from skerry_engine.specs.resolve import resolve
@@ -193,9 +193,11 @@ def test_actions_amounts_and_groups(encoders, n_classes, by):
     frame["region"] = ["West", "NORTH", *rng.choice(["North", "South", None], len(frame) - 2)]
     frame["floor"] = [99, -np.inf, *rng.choice([0, 2, 2.5, np.nan], len(frame) - 2)]
     frame["grade"] = frame.grade.abs()
-    grouping = by and Grouping.fit(by, Table.from_frame(frame[20:]).cells(column_of(by)), "by")
+    grouping = by and Groups.fit(by, Table.from_frame(frame[20:]).column, "by")
     costs = rng.uniform(0, 1, (len(grouping) + 1 if by else 1, 3, n_classes**2)) ** 4
-    rule = DecisionRule(costs.astype(np.float32), ["review"], ["amount", "grade"], grouping)
+    rule = CostMatrixRule(
+        costs.astype(np.float32), actions=["review"], amounts=["amount", "grade"], grouping=grouping
+    )
     found = assert_agrees(replace(encoders[n_classes], rule=rule), frame)
     assert len(set(found["decision"])) > 1
 

@@ -23,7 +23,7 @@ PRIORS = [None, np.array([0.2, 0.78, 0.02])]
 
 def draws(count, priors):
     matrices = np.random.default_rng(0).multinomial(SIZES, TRUTH, (count, 3))
-    classes = ClassCounts(CellLayout(3), SIZES, priors=priors)
+    classes = ClassCounts(CellLayout(3), SIZES, np.ones(4), priors=priors)
     return matrices, Confusions(classes, classes.layout.flatten(matrices).astype(np.float32))
 
 
@@ -48,7 +48,7 @@ def test_bounds_cover_the_truth_without_being_idle(name, priors):
 
 def test_priors_that_match_the_rows_cost_no_certainty():
     def bound(priors):
-        classes = ClassCounts(CellLayout(20), np.full(20, 50), priors=priors)
+        classes = ClassCounts(CellLayout(20), np.full(20, 50), np.ones(21), priors=priors)
         faultless = Confusions(classes, np.zeros((1, 20 * 19), np.float32))
         return METRICS["error_rate"]().bounds(faultless, 0.05, upper=True)
 

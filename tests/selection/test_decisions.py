@@ -141,10 +141,10 @@ def test_a_rule_by_group_closes_a_gap_cheaply(job):
 
 def test_a_costly_shared_rule_says_what_a_rule_by_group_would_give(job):
     limits = [{"objective": "predicted_share", "class": "bad", "max_gap": 0.05}]
-    shared = choose(job, by="sex", limits=limits)
-    by_group = choose(job, by="sex", limits=limits, rule_by_group=True)
+    shared = choose(job, method="farthest", by="sex", limits=limits)
+    by_group = choose(job, method="farthest", by="sex", limits=limits, rule_by_group=True)
     assert shared.price.with_rule_by_group == by_group.price.with_limits
-    assert any("`rule_by_group`" in each for each in shared.warnings)
+    assert "one_rule_is_costly" in [each.code for each in shared.notices]
 
 
 def test_a_refusal_says_when_only_a_rule_by_group_would_do(job):

@@ -90,8 +90,12 @@ def test_limits_on_a_regression_get_verdicts(regression):
 
 def test_a_model_carries_its_jobs_warning_about_the_test_rows():
     rows = loans(200, 0)
-    outcome = loans_job(rows, "knn", test=rows, search={"generations": 1})
-    assert any("repeat training rows" in each for each in keep(outcome)[0].warnings)
+    outcome = loans_job(
+        rows, "knn", test=pd.concat([rows[:50], loans(200, 1)]), search={"generations": 1}
+    )
+    choice = keep(outcome)[0]
+    assert [(each.code, each.figures["rows"]) for each in choice.notices] == [("own_rows", 50)]
+    assert choice.estimates["test"].rows == 200
     assert choose(outcome).warnings == []
 
 

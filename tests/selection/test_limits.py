@@ -82,9 +82,9 @@ def test_costs_are_solved_for_when_no_member_qualifies(limit, holds):
 
 
 def test_a_limit_that_does_not_bind_changes_nothing(roc):
-    assert (
-        choose(roc, limits=[{"objective": "error_rate", "max": 0.6}]).member == choose(roc).member
-    )
+    loose = choose(roc, limits=[{"objective": "error_rate", "max": 0.6}])
+    assert loose.cost_matrix == choose(roc, method="min_cost").cost_matrix
+    assert loose.limits[0].binds is False
 
 
 def test_a_limit_on_a_complexity_takes_no_confidence(subsets):

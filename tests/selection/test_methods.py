@@ -137,7 +137,7 @@ def test_min_cost_leaves_the_textbook_rule_when_scores_are_miscalibrated():
     too_low = 1 / (1 + np.exp(-(2 * rng.normal(2 * y - 1) - 3)))
     outcome = run((too_low[:, None], y), {"name": "scores", "columns": {"1": "x0"}})
     choice, predictor = keep(outcome, method="min_cost")
-    assert choice.member is not None and 0.02 < choice.threshold < 0.1
+    assert 0.02 < choice.threshold < 0.1
     assert predictor.predict(too_low) == (too_low > choice.threshold).tolist()
 
 

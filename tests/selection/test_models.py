@@ -14,7 +14,7 @@ from skerry_engine.formats import model as model_file
 from skerry_engine.formats.container import pack, unpack
 from skerry_engine.formats.front import read_front, write_front
 from skerry_engine.formats.model import read_model, write_model
-from skerry_engine.models.calibration import softmax
+from skerry_engine.kernels.calibration import softmax
 from skerry_schema.errors import Refusal
 from tests.engine.jobs import blobs, run, table, tradeoff
 from tests.selection.helpers import (

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.source import table_reader
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.tuning import ScoredRows, tune
+from skerry_engine.decisions.tuning import tune
 from skerry_engine.kernels.bayes_rule import as_probabilities
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.predictions import Predictions, Targets
@@ -32,13 +31,14 @@ def scored(rng):
     frame["ward"] = np.digitize(frame.a + rng.normal(0, 0.5, 2000), [0.4, 0.8])
     targets = Targets(np.searchsorted(CLASSES.labels, frame.y), CellLayout(3))
     p = as_probabilities(frame[CLASSES.labels].to_numpy())
-    return ScoredRows(Predictions(targets, p), table_reader(as_table(frame)), [])
+    return Predictions(targets, p), as_table(frame).column
 
 
 def solve_within_reach(seed):
     """The report for limits a little looser than a random rule's bounds, and that rule's cost."""
     rng = np.random.default_rng(seed)
-    rows, limits = scored(rng), [FIGURES[i] for i in rng.choice(len(FIGURES), 4, replace=False)]
+    predictions, columns = scored(rng)
+    limits = [FIGURES[i] for i in rng.choice(len(FIGURES), 4, replace=False)]
     options = {"actions": {"review": 0.25}, "costs": {"c": {"a": "amount"}}, "by": "ward"}
     options |= {"method": "min_cost", "rule_by_group": bool(seed % 2)}
 
@@ -48,14 +48,14 @@ def solve_within_reach(seed):
             for n, limit in enumerate(limits)
         ]
         selection = Selection(**options, limits=given)
-        return Criteria(selection, CLASSES, rows.predictions.targets, rows.columns)
+        return Criteria(selection, CLASSES, predictions.targets, columns)
 
     criteria = criteria_of(lambda n, side: 0.5)
     costs = criteria.cost.costs * rng.lognormal(0, 0.5, (4 if seed % 2 else 1, 1, 9))
-    known = Observed.of(rows.predictions, criteria.targets, costs)
+    known = Observed.of(predictions, criteria.targets, criteria.rule(costs))
     bounds = [report.bound for report in criteria.constraints.reports(known)]
     tight = criteria_of(lambda n, side: min(1, bounds[n] + (-0.01 if side == "min" else 0.01)))
-    return tune(rows, CLASSES, tight.selection).report, known.values(criteria.cost)[0]
+    return tune(predictions, CLASSES, columns, tight.selection)[1], known.values(criteria.cost)[0]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -79,6 +79,12 @@ def test_limits_within_reach_are_met(seed):
     ],
 )
 def test_a_selection_too_large_to_solve_is_refused_at_once(selection, words):
+    predictions, columns = scored(np.random.default_rng(0))
     with pytest.raises(Refusal, match=words) as caught:
-        tune(scored(np.random.default_rng(0)), CLASSES, Selection(**{"by": "ward"} | selection))
+        tune(
+            predictions,
+            CLASSES,
+            columns,
+            Selection(**{"by": "ward", "method": "min_cost"} | selection),
+        )
     assert caught.value.code == "limit_exceeded"

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skerry_engine.auditing.rows import LabelledRows, kept_criteria
+from skerry_engine.auditing.criteria import kept_criteria
+from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_engine.models.predictor import Predictor
@@ -36,11 +37,11 @@ def permutation_importance(
     most = np.clip(_BUDGET // (REPEATS * len(units)), _FEWEST_ROWS, _MOST_ROWS)
     sample = rng.permutation(len(rows.x))[:most]
     whole = kept_criteria(predictor, rows)[0].reported
-    x, targets = rows.x[sample], _take(whole, sample)
+    x, targets = rows.x[sample], whole.take(sample)
 
     def observe(x: np.ndarray, targets: Targets) -> Observed:
         predictions = Predictions(targets, predictor.outputs_of(x))
-        return Observed.of(predictions, targets, rule.costs if rule else None)
+        return Observed.of(predictions, targets, rule)
 
     before = observe(x, targets)
     found = []
@@ -51,24 +52,16 @@ def permutation_importance(
     return sorted(found, key=lambda each: (-each.loss, -(each.changed or 0))), len(x)
 
 
-def _take(targets: Targets, rows: np.ndarray) -> Targets:
-    weights, amounts, groups = (
-        None if values is None else values[rows]
-        for values in (targets.weights, targets.amounts, targets.groups)
-    )
-    return replace(targets, y=targets.y[rows], weights=weights, amounts=amounts, groups=groups)
-
-
 def _shuffled(
     predictor: Predictor, unit: list[str], x: np.ndarray, targets: Targets, order: np.ndarray
 ) -> tuple[np.ndarray, Targets]:
     """With these columns in that order, wherever the models and the rule read them."""
-    encoder, rule, moved = predictor.encoder, predictor.rule, _take(targets, order)
+    encoder, rule, moved = predictor.encoder, predictor.rule, targets.take(order)
     x = np.where(np.isin(encoder.features, unit)[encoder.owner], x[order], x)
     if rule and targets.amounts is not None and moved.amounts is not None:
         amounts = np.where(np.isin(rule.amounts, unit), moved.amounts, targets.amounts)
         targets = replace(targets, amounts=amounts)
-    if rule and rule.grouping and rule.grouping.column in unit:
+    if rule and rule.grouping and set(rule.grouping.columns) & set(unit):
         targets = replace(targets, groups=moved.groups)
     return x, targets
 

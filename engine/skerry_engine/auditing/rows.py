@@ -1,26 +1,19 @@
-"""Labelled rows, read as a kept model reads them."""
+"""The rows that a kept model is judged on: fresh, labelled, and weighted for those that are not."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import xlogy
 
-from skerry_engine.data.grouping import column_of
-from skerry_engine.data.source import ColumnReader
-from skerry_engine.data.splits import labelled_rows
-from skerry_engine.data.table import Table
-from skerry_engine.data.target import Target
-from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.kernels.cells import CellLayout
-from skerry_engine.metrics import Metric
-from skerry_engine.metrics.complexity import KnownComplexity
-from skerry_engine.metrics.groups import GAP_SUFFIX
-from skerry_engine.metrics.naming import DecisionNames, MetricName
-from skerry_engine.metrics.pairs import cell_rates, pair_aucs
+from skerry_engine.data.columns import Column, ColumnReader
 from skerry_engine.metrics.predictions import Targets
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
-from skerry_schema.errors import Refusal
-from skerry_schema.selections import Choice, Selection
+from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
+from skerry_schema.selections import Choice
+
+_LEAST_EXPECTED = 14  # rows of a decision: none at all is then a chance of one in a million
 
 
 @dataclass(frozen=True)
@@ -31,17 +24,107 @@ class LabelledRows:
     x: np.ndarray
     columns: ColumnReader
     warnings: list[str] = field(default_factory=list)
+    hashes: np.ndarray | None = None  # (N,): what identifies each row
+    is_fresh: bool = True  # False if they are all the model's own
+    n_own: int = 0  # the model's own rows among those given
+    n_unlabelled: int = 0
+    decided: np.ndarray | None = None  # (A,): the rows of each decision, labelled or not
+    # If some decision has no label at all: these N rows and then stand-ins for that decision's,
+    # whose classes are unknown; and the stand-ins' decisions.
+    blind: "tuple[LabelledRows, np.ndarray] | None" = None
 
-    @classmethod
-    def read(cls, predictor: Predictor, table: Table, target: str | None = None) -> "LabelledRows":
-        """The rows that have a label, in the column `target` or else in the one of training."""
-        labelling, classes, warnings = record_of(predictor)[1], predictor.classes, list[str]()
-        truth = Target(target or labelling.target, classes)
-        subset = labelled_rows(table, truth, labelling.weight, warnings)
-        layout = CellLayout(len(classes)) if classes else None
-        targets = Targets(subset.y, layout, weights=subset.scaled_weights)
-        x = predictor.encoder.encode(subset.columns(predictor.encoder.features), clip=True)
-        return cls(targets, x, subset.column, warnings + predictor.encoder.warnings(table))
+    def take(self, rows: np.ndarray) -> "LabelledRows":
+        def columns(name: str, field: str) -> Column:
+            return self.columns(name, field).take(rows)
+
+        hashes = None if self.hashes is None else self.hashes[rows]
+        targets = self.targets.take(rows)
+        return replace(self, targets=targets, x=self.x[rows], columns=columns, hashes=hashes)
+
+
+def as_evidence(predictor: Predictor, given: LabelledRows, has_label: np.ndarray) -> LabelledRows:
+    """Of all the `given` rows, those that can judge the model. `has_label` is (N,).
+
+    The model's own rows are left out, unless no other has a label. Labels are taken to be missing
+    at random among the rows of one decision, so each labelled row stands for its share of those.
+    """
+    own = record_of(predictor)[1].own
+    if own and given.hashes is not None and (is_own := own.among(given.hashes)).any():
+        n_own, is_fresh = int(is_own.sum()), bool((has_label & ~is_own).any())
+        detail = f"{n_own:,} of the {len(is_own):,} rows are ones that the model was chosen on, "
+        detail += "and are left out." if is_fresh else "so they flatter it, and confirm no limit."
+        warnings = [*given.warnings, Coded("own_rows", detail, rows=n_own)]
+        given = replace(given, warnings=warnings, n_own=n_own, is_fresh=is_fresh)
+        if is_fresh:
+            given, has_label = given.take(np.flatnonzero(~is_own)), has_label[~is_own]
+    labelled = np.flatnonzero(has_label)
+    given = replace(given, n_unlabelled=len(has_label) - len(labelled))
+    if predictor.classes is None:
+        detail = f"Rows with no label are left out: {given.n_unlabelled:,}."
+        dropped = [Coded("unlabelled_rows", detail, rows=given.n_unlabelled)] * (
+            not has_label.all()
+        )
+        return replace(given.take(labelled), warnings=given.warnings + dropped)
+    return _weighted_by_decision(predictor, given, labelled)
+
+
+def _weighted_by_decision(
+    predictor: Predictor, given: LabelledRows, labelled: np.ndarray
+) -> LabelledRows:
+    choice, targets, warnings = record_of(predictor)[0], given.targets, list(given.warnings)
+    names = [*(predictor.classes.texts if predictor.classes else ()), *choice.actions]
+    decisions, weights = predictor.decide(given.x, given.columns)[0], targets.terms[:, 0]
+    decided = np.bincount(decisions, minlength=len(names))
+    totals = np.bincount(decisions, weights, len(names))
+    known = np.bincount(decisions[labelled], weights[labelled], len(names))
+    if given.n_unlabelled:
+        factors = np.divide(totals, known, out=np.ones(len(names)), where=known > 0)
+        heavy = float(factors.max() * np.median(weights))
+        targets = replace(targets, weights=weights * factors[decisions], least_heavy=heavy)
+        shares = {
+            n: k / t for n, k, t in zip(names, known.tolist(), totals.tolist(), strict=True) if t
+        }
+        detail = (
+            f"Rows with no label: {given.n_unlabelled:,}. The others are weighted by the share of "
+            f"their decision that has one, from {min(shares.values()):.1%} to "
+            f"{max(shares.values()):.1%}. That is right if, within a decision, labels go by chance."
+        )
+        warnings.append(Coded("unlabelled_rows", detail, rows=given.n_unlabelled, labelled=shares))
+    given = replace(given, targets=targets, warnings=warnings, decided=decided)
+    left_out = _left_out(
+        choice, decided, np.bincount(targets.y[labelled], minlength=len(targets.classes.sizes))
+    )
+    stand_ins = np.flatnonzero(known[decisions] == 0)
+    blind = np.concatenate([decisions[stand_ins], np.repeat(np.arange(len(names)), left_out)])
+    if not len(blind):
+        return given.take(labelled)
+    unknown = [names[at] for at in np.unique(blind)]
+    cause = "No row is" if left_out.any() else "No row has a label among those"
+    detail = (
+        f"{cause} decided as {quoted(unknown)}, so figures that need those labels are unknown. "
+        "Give all the rows that it decided, with labels for a random sample of each decision."
+    )
+    warnings.append(Coded("unlabelled_decision", detail, decisions=unknown))
+    whole = given.take(np.concatenate([labelled, stand_ins, np.resize(labelled, left_out.sum())]))
+    return replace(given.take(labelled), blind=(whole, blind))
+
+
+def _left_out(choice: Choice, decided: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """(A,): about how many rows of each decision were left out, if the rows were picked by theirs.
+
+    That shows as a usual decision that no row has, and as `classes` (Q,) that are mixed as they
+    were among the other decisions. Had the scores drifted instead, they would be mixed as before.
+    """
+    before = np.array((choice.estimates.get("test") or choice.estimates["search"]).confusion) + 0.5
+    is_absent = (decided == 0) & (
+        before.sum(axis=0) / before.sum() * decided.sum() > _LEAST_EXPECTED
+    )
+    mixes = before[:, ~is_absent].sum(axis=1), before.sum(axis=1)
+    if_picked, if_drifted = (xlogy(classes, mix / mix.sum()).sum() for mix in mixes)
+    expected = before.sum(axis=0) / mixes[0].sum() * decided.sum()
+    return np.where(
+        is_absent & (if_picked > if_drifted), expected.clip(max=10 * decided.sum()), 0
+    ).astype(np.int64)
 
 
 def record_of(predictor: Predictor) -> tuple[Choice, Labelling]:
@@ -54,57 +137,3 @@ def record_of(predictor: Predictor) -> tuple[Choice, Labelling]:
         )
         raise Refusal("unsupported_combination", detail)
     return predictor.choice, predictor.labelling
-
-
-def kept_criteria(predictor: Predictor, rows: LabelledRows) -> tuple[Criteria, list[str]]:
-    """The model's own criteria on these rows, with its own groups and priors; and warnings."""
-    choice, labelling = record_of(predictor)
-    selection, warnings = usable_selection(choice.selection, rows)
-    objectives = objectives_of(predictor, selection)
-    criteria = Criteria(
-        selection, predictor.classes, rows.targets, rows.columns, objectives, labelling
-    )
-    return criteria, warnings
-
-
-def usable_selection(selection: Selection, rows: LabelledRows) -> tuple[Selection, list[str]]:
-    """Groups that are only reported on need not be recorded in use, so their column may lack."""
-    named = [*selection.limits, *filter(None, [selection.aim])]
-    is_needed = (
-        selection.rule_by_group
-        or any(limit.each_group or limit.max_gap is not None for limit in selection.limits)
-        or any(_is_gap(figure.objective or "") for figure in named)
-    )
-    if selection.by is None or is_needed:
-        return selection, []
-    try:
-        rows.columns(column := column_of(selection.by), "by")
-    except Refusal:
-        warning = f"The rows have no column {column!r}, so there are no figures by group."
-        return selection.model_copy(update={"by": None}), [warning]
-    return selection, []
-
-
-def objectives_of(predictor: Predictor, selection: Selection) -> list[Metric]:
-    """The objectives of the model's job, from their names. Gaps are left out without groups."""
-    estimates, classes = record_of(predictor)[0].estimates["search"].objectives, predictor.classes
-    of_pairs = [*cell_rates(classes.texts), *pair_aucs(classes.texts)] if classes else []
-    by_name = {metric.full_name: metric for metric in of_pairs}
-
-    def metric(name: str) -> Metric:
-        plain, colon, text = name.partition(":")
-        parsed = MetricName.parse(plain)
-        assert parsed is not None
-        if parsed.metric.task is None:
-            return KnownComplexity(name, estimates[name].value or 0)
-        given = None if not colon else text if parsed.metric.argument == "class" else float(text)
-        bound = parsed.bind(given, None, DecisionNames(classes) if classes else None, "objectives")
-        bound.full_name = name
-        return bound
-
-    names = [name for name in estimates if selection.by is not None or not _is_gap(name)]
-    return [by_name.get(name) or metric(name) for name in names]
-
-
-def _is_gap(name: str) -> bool:
-    return name.partition(":")[0].endswith(GAP_SUFFIX)

@@ -172,5 +172,4 @@ def _affordable(cells: int) -> int:
 
 
 def _drawn(targets: Targets, rows: np.ndarray, weights: np.ndarray) -> Targets:
-    amounts, groups = (None if a is None else a[rows] for a in (targets.amounts, targets.groups))
-    return replace(targets, y=targets.y[rows], weights=weights, amounts=amounts, groups=groups)
+    return replace(targets.take(rows), weights=weights, units=None)

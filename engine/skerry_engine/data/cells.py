@@ -1,16 +1,17 @@
 """One column's values, with the row numbers that messages need."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from skerry_engine.data.values import is_missing_token, is_text
+from skerry_engine.data.values import factorize, is_missing_token, is_text, to_numbers
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A named column, or some of its rows with their places in the table."""
+    """A table's `Column`: all of it, or some of its rows with their places in the table."""
 
     name: str
     values: pa.Array
@@ -23,6 +24,16 @@ class Cells:
     def take(self, positions: np.ndarray) -> "Cells":
         rows = positions if self.rows is None else self.rows[positions]
         return Cells(self.name, self.values.take(positions), rows)
+
+    @property
+    def is_text(self) -> bool:
+        return is_text(self.values)
+
+    def numbers(self) -> np.ndarray:
+        return to_numbers(self.values)
+
+    def levels(self) -> tuple[list[Any], np.ndarray]:
+        return factorize(self.values)
 
     def row(self, position: int | np.integer) -> int:
         """The row's number as users count it: from 1, below the header."""

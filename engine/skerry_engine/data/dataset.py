@@ -20,7 +20,7 @@ class Rows:
     x: np.ndarray
     # Class indices as int64, or float64 targets: (n_rows,).
     y: np.ndarray
-    # Codes of `data.group`, (n_rows,).
+    # Equal for rows that share `data.group` or are copies, (n_rows,).
     groups: np.ndarray | None = None
     # Of `data.weight`, (n_rows,): all above 0, with a mean of 1.
     weights: np.ndarray | None = None

@@ -1,6 +1,7 @@
 """Parses dates as seconds since 1970, and durations and times of day as seconds.
 
-A table keeps them as text. A *layout* says how it is written: `ISO`, `CLOCK` or a strptime format.
+A table keeps them as text. A *layout* says how it is written: `ISO`, `CLOCK`, a unit of Unix time
+or a strptime format.
 """
 
 import re
@@ -25,6 +26,8 @@ from skerry_schema.errors import Refusal
 
 ISO = "iso"
 CLOCK = "clock"
+_UNIX_UNITS = {"unix_s": 1, "unix_ms": 1000}
+_UNIX_YEARS = (6.3e8, 2.6e9)  # 1990 to 2052
 # In order of preference. With dots the day always comes first; with slashes it may not.
 _LAYOUTS = (
     *(ISO, "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),
@@ -45,6 +48,8 @@ def parse_values(array: pa.Array, layout: str | None) -> np.ndarray:
     """Seconds or, with no layout, numbers: float64 (n_rows,), NaN where a value does not parse."""
     if layout is None or (layout == CLOCK and not is_text(array)):
         return to_numbers(array)
+    if layout in _UNIX_UNITS:
+        return to_numbers(array) / _UNIX_UNITS[layout]
     values, codes = factorize(array)
     parse = _parse_duration if layout == CLOCK else partial(_parse, layout=layout)
     seconds = [np.nan if value is None else parse(canonical_text(value)) for value in values]
@@ -59,8 +64,20 @@ def number_layout(array: pa.Array) -> str | None:
     return CLOCK if sum(bool(_DURATION.match(text)) for text in sample) > len(sample) / 2 else None
 
 
+def numbered_layout(array: pa.Array) -> str | None:
+    """The layout of numbers that could all be dates: Unix times, or such as 20241231."""
+    numbers = to_numbers(array.drop_null())
+    low, high = numbers.min(initial=np.inf), numbers.max(initial=0)
+    for layout, unit in _UNIX_UNITS.items():
+        if _UNIX_YEARS[0] * unit <= low <= high <= _UNIX_YEARS[1] * unit:
+            return layout
+    return ISO if 19000101 <= low <= high <= 21001231 else None
+
+
 def infer_layouts(array: pa.Array) -> list[str]:
     """The date layout that reads most values: none if these are no dates, two if it is unclear."""
+    if not is_text(array) and (layout := numbered_layout(array)):
+        return [layout]
     distinct = drop_missing_tokens(pc.unique(array)).drop_null()
     picks = np.random.default_rng(0).permutation(len(distinct))[:_SAMPLE]
     texts = [canonical_text(value) for value in distinct.take(picks).to_pylist()]

@@ -1,20 +1,25 @@
-"""Turns a table's columns into a model's inputs, the same way in training and in use."""
+"""Turns a table's columns into a model's inputs, the same way in training and in use.
+
+Whatever needs Arrow is imported where it is used, since a model of scores runs without it.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
-from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
-from skerry_engine.data.features.unfamiliar import unfamiliar_rows
-from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
-from skerry_engine.data.table import Table
+from skerry_engine.data.columns import ColumnReader
+from skerry_engine.data.scores.encoders import Probability, ScoreEncoder
+from skerry_engine.data.units import row_hashes
 from skerry_schema.errors import Refusal, quoted
 
-FeatureEncoder = NumberEncoder | CategoryEncoder
-ScoreEncoder = Probabilities | Softmax | Probability | Score
+if TYPE_CHECKING:
+    from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+    from skerry_engine.data.table import Table
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Encoder:
     """Holds an encoder for each feature in `parts` or, for the family `scores`, one for all."""
 
     features: list[str]
-    parts: Sequence[FeatureEncoder] = ()
+    parts: Sequence[NumberEncoder | CategoryEncoder] = ()
     scores: ScoreEncoder | None = None
 
     @property
@@ -42,7 +47,7 @@ class Encoder:
         """Encodes an array (n_rows, n_features), its columns in the order of `features`."""
         return self.transform(table_of_array(array, self.features))
 
-    def encode(self, columns: Sequence[Cells], *, clip: bool = False) -> np.ndarray:
+    def encode(self, columns: Sequence[Any], *, clip: bool = False) -> np.ndarray:
         """Encodes one column for each of `features`, as (n_rows, n_encoded).
 
         `clip` takes a single probability outside 0 to 1 as 0 or 1, where it would be refused.
@@ -51,16 +56,35 @@ class Encoder:
             return self.scores.encode_clipped(columns)
         if self.scores is not None:
             return self.scores.encode(columns)
+        from skerry_engine.data.features.calendar import DateEncoder
+
         x = np.empty((len(self.owner), len(columns[0])), np.float32)
-        pairs = zip(self.parts, columns, strict=True)
-        for at, values in enumerate(one for part, cells in pairs for one in part.encode(cells)):
+        named = list(zip(self.features, self.parts, columns, strict=True))
+        seconds = {n: part.seconds(c) for n, part, c in named if isinstance(part, DateEncoder)}
+        blocks = (
+            part.derive(seconds[n], seconds) if isinstance(part, DateEncoder) else part.encode(c)
+            for n, part, c in named
+        )
+        for at, values in enumerate(chain.from_iterable(blocks)):
             x[at] = values
         return np.ascontiguousarray(x.T)
+
+    def hashes(self, x: np.ndarray, y: np.ndarray, columns: ColumnReader) -> np.ndarray:
+        """(n_rows,): what identifies each row, from its encoded features `x`. Scores are taken as
+        they were given, since a retune encodes them afresh. A regression's target `y` counts too,
+        since measuring again at the same settings gives fresh rows."""
+        if self.scores is None:
+            return row_hashes([*x.T, y.astype(np.float32)] if y.dtype.kind == "f" else x.T)
+        given = (columns(name, "").numbers() for name in self.features)
+        with np.errstate(over="ignore"):
+            return row_hashes(each.astype(np.float32) for each in given)
 
     def warnings(self, table: Table) -> list[str]:
         """About rows that `transform` takes, though with unseen categories or with no values."""
         if not (self.parts and table.n_rows):
             return []
+        from skerry_engine.data.features.unfamiliar import unfamiliar_rows
+
         return unfamiliar_rows(self.parts, table.matching(self.features))
 
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
@@ -70,6 +94,8 @@ class Encoder:
 
 def table_of_array(array: Any, names: list[str]) -> Table:
     """An array (n_rows, n_names) as a table with these column names."""
+    from skerry_engine.data.table import Table
+
     array = array if isinstance(array, np.ndarray) else np.array(array, dtype=object)
     if array.ndim == 1 and len(names) == 1:
         array = array[:, None]

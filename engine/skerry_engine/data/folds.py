@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from skerry_engine.data.dataset import Rows
 from skerry_engine.data.sampling import group_indices, group_strata
 
 Fold = tuple[np.ndarray, np.ndarray]
 
 
 def make_folds(
-    rows: Rows, n_folds: int, *, stratified: bool, ordered: bool, seed: int
+    y: np.ndarray,
+    groups: np.ndarray | None,
+    n_folds: int,
+    *,
+    stratified: bool,
+    ordered: bool,
+    seed: int,
 ) -> list[Fold]:
     """Sorted (fit, held-out) indices. There are fewer folds when rows or groups run short.
 
     Ordered folds fit on all that comes before, so the first rows are never held out.
     """
-    units = group_indices(rows.groups, len(rows))
+    units = group_indices(groups, len(y))
     if ordered:
         return _expanding_folds(units, n_folds)
-    strata = rows.y if stratified else np.zeros(len(rows), np.int64)
+    strata = y if stratified else np.zeros(len(y), np.int64)
     fold = _assign_folds(units, strata, n_folds, np.random.default_rng(seed))[units]
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 

@@ -1,19 +1,20 @@
-"""Dividing rows into groups by one column, such as sex or bands of age."""
+"""Dividing rows into groups by columns, such as sex or bands of age."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
+from skerry_engine.data.columns import Column, ColumnReader
 from skerry_engine.data.texts import canonical_text
-from skerry_engine.data.values import factorize, is_text, to_numbers
 from skerry_schema.base import text_of
-from skerry_schema.errors import Refusal
+from skerry_schema.errors import Refusal, quoted
 from skerry_schema.specs import Bands
 
 MAX_GROUPS = 30
 MISSING = "(missing)"
+
+By = str | Bands | list[str | Bands]
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Grouping:
     is_numeric: bool
 
     @classmethod
-    def fit(cls, by: str | Bands, cells: Cells, field: str) -> "Grouping":
+    def fit(cls, by: str | Bands, cells: Column, field: str) -> "Grouping":
         cuts = None if isinstance(by, str) else by.cuts
         values, codes = _distinct(cells, cuts, field)
         found = {_key(values[code]): values[code] for code in np.unique(codes)[::-1].tolist()}
@@ -43,17 +44,75 @@ class Grouping:
         order = values.index if cuts else lambda value: (value is None, value)
         ordered = sorted(found.values(), key=order)
         names = [MISSING if value is None else text_of(value) for value in ordered]
-        is_numeric = cuts is not None or not is_text(cells.values)
+        is_numeric = cuts is not None or not cells.is_text
         return cls(cells.name, cuts, names, list(map(_key, ordered)), is_numeric)
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def codes(self, cells: Cells, field: str | None = None) -> np.ndarray:
+    def codes(self, cells: Column, field: str | None = None) -> np.ndarray:
         """(n_rows,): each row's group, and `len(self)` for a group that `fit` did not see."""
         values, codes = _distinct(cells, self.cuts, field)
         places = {key: place for place, key in enumerate(self.keys)}
         return np.array([places.get(_key(value), len(self)) for value in values], np.int64)[codes]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The combinations of one or more groupings that some rows fell into."""
+
+    parts: list[Grouping]
+    combinations: list[list[int]]  # for each group, its place in each of the parts
+
+    @classmethod
+    def fit(cls, by: By, columns: ColumnReader, field: str) -> "Groups":
+        named = by if isinstance(by, list) else [by]
+        parts = [Grouping.fit(each, columns(column_of(each), field), field) for each in named]
+        codes = [part.codes(columns(part.column, field), field) for part in parts]
+        found = np.unique(np.column_stack(codes), axis=0)
+        if len(found) > MAX_GROUPS:
+            detail = (
+                f"These columns make {len(found):,} combinations, and the most is {MAX_GROUPS}. "
+                "Use fewer columns, or merge small groups."
+            )
+            raise Refusal("invalid_request", detail, field)
+        return cls(parts, found.tolist())
+
+    def __len__(self) -> int:
+        return len(self.combinations)
+
+    @property
+    def columns(self) -> list[str]:
+        return [part.column for part in self.parts]
+
+    @property
+    def names(self) -> list[str]:
+        return [
+            ", ".join(part.names[at] for part, at in zip(self.parts, each, strict=True))
+            for each in self.combinations
+        ]
+
+    @property
+    def table(self) -> np.ndarray:
+        """Each combination's group, with an axis for each part; `len(self)` if it was not seen."""
+        table = np.full([len(part) + 1 for part in self.parts], len(self))
+        table[tuple(np.transpose(self.combinations))] = np.arange(len(self))
+        return table
+
+    def codes(self, columns: ColumnReader, field: str | None = None) -> np.ndarray:
+        """(n_rows,): each row's group, and `len(self)` for one that `fit` did not see."""
+        codes = (part.codes(columns(part.column, field or ""), field) for part in self.parts)
+        return self.table[tuple(codes)]
+
+    def values_in(self, columns: ColumnReader, rows: np.ndarray) -> str:
+        """The first few values that these rows have, for a message."""
+        levels = (columns(name, "by").take(rows[:1000]).levels() for name in self.columns)
+        found = zip(*([values[at] for at in codes] for values, codes in levels), strict=True)
+        return quoted((each if len(each) > 1 else each[0] for each in dict.fromkeys(found)), most=5)
+
+
+def columns_of(by: By | None) -> list[str]:
+    return [column_of(each) for each in (by if isinstance(by, list) else [by]) if each is not None]
 
 
 def column_of(by: str | Bands) -> str:
@@ -65,11 +124,13 @@ def band_names(cuts: list[float]) -> list[str]:
     return [f"under {cuts[0]:.12g}", *inner, f"{cuts[-1]:.12g} and over"]
 
 
-def _distinct(cells: Cells, cuts: list[float] | None, field: str | None) -> tuple[list, np.ndarray]:
+def _distinct(
+    cells: Column, cuts: list[float] | None, field: str | None
+) -> tuple[list, np.ndarray]:
     """The values or the bands, with None for no value, and each row's index into them."""
     if cuts is None:
-        return factorize(cells.values)
-    numbers = to_numbers(cells.values)
+        return cells.levels()
+    numbers = cells.numbers()
     if len(words := cells.unparsed(numbers)):
         detail = f"{cells.cite(words[0])}. Only a column of numbers can be cut into bands."
         raise Refusal("invalid_value", detail, field)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells, shortened
 from skerry_engine.data.spellings import code_warnings, lookalike_warnings
+from skerry_engine.data.units import FEW_LEVELS, ID_NAME, is_id, words
 from skerry_engine.data.values import (
     all_match,
     drop_missing_tokens,
@@ -31,11 +32,9 @@ _EXAMPLES = 3
 # Fewer distinct values than this say nothing about being ids, or about being measurements.
 _FEW = 10
 _MANY = 50
-_ID_NAME = re.compile(
-    r"(^| )(id|uuid|guid)$|^id |^(row|user|customer|patient|passenger|subject)id$"
-)
 _INDEX_NAME = re.compile(r"^(unnamed [01]|index level \d+)$")
 _COUNTER_NAME = re.compile(r"^(index|idx|row|key|no|nr)$| (no|nr|number)$")
+_TIME_NAME = re.compile(r"\b(date|day|time|datetime|timestamp|ts|epoch|at|when|created|updated)\b")
 _AXIS_NAME = re.compile(
     r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second"
     r"|step|period|age|feature|target)s?\b"
@@ -87,24 +86,6 @@ def unused_column_warnings(columns: Sequence[Column]) -> list[str]:
     return warnings
 
 
-def id_warnings(columns: Sequence[Column], n_rows: int) -> list[str]:
-    """Warnings about ids that repeat, and about numbers that are named like ids."""
-    warnings = []
-    repeating = [one for one in columns if one.distinct < 0.9 * (n_rows - one.missing)]
-    if names := [one.name for one in repeating if one.kind == "id"]:
-        warnings.append(
-            f"The ids in {quoted(names)} repeat. To keep the rows of each in one split, so that "
-            "the test rows are new to the model, name the column in data.group."
-        )
-    numbers = [one.name for one in repeating if one.kind == "number" and one.distinct > 2]
-    if names := [name for name in numbers if _ID_NAME.search(_words(name))]:
-        warnings.append(
-            f"Read as quantities, though named like ids: {quoted(names)}. If one holds codes, "
-            "make it a category in data.kinds, or name it in data.group."
-        )
-    return warnings
-
-
 def unparsed_warning(cells: Cells, unparsed: np.ndarray, kind: str) -> str:
     others = f", and {len(unparsed) - 1:,} more like it" if len(unparsed) > 1 else ""
     return (
@@ -133,11 +114,13 @@ def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
     if values.null_count == len(values):
         return _summary("empty", values)
     if categorical or pa.types.is_boolean(values.type):
-        return _summary(_category_kind(cells.name, pc.count_distinct(values).as_py()), values)
+        return _summary(_category_kind(cells, pc.count_distinct(values).as_py()), values)
     if _are_long_codes(values):
         texts = values.cast(pa.large_string())
         return _summary(_word_kind(Cells(cells.name, texts)), values)
     if not is_text(values):
+        if _TIME_NAME.search(words(cells.name)) and dates.numbered_layout(values):
+            return _as_dates(cells) or _summary("number", values)
         return _summary(_number_kind(cells.name, to_numbers(values), may_count), values)
     return _as_numbers(cells, may_count) or _as_dates(cells) or _as_words(cells)
 
@@ -235,19 +218,22 @@ def _are_typos(unparsed: pa.Array, read: np.ndarray) -> bool:
 
 
 def _number_kind(name: str, numbers: np.ndarray, may_count: bool) -> str:
-    """ "id" or "number", for parsed `numbers` (n_rows,)."""
+    """ "id", "category" or "number", for parsed `numbers` (n_rows,)."""
     numbers = numbers[np.isfinite(numbers)]
     if len(numbers) < 3 or (numbers != np.round(numbers)).any():
         return "number"
-    words = _words(name)
-    if _ID_NAME.search(words) or _INDEX_NAME.search(words):
-        distinct = len(np.unique(numbers))
-        most = _FEW if _ID_NAME.search(words) else _MANY
-        return "id" if distinct > most or distinct == len(numbers) else "number"
-    if _COUNTER_NAME.search(words):
-        return "id" if len(np.unique(numbers)) == len(numbers) else "number"
+    distinct, name_words = len(np.unique(numbers)), words(name)
+    is_code = ID_NAME.search(name_words) or _COUNTER_NAME.search(name_words)
+    if (is_code or _INDEX_NAME.search(name_words)) and distinct == len(numbers):
+        return "id"
+    if is_id(name, distinct, len(numbers)) or (_INDEX_NAME.search(name_words) and distinct > _MANY):
+        return "id"
+    if is_code:
+        return (
+            "category" if 2 < distinct <= FEW_LEVELS and len(numbers) >= 5 * distinct else "number"
+        )
     counts_rows = len(numbers) > 2 * _FEW and (numbers[1:] == numbers[:-1] + 1).all()
-    return "id" if may_count and counts_rows and not _AXIS_NAME.search(words) else "number"
+    return "id" if may_count and counts_rows and not _AXIS_NAME.search(name_words) else "number"
 
 
 def _word_kind(cells: Cells) -> str:
@@ -262,14 +248,8 @@ def _word_kind(cells: Cells) -> str:
         return "text" if spaces >= 1 else "id"
     if len(distinct) > _MANY and spaces >= 5:
         return "text"
-    return _category_kind(cells.name, len(distinct))
+    return _category_kind(cells, len(distinct))
 
 
-def _category_kind(name: str, n_distinct: int) -> str:
-    return "id" if n_distinct > _FEW and _ID_NAME.search(_words(name)) else "category"
-
-
-def _words(name: str) -> str:
-    """`PassengerId` and `passenger_id` both as `passenger id`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+def _category_kind(cells: Cells, n_distinct: int) -> str:
+    return "id" if is_id(cells.name, n_distinct, len(cells)) else "category"

@@ -1,7 +1,6 @@
 """The columns that a split's rows came from, for costs and groups that are named after a search."""
 
 import io
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +9,7 @@ import pyarrow.parquet as pq
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.table import Table
-from skerry_engine.data.values import to_numbers
 from skerry_schema.errors import Refusal, suggestion
-
-# Gives a column by name. The second argument is the request's field that named it.
-ColumnReader = Callable[[str, str], Cells]
-
-_LARGEST = 1e12
 
 
 @dataclass(frozen=True)
@@ -46,20 +39,3 @@ class SourceColumns:
         stored = name if name in names else same[0]
         column = file.read([stored], use_threads=False).column(stored)
         return Cells(name, column.combine_chunks(), self.rows)
-
-
-def table_reader(table: Table) -> ColumnReader:
-    """Reads a table's columns as a model does: by name, or else in any letter case."""
-    return lambda name, _: table.matching([name])[0]
-
-
-def magnitudes(cells: Cells, noun: str, field: str | None) -> np.ndarray:
-    """A column of amounts or weights as float64 (n_rows,). `noun` names one of them."""
-    values = to_numbers(cells.values)
-    if len(bad := np.flatnonzero(~((values >= 0) & (values <= _LARGEST)))):
-        detail = (
-            f"{cells.cite(bad[0])}. {noun} must be a number from 0 to {_LARGEST:g}: correct or "
-            "remove that row."
-        )
-        raise Refusal("invalid_value", detail, field, {"row": cells.row(bad[0])})
-    return values

@@ -8,16 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skerry_engine.data import sampling
+from skerry_engine.data.belonging import find_group, find_units
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.ordering import sort_order
-from skerry_engine.data.source import magnitudes
+from skerry_engine.data.columns import magnitudes
+from skerry_engine.data.ordering import disorder_warnings, find_order, sort_order
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
-from skerry_engine.data.values import factorize
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 from skerry_schema.specs import DataSpec
+
+_OPT_OUT = "If every row is a case of its own, set data.independent_rows."
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Subset:
     table: Table
     # "test" or "validation" for a table of held-out rows; None for the job's main table.
     role: Split | None
-    # Positions in the table, targets, group codes and weights: each (n_rows,).
+    # Positions in the table, targets, units and weights: each (n_rows,).
     rows: np.ndarray
     y: np.ndarray
     groups: np.ndarray | None
@@ -65,6 +68,9 @@ class Subset:
 
 def in_table(role: Split | None, message: str) -> str:
     """The message with the table that it is about, when that is not the main one."""
+    if role and isinstance(message, Coded):
+        figures = message.notice.figures | {"split": role}
+        return Coded(message.notice.code, f"In the {role} table: {message}", **figures)
     return f"In the {role} table: {message}" if role else message
 
 
@@ -81,19 +87,38 @@ def naming_table(role: Split | None) -> Iterator[None]:
 
 
 def split_rows(
-    data: DataSpec, tables: Mapping[str, Table], target: Target, warnings: list[str]
-) -> dict[Split, Subset]:
-    """The rows of each split. They do not depend on the features or on the family."""
+    data: DataSpec,
+    tables: Mapping[str, Table],
+    target: Target,
+    kinds: Mapping[str, str],
+    warnings: list[str],
+) -> tuple[DataSpec, dict[Split, Subset]]:
+    """`data` with its group and its order filled in, and the rows of each split.
+
+    They do not depend on the features or on the family. `kinds` is by column.
+    """
+    kinds = {name: kind for name, kind in kinds.items() if name not in (data.target, data.weight)}
 
     def usable(dataset: str, role: Split | None) -> Subset:
-        labelled = _labelled(tables[dataset], role, target, data.group, warnings)
-        return labelled if data.weight is None else _weighted(labelled, data.weight, warnings)
+        labelled = _labelled(tables[dataset], role, target, warnings)
+        return labelled if data.weight is None else weighted(labelled, data.weight, warnings)
+
+    def with_units(subset: Subset) -> Subset:
+        compared = {} if data.independent_rows else kinds
+        compared = {name: kind for name, kind in compared.items() if name in subset.table.names}
+        units = find_units(subset.table, subset.rows, subset.y, data.group, compared)
+        return replace(subset, groups=units)
 
     rest = usable(data.dataset, None)
+    data = _with_defaults(data, rest, kinds, warnings)
+    rest = with_units(rest)
+    if data.group is None and rest.groups is not None:
+        warnings.append(
+            f"{len(rest) - rest.groups.max() - 1:,} rows are copies of others. Copies stay in one "
+            f"split and count once as evidence. {_OPT_OUT}"
+        )
     if data.order_by is not None:
-        kind = next(one.kind for one in rest.table.columns if one.name == data.order_by)
-        column = rest.table.cells(data.order_by).take(rest.rows)
-        rest = rest.take(sort_order(column, data.kinds.get(data.order_by, kind)))
+        rest = rest.take(sort_order(rest.table.cells(data.order_by).take(rest.rows)))
     sources: dict[Split, tuple[str | None, float]] = {
         "test": (data.test_dataset, data.test_fraction or 0),
         "validation": (data.validation_dataset, data.validation_fraction),
@@ -105,22 +130,41 @@ def split_rows(
     left = 1.0
     for role, (own, share) in sources.items():
         if own:
-            subsets[role] = usable(own, role)
+            subsets[role] = with_units(usable(own, role))
         elif share:
             held = sampling.holdout_mask(rest.strata, rest.groups, share / left, rng)
             subsets[role], rest, left = rest.take(held), rest.take(~held), left - share
     subsets = {"search": rest, **subsets}
     _check_shares(subsets, target.classes, data)
-    return subsets
+    return data, subsets
 
 
-def labelled_rows(table: Table, target: Target, weight: str | None, warnings: list[str]) -> Subset:
-    """The usable rows of a table that is no job's, such as an audit's."""
-    rows, y = _read_target(target, table.matching([target.name])[0])
-    if dropped := table.n_rows - len(rows):
-        warnings.append(f"Rows with no {target.name!r} are left out: {dropped:,}.")
-    subset = Subset(table, None, rows, y, None)
-    return subset if weight is None else _weighted(subset, weight, warnings)
+def _with_defaults(
+    data: DataSpec, rows: Subset, kinds: Mapping[str, str], warnings: list[str]
+) -> DataSpec:
+    """Groups the rows by an id that repeats, and orders them by a date that runs through them."""
+    data, table = data.model_copy(), rows.table
+    if data.group is None and not data.independent_rows:
+        data.group = find_group(table, rows.rows, rows.y, kinds, data.kinds)
+        if data.group:
+            warnings.append(
+                f"The ids in {data.group!r} repeat, so rows that share one stay in one split, and "
+                f"it is no feature. Name another column in data.group. {_OPT_OUT}"
+            )
+    if data.split != "random" and data.order_by is None:
+        as_read = {each.name: each.kind for each in table.columns if each.name in kinds}
+        data.order_by = find_order(
+            table, as_read | {n: k for n, k in kinds.items() if k != "number"}
+        )
+        if data.order_by:
+            warnings.append(
+                f"The rows run in order of {data.order_by!r}, so the latest are held out, and each "
+                "is predicted from earlier ones. To split at random, set data.split to 'random'."
+            )
+        elif data.split == "ordered":
+            warnings += disorder_warnings(table, kinds)
+    data.split = "ordered" if data.order_by else data.split or "random"
+    return data
 
 
 def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
@@ -138,7 +182,7 @@ def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
     return sample
 
 
-def _weighted(subset: Subset, column: str, warnings: list[str]) -> Subset:
+def weighted(subset: Subset, column: str, warnings: list[str]) -> Subset:
     """The rows that have a weight above 0, with their weights."""
     (cells,) = subset.columns([column])
     with naming_table(subset.role):
@@ -152,13 +196,7 @@ def _weighted(subset: Subset, column: str, warnings: list[str]) -> Subset:
     return replace(subset, weights=weights).take(weights > 0)
 
 
-def _labelled(
-    table: Table,
-    role: Split | None,
-    target: Target,
-    group: str | None,
-    warnings: list[str],
-) -> Subset:
+def _labelled(table: Table, role: Split | None, target: Target, warnings: list[str]) -> Subset:
     """The rows of a table that have a target."""
     with naming_table(role):
         cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
@@ -168,8 +206,7 @@ def _labelled(
             f"{table.n_rows - len(rows):,} of the {table.n_rows:,} rows of the "
             f"{role or 'training'} table have no {target.name!r}, and are dropped."
         )
-    groups = _group_codes(table.cells(group))[rows] if group and group in table.names else None
-    return Subset(table, role, rows, y, groups)
+    return Subset(table, role, rows, y, None)
 
 
 def _read_target(target: Target, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
@@ -177,15 +214,6 @@ def _read_target(target: Target, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
     if not len(rows):
         raise Refusal("empty_table", f"No row has a {target.name!r}. Fill that column in.")
     return rows, y
-
-
-def _group_codes(cells: Cells) -> np.ndarray:
-    """Each row's group number, (n_rows,). A row with no group is a group of its own."""
-    values, codes = factorize(cells.values)
-    alone = cells.values.is_null().to_numpy(zero_copy_only=False)
-    return sampling.group_indices(
-        np.where(alone, len(values) + np.arange(len(codes)), codes), len(codes)
-    )
 
 
 def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, float]) -> None:
@@ -209,12 +237,13 @@ def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, 
 
 def _check_shares(subsets: Mapping[Split, Subset], classes: Classes | None, data: DataSpec) -> None:
     """Refuses a split that groups or row order have left too small."""
-    cause = "data.group" if data.group else "data.split"
+    is_grouped = data.split == "random" or data.group
+    cause = "data.group" if is_grouped else "data.split"
     for role, subset in subsets.items():
         if not len(subset):
             detail = (
-                f"Column {data.group!r} has too few groups to hold any out for {role}. Group by "
-                f"a finer column, or set data.{role}_fraction to 0."
+                f"The rows make too few groups to hold any out for {role}. Name a finer column in "
+                f"data.group, or set data.{role}_fraction to 0."
             )
             raise Refusal("class_too_small", detail, cause)
     if classes is not None and (small := _small_classes(2, subsets["search"], classes)):

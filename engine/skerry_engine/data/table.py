@@ -116,6 +116,10 @@ class Table:
                 detail = f"The table has no column {name!r}. {suggestion(name, self.names)}"
                 raise Refusal("unknown_column", detail, field)
 
+    def column(self, name: str, field: str = "") -> Cells:
+        """One column as a model finds it. This is the table's `ColumnReader`."""
+        return self.matching([name])[0]
+
     def matching(self, wanted: Sequence[str]) -> list[Cells]:
         """The columns named in `wanted`: by exact name, or else in any letter case."""
         present = set(self.names)

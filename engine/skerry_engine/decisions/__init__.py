@@ -1,5 +1,5 @@
 """From probabilities, labels and a selection to a decision rule and its report.
 
-Nothing here knows a job or a front. `tuning.py` is the place to start, and `constraints.py` is
-where limits are enforced.
+Nothing here knows a table, a job or a front. `solve.py` chooses, `constraints.py` enforces the
+limits, and `tuning.py` is the way in for one model's arrays.
 """

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
+from skerry_engine.decisions.rules import Rule
 from skerry_engine.kernels.bayes_rule import decide_many
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
@@ -27,9 +28,21 @@ class Candidates(ABC):
     def confusions(self) -> Confusions: ...
 
     @property
-    @abstractmethod
-    def rule(self) -> np.ndarray | None:
+    def costs(self) -> np.ndarray | None:
         """The first point's costs (G, T, n_cells), unless it predicts a number or by argmax."""
+        return None
+
+    def scored(self) -> Predictions:
+        """The outputs of the first point's model on these rows."""
+        raise NotImplementedError
+
+    def under(self, rules: "Rules") -> Self:
+        """The first point's model under these rules."""
+        raise NotImplementedError
+
+    def has_outputs(self) -> np.ndarray:
+        """(n,): whether each point's `scored` is at hand, with no need to fit its model again."""
+        return np.ones(len(self), bool)
 
     def values(self, metric: Metric) -> np.ndarray:
         """(n,) estimates. Subclasses that know their models add the other kinds of metric."""
@@ -44,28 +57,34 @@ class Candidates(ABC):
     def at(self, position: int | np.integer) -> Self:
         return self.take(np.array([position]))
 
+    def best(self, aim: Metric) -> Self:
+        return self.at(losses(self, aim).argmin())
+
+
+Some = TypeVar("Some", bound=Candidates)
+
 
 @dataclass(frozen=True)
 class Rules(Candidates):
     """n decision rules on one model's probabilities, with what each of them gives."""
 
-    costs: np.ndarray  # (n, G, T, n_cells), as in `DecisionRule`
+    all_costs: np.ndarray  # (n, G, T, n_cells), as in `CostMatrixRule`
     counted: Confusions
 
     @classmethod
     def concatenate(cls, parts: "list[Rules]") -> "Rules":
-        costs = np.concatenate([part.costs for part in parts])
+        costs = np.concatenate([part.all_costs for part in parts])
         return cls(costs, Confusions.concatenate([part.counted for part in parts]))
 
     def __len__(self) -> int:
-        return len(self.costs)
+        return len(self.all_costs)
 
     @property
-    def rule(self) -> np.ndarray:
-        return self.costs[0]
+    def costs(self) -> np.ndarray:
+        return self.all_costs[0]
 
     def take(self, chosen: np.ndarray) -> "Rules":
-        return Rules(self.costs[chosen], self.counted.take(chosen))
+        return Rules(self.all_costs[chosen], self.counted.take(chosen))
 
     def confusions(self) -> Confusions:
         return self.counted
@@ -79,25 +98,25 @@ class Observed(Candidates):
     confusion: Confusions | None  # None for a regression
     predictions: Predictions | None = None  # only metrics of the outputs need them
     decisions: np.ndarray | None = None  # (N,)
-    costs: np.ndarray | None = None
 
     @classmethod
-    def of(cls, predictions: Predictions, targets: Targets, costs: np.ndarray | None) -> "Observed":
-        """A model under costs (G, T, n_cells), on targets that have the columns which they read."""
+    def of(cls, predictions: Predictions, targets: Targets, rule: Rule | None) -> "Observed":
+        """A model under a rule, on targets that have the amounts and the groups which it reads."""
         predictions = replace(predictions, targets=targets)
         if targets.layout is None:
             return cls(targets, None, predictions)
-        decisions = predictions.outputs.argmax(axis=1)
-        if costs is not None:
-            decisions = decide_rows(predictions.outputs, targets, costs[None])[:, 0]
-        return cls(targets, targets.confusions(decisions), predictions, decisions, costs)
+
+        def decide(outputs: np.ndarray, rows: Targets) -> np.ndarray:
+            return (
+                rule.decide(outputs, rows.amounts, rows.groups) if rule else outputs.argmax(axis=1)
+            )
+
+        decisions, refit = decide(predictions.outputs, targets), predictions.refit
+        again = (refit, decide(refit.outputs, targets.take(refit.rows))) if refit else None
+        return cls(targets, targets.confusions(decisions, again), predictions, decisions)
 
     def __len__(self) -> int:
         return 1
-
-    @property
-    def rule(self) -> np.ndarray | None:
-        return self.costs
 
     def take(self, chosen: np.ndarray) -> "Observed":
         return self
@@ -132,8 +151,51 @@ class Observed(Candidates):
         return Observed(predictions.targets, confusion, predictions, decisions)
 
 
-def decide_rows(probabilities: np.ndarray, targets: Targets, costs: np.ndarray) -> np.ndarray:
-    """(N, n): the decisions on these rows under n rules' costs (n, G, T, n_cells)."""
+@dataclass(frozen=True, eq=False)
+class Tried(Candidates):
+    """A model with no front: as it is, or under some rules."""
+
+    model: Observed
+    rules: Rules | None = None
+
+    def __len__(self) -> int:
+        return len(self.rules or self.model)
+
+    @property
+    def costs(self) -> np.ndarray | None:
+        return (self.rules or self.model).costs
+
+    def take(self, chosen: np.ndarray) -> "Tried":
+        return Tried(self.model, self.rules and self.rules.take(chosen))
+
+    def confusions(self) -> Confusions:
+        return (self.rules or self.model).confusions()
+
+    def scored(self) -> Predictions:
+        assert self.model.predictions is not None
+        return self.model.predictions
+
+    def under(self, rules: Rules) -> "Tried":
+        return Tried(self.model, rules)
+
+    def values(self, metric: Metric) -> np.ndarray:
+        if isinstance(metric, ConfusionMetric):
+            return super().values(metric)
+        return self.model.values(metric).repeat(len(self))
+
+    def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
+        if isinstance(metric, ConfusionMetric):
+            return super().bounds(metric, alpha, upper=upper)
+        return self.model.bounds(metric, alpha, upper=upper).repeat(len(self))
+
+
+def decide_rows(
+    probabilities: np.ndarray, targets: Targets, costs: np.ndarray | None
+) -> np.ndarray:
+    """(N, n): the decisions on these rows under n rules' costs (n, G, T, n_cells). With no costs,
+    the most probable class."""
+    if costs is None:
+        return probabilities.argmax(axis=1)[:, None]
     return decide_many(probabilities, costs, targets.amounts, targets.groups)
 
 

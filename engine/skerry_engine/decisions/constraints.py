@@ -1,17 +1,15 @@
 """Where a selection's limits are enforced."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar, get_args
+from typing import get_args
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Candidates
+from skerry_engine.decisions.candidates import Candidates, Some
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Limit, LimitReport, Side
-
-Some = TypeVar("Some", bound=Candidates)
 
 _MOST_CONSTRAINTS = 400
 _ROUNDING = 1e-12

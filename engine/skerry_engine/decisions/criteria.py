@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.grouping import Grouping, column_of
-from skerry_engine.data.source import ColumnReader, magnitudes
+from skerry_engine.data.columns import ColumnReader, magnitudes
+from skerry_engine.data.grouping import Groups
 from skerry_engine.decisions.constraints import Constraints
 from skerry_engine.decisions.costs import amount_columns, check_actions, cost_terms
+from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics import METRICS, Metric
 from skerry_engine.metrics.base import ConfusionMetric
@@ -19,8 +20,6 @@ from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_engine.metrics.predictions import Targets
-from skerry_engine.models.labelling import Labelling
-from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.selections import FigureName, Selection
 
@@ -31,7 +30,7 @@ class Criteria:
     """A selection's costs, priors, groups, aim and constraints. Whatever is wrong is refused here.
 
     `targets` and `columns` are of the rows that the choice is made on, which alone define the
-    groups and fill in the priors, unless those of a `kept` model are given. A limit or an aim can
+    groups and fill in the priors, unless a kept model's are given as `kept`. A limit or an aim can
     name any metric of the confusion matrix, or one of `objectives`.
     """
 
@@ -42,7 +41,7 @@ class Criteria:
         targets: Targets,
         columns: ColumnReader,
         objectives: Sequence[Metric] = (),
-        kept: Labelling | None = None,
+        kept: tuple[Groups | None, np.ndarray | None] | None = None,
     ) -> None:
         self.selection, self.classes, self.objectives = selection, classes, objectives
         self.actions = list(selection.actions)
@@ -50,12 +49,12 @@ class Criteria:
             used = next(f for f in ("actions", "costs", "rule_by_group") if getattr(selection, f))
             check_actions(self.actions, self._names(used).classes)
         self._amounts = amount_columns(selection)
-        self._priors = kept.priors if kept else self._read_priors(targets)
+        self.priors = kept[1] if kept else self._read_priors(targets)
         self.grouping = None
         if (by := selection.by) is not None and kept:
-            self.grouping = kept.grouping
+            self.grouping = kept[0]
         elif by is not None:
-            self.grouping = Grouping.fit(by, columns(column_of(by), "by"), "by")
+            self.grouping = Groups.fit(by, columns, "by")
         elif selection.rule_by_group:
             raise _needs_groups("`rule_by_group`", "rule_by_group")
         self.aim = self._metric(selection.aim, "aim") if selection.aim else None
@@ -66,7 +65,8 @@ class Criteria:
         self._check_size()
         self.reported = self.targets_of(targets, columns)
         # Groups that are only reported on must not change the choice.
-        self.targets = self.reported if self.reads_groups else self.reported.ungrouped()
+        chosen_on = self.reported if self.reads_groups else self.reported.ungrouped()
+        self.targets = replace(chosen_on, sets_rule=True)
 
     @cached_property
     def cost(self) -> ExpectedCost:
@@ -95,22 +95,20 @@ class Criteria:
         layout = targets.layout and CellLayout(targets.layout.n_classes, len(self.actions))
         amounts = [magnitudes(columns(c, f), "An amount", f) for c, f in self._amounts.items()]
         stacked = np.column_stack(amounts) if amounts else None
-        targets = replace(targets, layout=layout, priors=self._priors, amounts=stacked)
+        targets = replace(targets, layout=layout, priors=self.priors, amounts=stacked)
         if self.grouping is None:
             return targets
-        groups = self.grouping.codes(columns(self.grouping.column, "by"), "by")
+        groups = self.grouping.codes(columns, "by")
         return replace(targets, groups=groups, n_groups=len(self.grouping))
 
-    def rule(self, costs: np.ndarray | None) -> DecisionRule | None:
+    def rule(self, costs: np.ndarray | None) -> CostMatrixRule | None:
         """The rule with these costs (1 or G + 1, T, n_cells), which the solver gave for them."""
         if costs is None:
             return None
         grouping = self.grouping if len(costs) > 1 else None
-        return DecisionRule(costs, self.actions, list(self._amounts), grouping)
-
-    def labelling(self, target: str, weight: str | None) -> Labelling:
-        """What a model keeps of these criteria, with the names of those columns."""
-        return Labelling(target, weight, self.grouping, self._priors)
+        return CostMatrixRule(
+            costs, actions=self.actions, amounts=list(self._amounts), grouping=grouping
+        )
 
     @property
     def decision_names(self) -> DecisionNames:

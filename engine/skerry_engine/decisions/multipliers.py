@@ -45,7 +45,7 @@ class ScalingMultipliers(Multipliers):
 
     def __init__(self, criteria: Criteria, start: Rules) -> None:
         super().__init__(criteria)
-        aim = start.costs[0, 0, 0]
+        aim = start.all_costs[0, 0, 0]
         self._aim = aim / aim[aim > 0].mean()
         forms = np.array([_linear_form(each, start.counted)[0, 0] for each in self.constraints])
         largest = np.abs(forms).max(axis=1, keepdims=True)
@@ -69,9 +69,9 @@ class AddingMultipliers(Multipliers):
         super().__init__(criteria)
         targets = criteria.targets
         self._by_group = criteria.selection.rule_by_group
-        self._shape = (targets.n_groups if self._by_group else 1, *start.costs.shape[2:])
+        self._shape = (targets.n_groups if self._by_group else 1, *start.all_costs.shape[2:])
         self._mean_terms = targets.terms.sum(axis=0) / targets.terms[:, 0].sum()
-        self._base = self._costs = self._normalised(start.costs[:, :1])
+        self._base = self._costs = self._normalised(start.all_costs[:, :1])
         self._aim, self._gap_targets = aim, None
         if isinstance(aim, Gap):
             # A gap is lowered as a further limit, which each walk sets at another level.

@@ -1,15 +1,16 @@
 """What limits cost: the aim with and without them, and as one of them moves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Candidates, losses
-from skerry_engine.decisions.constraints import Constraint, defined
-from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.decisions.candidates import losses
+from skerry_engine.decisions.constraints import Constraint
+from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics import Metric
 from skerry_schema.errors import Refusal
+from skerry_schema.notices import Coded
 from skerry_schema.selections import CurvePoint, LimitCurve, LooserLimit, Price, Selection
 
 _LOOSER = 0.2  # of what a limit allows: 5% becomes 6%
@@ -19,44 +20,31 @@ _MOST_SCANNED = 20_000  # points of one set, in search of a gain
 _CURVE_POINTS = 10
 
 
-@dataclass(frozen=True)
-class Solution:
-    """A method's choice for a selection or, if nothing is feasible, the nearest point."""
-
-    point: Candidates
-    criteria: Criteria
-    aim: Metric | None  # the figure that the choice is priced by
-    reason: str | None  # None if the point is not feasible
-    tried: Sequence[Candidates] = ()
-    subject: str | None = None  # names the point, if no other was asked about
-
-    @property
-    def value(self) -> float | None:
-        """The aim's, on the rows that the choice was made on."""
-        return None if self.aim is None else defined(self.point.values(self.aim)[0])
-
-    @property
-    def feasible_value(self) -> float | None:
-        return self.value if self.reason else None
-
-
 Solve = Callable[[Selection], Solution]
 
 
-def price_of(solution: Solution, solve: Solve) -> Price | None:
-    """None without limits, or without a figure to price them by."""
+@dataclass(frozen=True)
+class Priced:
+    """A solution beside the same choice with no limits, if it has limits and an aim."""
+
+    solution: Solution
+    free: Solution | None = None
+    price: Price | None = None
+
+
+def priced(solution: Solution, solve: Solve) -> Priced:
+    """Solves again with no limits and, where they cost much, with a looser one and by group."""
     selection, aim = solution.criteria.selection, solution.aim
     if aim is None or not selection.limits:
-        return None
-    free = solve(selection.model_copy(update={"limits": []})).value
-    price = Price(
-        aim=aim.full_name, direction=aim.direction, with_limits=solution.value, without_limits=free
-    )
-    if solution.reason and _is_much_better(aim, free, solution.value):
+        return Priced(solution)
+    free = solve(selection.model_copy(update={"limits": []}))
+    values = {"with_limits": solution.value, "without_limits": free.value}
+    price = Price(aim=aim.full_name, direction=aim.direction, **values)
+    if solution.reason and _is_much_better(aim, free.value, solution.value):
         price.looser = _looser(solution, aim, solve)
         if solution.criteria.reads_groups and not selection.rule_by_group:
             price.with_rule_by_group = by_group(selection, solve).feasible_value
-    return price
+    return Priced(solution, free, price)
 
 
 def by_group(selection: Selection, solve: Solve) -> Solution:
@@ -66,21 +54,24 @@ def by_group(selection: Selection, solve: Solve) -> Solution:
 def price_warnings(price: Price | None, solution: Solution) -> list[str]:
     if price is None or solution.aim is None or price.with_limits is None:
         return []
-    aim, warnings = solution.aim, []
+    aim, warnings = solution.aim, list[str]()
     if looser := price.looser:
-        constraint = _constraint(solution.criteria, looser.limit, looser.side)
-        warnings.append(
+        sides = {(each.number, each.side): each for each in solution.criteria.constraints.all}
+        constraint = sides[looser.limit, looser.side]
+        detail = (
             f"A slightly looser limit would buy much: with {constraint.limited.phrase} "
             f"{'at most' if constraint.is_max else 'at least'} {looser.at:g} in place of "
             f"{constraint.threshold:g}, {aim.phrase} would be {looser.value:.4g} and not "
             f"{price.with_limits:.4g}."
         )
+        warnings.append(Coded("looser_limit_buys_much", detail, **dict(looser)))
     if _is_much_better(aim, price.with_rule_by_group, price.with_limits):
-        warnings.append(
+        detail = (
             f"One rule for all groups is costly under these limits: {aim.phrase} is "
             f"{price.with_limits:.4g}, and would be {price.with_rule_by_group:.4g} with "
             "`rule_by_group`. Deciding by group is unlawful in some uses."
         )
+        warnings.append(Coded("one_rule_is_costly", detail, by_group=price.with_rule_by_group))
     return warnings
 
 
@@ -130,7 +121,7 @@ def _looser(solution: Solution, aim: Metric, solve: Solve) -> LooserLimit | None
     """
     constraints, hopes = solution.criteria.constraints, []
     sides = {(each.number, each.side): each for each in constraints.all}
-    for points in solution.tried:
+    for points in solution.source.tried:
         if len(points) > _MOST_SCANNED:
             continue
         points = points.take(np.argsort(losses(points, aim), kind="stable"))
@@ -166,7 +157,7 @@ def _is_much_better(aim: Metric, value: float | None, than: float | None) -> boo
 
 
 def _loosened(constraint: Constraint, share: float) -> float:
-    """The threshold, with that much more of the room that it leaves."""
+    """The threshold that allows `share` more than this one does: 5% becomes 6% at 0.2."""
     threshold, is_share = constraint.threshold, constraint.metric.is_share
     room = 1 - threshold if is_share and not constraint.is_max else abs(threshold)
     moved = threshold + share * room * (1 if constraint.is_max else -1)
@@ -179,7 +170,3 @@ def _moved(selection: Selection, constraint: Constraint, threshold: float) -> Se
         update={constraint.side: threshold}
     )
     return selection.model_copy(update={"limits": limits})
-
-
-def _constraint(criteria: Criteria, number: int, side: str) -> Constraint:
-    return next(c for c in criteria.constraints.all if (c.number, c.side) == (number, side))

@@ -53,7 +53,8 @@ def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> S
 
     figures = SplitFigures(
         rows=targets.n_rows,
-        effective_rows=None if targets.weights is None else targets.effective_rows,
+        effective_rows=targets.effective_rows if targets.reads_outputs else None,
+        weighted=targets.weights is not None,
         objectives=estimates(list(criteria.objectives)),
     )
     if confusion is None:
@@ -119,16 +120,20 @@ def _shares(criteria: Criteria) -> list[ConfusionMetric]:
 
 def _rates(confusion: Confusions) -> list[list[Estimate]]:
     """Each cell as a share of its true class."""
-    rates, copies = [], confusion.classes.copies
-    for counts, squares in zip(
-        confusion.matrices()[0], confusion.square_matrices()[0], strict=True
-    ):
-        size = counts.sum()
+    rates, classes = [], confusion.classes
+    matrices = zip(confusion.matrices()[0], confusion.square_matrices()[0], strict=True)
+    for k, (counts, squares) in enumerate(matrices):
+        size, alpha, effect = counts.sum(), REPORTED_ALPHA, classes.effects[k]
         bounds = (
-            share_bound(counts, int(size), REPORTED_ALPHA, copies, upper=upper)
-            if confusion.classes.squares is None
+            share_bound(counts, int(size), alpha, effect, upper=upper)
+            if classes.heavy is None
             else weighted_share_bound(
-                (counts, squares), (size, squares.sum()), REPORTED_ALPHA, copies, upper=upper
+                (counts, squares),
+                (size, squares.sum()),
+                alpha,
+                effect,
+                classes.heavy[k],
+                upper=upper,
             )
             for upper in (False, True)
         )

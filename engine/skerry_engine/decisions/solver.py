@@ -11,17 +11,19 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
+from scipy.special import expit
 
 from skerry_engine.decisions.candidates import Rules, decide_rows, losses
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.multipliers import AddingMultipliers, Multipliers, ScalingMultipliers
 from skerry_engine.families.base import Outputs
-from skerry_engine.kernels.bayes_rule import count_errors
+from skerry_engine.kernels.bayes_rule import count_errors, odds
 from skerry_engine.kernels.simd import LANES
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.cost import ExpectedCost
 from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.metrics.ratio import Ratio
 
 # In rows × cells × steps, with a step's overhead counted as rows too: about 0.15 s.
@@ -37,13 +39,14 @@ _LINE_SPANS = (8.0, 1.0)  # of the log of a class's weight, in each pass of the 
 class Solver:
     """Tries decision rules on one model's probabilities (N, Q), for the best feasible one."""
 
-    def __init__(self, probabilities: np.ndarray, criteria: Criteria) -> None:
-        self._probabilities, self._criteria = probabilities, criteria
+    def __init__(self, predictions: Predictions, criteria: Criteria) -> None:
+        self._probabilities, self._refit = predictions.outputs, predictions.refit
+        self._criteria = criteria
         self._targets, self._constraints = criteria.targets, criteria.constraints
         # With two classes the rows are sorted, which takes longer than their cells suggest.
         cells = max(self._targets.classes.layout.diagonal.size * self._targets.terms.shape[1], 9)
         overhead = _WORK_OF_A_CONSTRAINT * len(self._constraints.on_rule)
-        self._step_work = len(probabilities) * cells + overhead
+        self._step_work = len(self._probabilities) * cells + overhead
         self.work = 0
 
     @property
@@ -57,6 +60,12 @@ class Solver:
 
         They are tried for the `aim` if there is one, and otherwise for those costs.
         """
+        tried = self._search(costs, aim)
+        if tried.all_costs.shape[1:] == (1, 1, 2) and not self._constraints.feasible_rules(tried):
+            return Rules.concatenate([tried, self._thresholds()])
+        return tried
+
+    def _search(self, costs: np.ndarray, aim: ConfusionMetric | None) -> Rules:
         start = self._try(costs[None, None])
         if self.is_plain and self._constraints.feasible_rules(start):
             return start
@@ -85,14 +94,36 @@ class Solver:
         gain clearly. So must a cost even without limits, since the Bayes rule is hard to beat.
         """
         layout, best = self._targets.classes.layout, rule
+        if self._has_thresholds:  # they are in order, so only the last feasible one is in question
+            best = (self._constraints.feasible_rules(self._thresholds()) or rule).best(aim)
+            is_gain = losses(best, aim)[0] < losses(rule, aim)[0]
+            is_cost = isinstance(aim, ExpectedCost)
+            return (
+                best if is_gain and (not is_cost or self._is_clear_gain(best, rule, aim)) else rule
+            )
         for span in _LINE_SPANS:
             for k in range(1 if layout.n_classes == 2 else layout.n_classes):
                 best = self._line_search(best, k, span, aim)
         return best if best is rule or self._is_clear_gain(best, rule, aim) else rule
 
+    @property
+    def _has_thresholds(self) -> bool:
+        """Whether every rule is a threshold on the odds, and one sort counts them all."""
+        return self._probabilities.shape[1] == 2 and self._targets.is_plain and not self._refit
+
+    def _thresholds(self) -> Rules:
+        """The corners of the ROC curve: a cut below each row of the second class, and one above
+        every row. Only a spread of them, unless one sort counts them all."""
+        levels, places = np.unique(np.log(odds(self._probabilities)), return_inverse=True)
+        cuts = (np.append(-np.inf, levels) + np.append(levels, np.inf)) / 2
+        cuts = cuts[np.unique([0, *places[self._targets.y == 1], len(levels)])]
+        if not self._has_thresholds:
+            cuts = cuts[np.linspace(0, len(cuts) - 1, 2 * LANES).astype(np.int64)]
+        return self._try(expit(np.column_stack([cuts, -cuts]))[:, None, None])
+
     def _is_clear_gain(self, found: Rules, given: Rules, aim: ConfusionMetric) -> bool:
         if isinstance(aim, ExpectedCost):
-            both = np.concatenate([found.costs, given.costs])
+            both = np.concatenate([found.all_costs, given.all_costs])
             decisions = decide_rows(self._probabilities, self._targets, both)
             return aim.is_clearly_cheaper(self._targets, *decisions.T)
         if self._constraints.alpha is None:
@@ -108,11 +139,13 @@ class Solver:
         logs = np.linspace(-span, span, LANES)
         logs = logs[np.argsort(np.abs(logs), kind="stable")]  # a tie goes to the smaller change
         weights = np.exp(logs[:, None] * (np.arange(layout.n_classes) == k))
-        costs = rule.costs[:, : self._targets.n_groups or 1] * layout.repeat(weights)[:, None, None]
+        costs = (
+            rule.all_costs[:, : self._targets.n_groups or 1] * layout.repeat(weights)[:, None, None]
+        )
         feasible = self._constraints.feasible_rules(self._try(costs), adjusted=True)
         if feasible is None or losses(feasible, aim).min() >= losses(rule, aim)[0]:
             return rule
-        return feasible.at(losses(feasible, aim).argmin())
+        return feasible.best(aim)
 
     def _walk(self, multipliers: Multipliers, start: Rules) -> Iterator[Rules]:
         """The kernel counts under many cost matrices at once, so as many walks go side by side."""
@@ -133,7 +166,7 @@ class Solver:
         """The rules with these costs (n, 1 or G, T, n_cells), and what they give."""
         targets = self._targets
         self.work += self._step_work
-        if targets.is_plain:
+        if targets.is_plain and self._refit is None:
             errors = count_errors(self._probabilities, self._class_counts, costs[:, 0, 0])
             return Rules(costs, Confusions(targets.classes, errors))
         if self._criteria.selection.rule_by_group:
@@ -141,7 +174,12 @@ class Solver:
             sizes = [len(group.y) for group in targets.by_group]
             for_unseen_groups = np.average(costs, axis=1, weights=sizes, keepdims=True)
             costs = np.concatenate([costs, for_unseen_groups], axis=1)
-        return Rules(costs, targets.confusions(decide_rows(self._probabilities, targets, costs)))
+        refit = self._refit
+        again = (
+            (refit, decide_rows(refit.outputs, targets.take(refit.rows), costs)) if refit else None
+        )
+        decisions = decide_rows(self._probabilities, targets, costs)
+        return Rules(costs, targets.confusions(decisions, again))
 
     @cached_property
     def _class_counts(self) -> np.ndarray:

@@ -6,20 +6,26 @@ import numpy as np
 
 from skerry_engine.decisions.constraints import Constraint
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.price import Solution, Solve, by_group, price_of
+from skerry_engine.decisions.price import Priced, Solve, by_group, priced
+from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics.bounds import rows_needed
 from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_engine.metrics.predictions import Targets
 from skerry_engine.metrics.ratio import Ratio
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal, quoted
-from skerry_schema.selections import LimitReport, Price
+from skerry_schema.selections import LimitReport, Price, Selection
 
 _MOST_NAMED = 5
 
 
-def limits_unmet(nearest: Solution, solve: Solve) -> Refusal:
-    """The refusal, which offers the nearest point with its price."""
+def priced_choice(solve: Solve, selection: Selection) -> Priced:
+    """What `solve` chooses, with its price. If nothing meets the limits, it is refused with the
+    nearest point."""
+    chosen = priced(solve(selection), solve)
+    if chosen.solution.reason is not None:
+        return chosen
+    nearest, price = chosen.solution, chosen.price
     criteria, constraints = nearest.criteria, nearest.criteria.constraints
     reports = constraints.reports(nearest.point)
     pairs = zip(constraints.tightest(nearest.point), reports, strict=True)
@@ -33,7 +39,7 @@ def limits_unmet(nearest: Solution, solve: Solve) -> Refusal:
     opening = f"No operating point meets the limits{at}. At the nearest,"
     if nearest.subject:
         opening = f"{nearest.subject} does not meet the limits{at}:"
-    price, selection = price_of(nearest, solve), criteria.selection
+    selection = criteria.selection
     may_help = criteria.reads_groups and not (selection.rule_by_group or scarce or nearest.subject)
     if helps := may_help and by_group(selection, solve).reason is not None:
         cure = (
@@ -49,7 +55,7 @@ def limits_unmet(nearest: Solution, solve: Solve) -> Refusal:
         "never_predicts": never_predicted(nearest),
         "met_with_rule_by_group": bool(helps),
     }
-    return Refusal("limits_unmet", " ".join(sentences), "limits", context)
+    raise Refusal("limits_unmet", " ".join(sentences), "limits", context)
 
 
 def percent(share: float | None) -> str:
@@ -136,6 +142,7 @@ def _lack(lack: dict[str, Any]) -> str:
         of_class = "" if lack["class"] is None else f", in the class {text_of(lack['class'])!r},"
         subject = f"The group {lack['group']!r}{of_class}"
     return (
-        f"{subject} has too few rows for that confidence: {lack['rows']:,} search rows, where its "
-        f"limit needs {lack['needed']:,} even if none of them goes against it."
+        f"{subject} has too few rows for that confidence: as much evidence as {lack['rows']:,} "
+        f"independent search rows, where its limit needs {lack['needed']:,} even if none of them "
+        "goes against it."
     )

@@ -5,19 +5,23 @@ import numpy as np
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.constraints import Constraint, Constraints
 from skerry_engine.metrics.groups import InGroup
+from skerry_schema.notices import Coded
 from skerry_schema.selections import LimitVerdict, Verdict
 
 _DEFAULT_CONFIDENCE = 0.95
 WORST_FIRST: list[Verdict] = ["broken", "unsure", "confirmed"]
 
 
-def judge(constraints: Constraints, observed: Observed) -> list[LimitVerdict]:
-    """For each limit, the verdict and the figure of the constraint that does worst."""
+def judge(constraints: Constraints, observed: Observed, chances: int = 1) -> list[LimitVerdict]:
+    """For each limit, the verdict and the figure of the constraint that does worst.
+
+    The risk of a wrong `broken` is shared among that many `chances` to give one.
+    """
     alpha = 1 - (constraints.confidence or _DEFAULT_CONFIDENCE)
     verdicts = []
     for number, limit in enumerate(constraints.limits):
         own = [each for each in constraints.all if each.number == number]
-        found = {each: _verdict(each, observed, alpha, len(own)) for each in own}
+        found = {each: _verdict(each, observed, alpha, chances * len(own)) for each in own}
         worst = min(
             own, key=lambda c: (WORST_FIRST.index(found[c]), -c.violation(observed, None)[0])
         )
@@ -36,11 +40,16 @@ def judge(constraints: Constraints, observed: Observed) -> list[LimitVerdict]:
 def broken_warnings(verdicts: list[LimitVerdict], rows: str) -> list[str]:
     """`rows` names them, as "the test rows"."""
     return [
-        f"A limit is broken on {rows}: {each.figure}"
-        + (f" in group {each.test_group!r}" if each.test_group else "")
-        + f" is {each.test.value:.4g} there, against {_wanted(each)}. That is more than chance "
-        "explains, so do not rely on this limit."
-        for each in verdicts
+        Coded(
+            "limit_broken",
+            f"A limit is broken on {rows}: {each.figure}"
+            + (f" in group {each.test_group!r}" if each.test_group else "")
+            + f" is {each.test.value:.4g} there, against {_wanted(each)}. That is more than chance "
+            "explains, so do not rely on this limit.",
+            limit=number,
+            value=each.test.value,
+        )
+        for number, each in enumerate(verdicts)
         if each.verdict == "broken" and each.test
     ]
 
@@ -52,7 +61,7 @@ def _wanted(verdict: LimitVerdict) -> str:
 
 
 def _verdict(constraint: Constraint, observed: Observed, alpha: float, n_tests: int) -> Verdict:
-    """Any one of a limit's `n_tests` constraints can break it, so they share `alpha` for that."""
+    """Any one of `n_tests` bounds could say `broken`, so they share `alpha` for that."""
     metric, sign = constraint.metric, 1 if constraint.is_max else -1
     if constraint.always_holds:
         return "confirmed"

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.encoder import FeatureEncoder
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.features.calendar import CYCLES, FURTHEST_SLOT, Cycle, DateEncoder
 from skerry_engine.data.features.encoders import FURTHEST, CategoryEncoder, NumberEncoder
 from skerry_engine.data.values import MISSING_TOKENS, to_stored_type
 from skerry_engine.export.graph import Tensor
@@ -15,18 +16,36 @@ from skerry_engine.export.graph import Tensor
 _ALIASES = {"0": ["false"], "1": ["true"]}
 
 
-def encode_features(parts: Sequence[FeatureEncoder], columns: Sequence[Tensor]) -> Tensor:
-    """Float32 (n_rows, n_encoded), from a column (n_rows,) for each of `parts`."""
-    graph = columns[0].graph
-    pairs = list(zip(parts, columns, strict=True))
-    numbers = [(part, column) for part, column in pairs if isinstance(part, NumberEncoder)]
-    blocks = [_one_hot(part, column) for part, column in pairs if isinstance(part, CategoryEncoder)]
+def encode_features(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:
+    """Float32 (n_rows, n_encoded), from a column (n_rows,) for each of the features."""
+    graph, named = columns[0].graph, dict(zip(encoder.features, columns, strict=True))
+    blocks, numbers, is_number = [], [], []
+    for part, column in zip(encoder.parts, columns, strict=True):
+        own = []
+        if isinstance(part, CategoryEncoder):
+            blocks.append(_one_hot(part, column))
+        elif isinstance(part, DateEncoder):
+            blocks += [_on_cycle(CYCLES[name], column) for name in part.cycles]
+            own = [(span, column - named[name]) for name, span in part.spans.items()]
+        else:
+            own = [(part, column)]
+        numbers += own
+        is_number += [False] * (part.width - len(own)) + [True] * len(own)
     if numbers:  # all in one block, since a row's latency goes by the number of nodes
         stacked = graph.column_stack([column for _, column in numbers])
         blocks.append(_standardised([part for part, _ in numbers], stacked))
-    is_number = [isinstance(part, NumberEncoder) for part in parts for _ in range(part.width)]
     places = np.argsort(np.argsort(is_number, kind="stable"))
     return graph.concatenate(blocks).take(places, axis=1)
+
+
+def _on_cycle(cycle: Cycle, seconds: Tensor) -> Tensor:
+    """As `Cycle.slots`, and then the slot's columns."""
+    is_missing = seconds.is_nan()
+    counted = (seconds.replace(is_missing, 0) / cycle.seconds).clip(-FURTHEST_SLOT, FURTHEST_SLOT)
+    whole = counted.astype(np.int64)  # towards zero, so one less before 1970
+    whole = whole - (counted < whole.astype(np.float64)).astype(np.int64)
+    slots = whole.apply("Mod", whole.like(len(cycle.table) - 1)).replace(is_missing, -1)
+    return seconds.graph.constant(cycle.table, np.float32).take(slots)
 
 
 def spellings(levels: Iterable[str]) -> pa.Array:

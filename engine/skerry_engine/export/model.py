@@ -63,7 +63,7 @@ def _inputs(graph: Graph, predictor: Predictor, names: Mapping[str, str]) -> dic
     """By column. One that the fit and the rule both read has the type that the fit needs."""
     parts = dict(zip(predictor.encoder.features, predictor.encoder.parts, strict=False))
     grouping = predictor.rule and predictor.rule.grouping
-    texts = [grouping.column] if grouping and not grouping.is_numeric else []
+    texts = [part.column for part in grouping.parts if not part.is_numeric] if grouping else []
 
     def declare(column: str) -> Tensor:
         part, name = parts.get(column), names[column]
@@ -84,7 +84,7 @@ def _layouts(encoder: Encoder) -> dict[str, str | None]:
 
 def _encode(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:
     if encoder.scores is None:
-        return encode_features(encoder.parts, columns)
+        return encode_features(encoder, columns)
     return encode_scores(encoder.scores, columns)
 
 

@@ -1,4 +1,4 @@
-"""The rule of `models/rule.py`, as a graph."""
+"""A decision rule as a graph, with the amounts and the groups that it reads."""
 
 from collections.abc import Mapping
 
@@ -9,38 +9,33 @@ from skerry_engine.data.cells import Cells
 from skerry_engine.data.dates import parse_values
 from skerry_engine.data.grouping import Grouping
 from skerry_engine.data.values import to_numbers, to_stored_type
+from skerry_engine.decisions.rules import Rule
 from skerry_engine.export.features import spellings
 from skerry_engine.export.graph import Tensor
-from skerry_engine.models.rule import DecisionRule
 
 
 def decisions(
-    rule: DecisionRule | None,
+    rule: Rule | None,
     probabilities: Tensor,
     n_classes: int,
     columns: Mapping[str, Tensor],
     layouts: Mapping[str, str | None],
 ) -> Tensor:
-    """(n_rows,): indices into the classes and actions, by the arithmetic of `decide_many`.
+    """(n_rows,): indices into the classes and actions.
 
     `layouts` says, for the features that are numbers or dates, how the table wrote them.
     """
     if rule is None:
         return probabilities.apply("ArgMax", axis=1, keepdims=0, dtype=np.int64)
-    if rule.costs.shape == (1, 1, 2):
-        false_alarm, miss = rule.costs[0, 0].tolist()
-        odds = probabilities.take(1, axis=1) / probabilities.take(0, axis=1)
-        return (odds > (false_alarm / miss if miss > 0 else np.inf)).astype(np.int64)
-    graph, p = probabilities.graph, probabilities.astype(np.float32)
-    amounts = [_numbers(columns[name]).astype(np.float32).expand_dims(1) for name in rule.amounts]
-    terms = graph.concatenate([p, *(p * amount for amount in amounts)])
-    matrices = rule.matrices(n_classes)
-    costs = graph.constant(matrices.reshape(len(matrices), -1, matrices.shape[-1]), np.float32)
+    groups = None
     if rule.grouping:
-        name = rule.grouping.column
-        costs = costs.take(_groups(rule.grouping, columns[name], layouts.get(name)))
-    risks = (terms.expand_dims(2) * costs).sum_in_order(1)
-    return risks.apply("ArgMin", axis=1, keepdims=0, dtype=np.int64)
+        place = probabilities.graph.constant(0, np.int64)
+        for part in rule.grouping.parts:
+            codes = _groups(part, columns[part.column], layouts.get(part.column))
+            place = place * (len(part) + 1) + codes
+        groups = probabilities.graph.constant(rule.grouping.table.ravel()).take(place)
+    amounts = [_numbers(columns[name]) for name in rule.amounts]
+    return rule.to_onnx(probabilities, n_classes, amounts, groups)
 
 
 def _groups(grouping: Grouping, column: Tensor, layout: str | None) -> Tensor:

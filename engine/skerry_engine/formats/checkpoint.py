@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from skerry_engine.archive.population import Models, Population, downcast
+from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.features.calendar import DateEncoder
 from skerry_engine.formats.container import Document, Record, pack, unpack
 from skerry_engine.problems.monitor import MonitorState
 from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
 from skerry_engine.search.reservoir import Reservoir
+from skerry_schema.specs import DataSpec
 
-FORMAT, VERSION = "Skerry checkpoint", 2
+FORMAT, VERSION = "Skerry checkpoint", 3
 
 _STATISTICS = Record(
     SearchStatistics,
@@ -58,11 +61,20 @@ _UPDATE = Record(
 
 
 def write_checkpoint(state: SearchState) -> bytes:
-    return pack(FORMAT, VERSION, write_state(state))
+    return pack(FORMAT, VERSION, write_state(state) | {"knows_units": True})
 
 
 def read_checkpoint(data: bytes) -> SearchState:
     return read_state(unpack(FORMAT, VERSION, data))
+
+
+def suits(data: bytes, dataset: Dataset, spec: DataSpec) -> bool:
+    """Whether a checkpoint's members were scored on rows like these. Before version 3, times were
+    raw features and only a named group made units, so a job that has either starts again."""
+    if unpack(FORMAT, VERSION, data).get("knows_units"):
+        return True
+    has_dates = any(isinstance(part, DateEncoder) for part in dataset.encoder.parts)
+    return not (has_dates or spec.order_by or dataset.search.groups is not None)
 
 
 def write_state(state: SearchState) -> Document:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skerry_engine.families.base import Outputs
 from skerry_engine.formats.checkpoint import read_state, write_state
 from skerry_engine.formats.container import pack, unpack
 from skerry_engine.formats.dataset import read_dataset, write_dataset
@@ -10,7 +11,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.jobs import JobResult
 from skerry_schema.specs import JobSpec
 
-FORMAT, VERSION = "Skerry front", 2
+FORMAT, VERSION = "Skerry front", 3
 
 
 def write_front(outcome: Outcome) -> bytes:
@@ -24,6 +25,9 @@ def write_front(outcome: Outcome) -> bytes:
         "heights": outcome.heights,
         "fits": list(outcome.fits.items()),
         "outputs": list(outcome.stored_outputs.items()),
+        "own_outputs": [
+            (at, own and (own.values, own.index)) for at, own in outcome.own_outputs.items()
+        ],
     }
     return pack(FORMAT, VERSION, document)
 
@@ -40,4 +44,6 @@ def read_front(data: bytes) -> Outcome:
         heights=document["heights"],
         fits=dict(document["fits"]),
         stored_outputs=dict(document["outputs"]),
+        # Versions 1 and 2 have none.
+        own_outputs={at: own and Outputs(*own) for at, own in document.get("own_outputs", ())},
     )

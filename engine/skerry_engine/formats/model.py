@@ -1,31 +1,35 @@
 """The model file that users download."""
 
 from dataclasses import replace
-from typing import TypeVar
 
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.grouping import Grouping
+from skerry_engine.data.grouping import Grouping, Groups
+from skerry_engine.data.units import OwnRows
+from skerry_engine.decisions.rules import RULES, CostMatrixRule, Rule
 from skerry_engine.families.registry import family_class
 from skerry_engine.formats.container import Document, Record, UnreadableError, pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
-from skerry_engine.models.rule import DecisionRule
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice
 
-FORMAT, VERSION = "Skerry model", 2
+FORMAT, VERSION = "Skerry model", 3
 
-Grouped = TypeVar("Grouped", DecisionRule, Labelling)
-
-_RULE = Record(DecisionRule, costs="costs", actions="actions", amounts="amounts")
 _GROUPING = Record(
     Grouping, column="column", cuts="cuts", names="names", keys="keys", is_numeric="is_numeric"
 )
 _LABELLING = Record(
-    Labelling, target="target", weight="weight", priors="priors", starting_costs="starting_costs"
+    Labelling,
+    target="target",
+    weight="weight",
+    priors="priors",
+    starting_costs="starting_costs",
+    group="group",
+    independent_rows="independent_rows",
 )
+_OWN_ROWS = Record(OwnRows, seen="seen", tested="tested", chance="chance")
 
 
 def write_model(predictor: Predictor) -> bytes:
@@ -33,9 +37,9 @@ def write_model(predictor: Predictor) -> bytes:
         "encoder": write_encoder(predictor.encoder),
         "models": [_write_fitted(model) for model in predictor.models],
         "classes": predictor.classes and predictor.classes.labels,
-        "rule": predictor.rule and _write_grouped(_RULE, predictor.rule),
+        "rule": predictor.rule and _write_rule(predictor.rule),
         "choice": predictor.choice and predictor.choice.model_dump(mode="json"),
-        "labelling": predictor.labelling and _write_grouped(_LABELLING, predictor.labelling),
+        "labelling": predictor.labelling and _write_labelling(predictor.labelling),
     }
     return pack(FORMAT, VERSION, document, compress=True)
 
@@ -62,25 +66,50 @@ def _read_predictor(document: Document) -> Predictor:
         document["classes"] and Classes(document["classes"]),
         _read_rule(document),
         document.get("choice") and Choice.model_validate(document["choice"], extra="ignore"),
-        _read_grouped(_LABELLING, document.get("labelling")),
+        document.get("labelling") and _read_labelling(document["labelling"]),
     )
 
 
-def _write_grouped(record: Record[Grouped], value: Grouped) -> Document:
-    return record.write(value) | {"grouping": value.grouping and _GROUPING.write(value.grouping)}
+def _write_groups(groups: Groups | None) -> Document | None:
+    if groups is None:
+        return None
+    return {"parts": list(map(_GROUPING.write, groups.parts)), "combinations": groups.combinations}
 
 
-def _read_grouped(record: Record[Grouped], document: Document | None) -> Grouped | None:
+def _read_groups(document: Document | None) -> Groups | None:
     if document is None:
         return None
-    grouping = document["grouping"] and _GROUPING.read(document["grouping"])
-    return replace(record.read(document), grouping=grouping)
+    if "parts" not in document:  # version 2: one column
+        return Groups([_GROUPING.read(document)], [[at] for at in range(len(document["names"]))])
+    return Groups(list(map(_GROUPING.read, document["parts"])), document["combinations"])
 
 
-def _read_rule(document: Document) -> DecisionRule | None:
+def _write_labelling(labelling: Labelling) -> Document:
+    own = labelling.own and _OWN_ROWS.write(labelling.own)
+    return _LABELLING.write(labelling) | {"grouping": _write_groups(labelling.grouping), "own": own}
+
+
+def _read_labelling(document: Document) -> Labelling:
+    own = document.get("own") and _OWN_ROWS.read(document["own"])  # version 2 has none
+    return replace(_LABELLING.read(document), grouping=_read_groups(document["grouping"]), own=own)
+
+
+def _rule_record(kind: str) -> Record[Rule]:
+    return Record(RULES[kind], actions="actions", amounts="amounts", **RULES[kind].stored)
+
+
+def _write_rule(rule: Rule) -> Document:
+    shared = {"kind": rule.kind, "grouping": _write_groups(rule.grouping)}
+    return _rule_record(rule.kind).write(rule) | shared
+
+
+def _read_rule(document: Document) -> Rule | None:
     if "costs" in document:  # version 1: one plain matrix, or none
-        return None if document["costs"] is None else DecisionRule(document["costs"][None, None])
-    return _read_grouped(_RULE, document["rule"])
+        return None if document["costs"] is None else CostMatrixRule(document["costs"][None, None])
+    if (stored := document["rule"]) is None:
+        return None
+    rule = _rule_record(stored.get("kind", CostMatrixRule.kind)).read(stored)
+    return replace(rule, grouping=_read_groups(stored["grouping"]))
 
 
 def _write_fitted(model: Fitted) -> Document:

@@ -33,6 +33,16 @@ class CrossValidation:
     copies: int  # how many times each row appears, with different noise
     weights: np.ndarray | None = None  # (N,): their row weights
 
+    @property
+    def queries(self) -> np.ndarray:
+        return np.concatenate([fold.queries for fold in self.folds])
+
+    def trained_on(self, fold: Fold) -> np.ndarray:
+        """The positions among `rows` of those that the fold is fitted on."""
+        return np.flatnonzero(
+            np.isin(self.rows, self.rows if isinstance(fold.train, slice) else fold.train)
+        )
+
     @classmethod
     def of(cls, spec: JobSpec, rows: Rows, family: Family) -> "CrossValidation":
         copies = spec.search.noise_copies if spec.search.noise else 1
@@ -51,7 +61,7 @@ class CrossValidation:
         return cls(folds, order, rows.y[order], copies, weights)
 
 
-def can_use_out_of_bag(spec: JobSpec, family: type[Family]) -> bool:
+def can_use_out_of_bag(spec: JobSpec, rows: Rows, family: type[Family]) -> bool:
     """Whether one forest's left-out rows can stand in for folds.
 
     The rows must be independent and alike in weight, and each must be left out of many trees.
@@ -59,7 +69,7 @@ def can_use_out_of_bag(spec: JobSpec, family: type[Family]) -> bool:
     data, search = spec.data, spec.search
     if family is not RandomForest or search.preset != "standard" or search.noise:
         return False
-    if data.group is not None or data.weight is not None or data.split == "ordered":
+    if rows.groups is not None or data.weight is not None or data.split == "ordered":
         return False
     if "model_size" in [getattr(each, "name", each) for each in spec.problem.objectives]:
         return False
@@ -75,4 +85,5 @@ def _splits(
     if spec.search.folds is None or leaves_one_out:
         return [(slice(None), np.arange(len(rows)))]
     stratified, seed = family.n_classes is not None, spec.data.split_seed
-    return [*make_folds(rows, spec.search.folds, stratified=stratified, ordered=ordered, seed=seed)]
+    options = {"stratified": stratified, "ordered": ordered}
+    return [*make_folds(rows.y, rows.groups, spec.search.folds, **options, seed=seed)]

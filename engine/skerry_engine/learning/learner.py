@@ -11,6 +11,7 @@ from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
 from skerry_engine.families.trees import RandomForest
+from skerry_engine.kernels import calibration
 from skerry_engine.learning.cross_validation import CrossValidation, Fold, can_use_out_of_bag
 from skerry_engine.learning.genomes import (
     Genome,
@@ -23,13 +24,14 @@ from skerry_engine.learning.genomes import (
 )
 from skerry_engine.learning.stepwise import StepwiseGenome
 from skerry_engine.learning.subsets import SubsetGenome
-from skerry_engine.models import calibration
+from skerry_engine.metrics.predictions import Refit
 from skerry_engine.models.fitted import Fitted, postprocess, select_columns
 from skerry_schema.base import Split
 from skerry_schema.specs import JobSpec
 
 _CACHED_MODELS = 48
 _CACHED_FORESTS = 8
+_SAMPLED_ROWS = 1_000
 _CACHED_CELLS = 20_000_000
 
 # One run of an optimiser. It can be pickled, and gives the same on any learner of the same job.
@@ -57,7 +59,9 @@ class Learner:
         self.is_optimised = not (self._memory or self._weights or self.family.precalibrated)
         # Whether a model is so cheap to evaluate that it need be neither stored nor remembered.
         self.is_quick = not (spec.search.folds or self.is_optimised or spec.problem.select_features)
-        self._is_out_of_bag = not spec.search.folds and can_use_out_of_bag(spec, type(self.family))
+        self._is_out_of_bag = not spec.search.folds and can_use_out_of_bag(
+            spec, dataset.search, type(self.family)
+        )
         self._calibrates = bool(n_classes and (spec.search.folds or self._is_out_of_bag))
         self._bound: dict[object, tuple[bytes, Callable[[Params], Outputs]]] = {}
         # The ES often returns to the same hyperparameters; to the same weights, never.
@@ -94,6 +98,35 @@ class Learner:
         assert rows is not None
         raw = self._raw_outputs(genes, split, Fold(slice(None), rows.x))
         return Outputs(postprocess(self.family, raw.values, scaling), raw.index)
+
+    def own_outputs(
+        self, genes: np.ndarray, shipped: Fitted, out_of_fold: np.ndarray
+    ) -> Outputs | None:
+        """What `refit` needs: the shipped fit's outputs, then each fold's on its own rows.
+
+        None unless the model is a cross-validated classifier whose outputs are coarse, and have
+        other levels than the folds gave (N, Q). The folds are fitted again for it.
+        """
+        if not (self.is_optimised and self.family.n_classes and self.spec.search.folds):
+            return None
+        sample = shipped.predict(self.dataset.search.x[:: 1 + len(self.cv.y) // _SAMPLED_ROWS])
+        if not Refit.is_needed(sample) or np.isin(sample[:, 0], out_of_fold[:, 0]).mean() > 0.9:
+            return None
+        fits = [
+            partial(Learner._predict_own, key=genes.tobytes(), fold=i)
+            for i in range(len(self.cv.folds))
+        ]
+        folds = [postprocess(self.family, raw, shipped.calibration) for raw in self.map_fits(fits)]
+        outputs = np.concatenate([shipped.predict(self.cv.queries), *folds])
+        values, index = np.unique(outputs, axis=0, return_inverse=True)
+        return Outputs(values, index.astype(np.min_scalar_type(len(values))))
+
+    def refit(self, own: Outputs) -> Refit:
+        """From what `own_outputs` gave."""
+        rows = [self.cv.trained_on(fold) for fold in self.cv.folds]
+        ends = np.cumsum([len(self.cv.y), *map(len, rows)])
+        shipped, *folds = np.split(own.by_row(), ends[:-1])
+        return Refit.of(shipped, list(zip(rows, folds, strict=True)))
 
     def parameters(self, genes: np.ndarray) -> dict[str, Any]:
         params, used = self.genome.params(genes), self.genome.features(genes)
@@ -141,6 +174,13 @@ class Learner:
 
     def _predict_fold(self, key: bytes, fold: int) -> Outputs:
         return self._raw_outputs(np.frombuffer(key), fold, self.cv.folds[fold])
+
+    def _predict_own(self, key: bytes, fold: int) -> np.ndarray:
+        own = self.cv.folds[fold]
+        if not len(rows := self.cv.trained_on(own)):
+            return np.empty((0, self.family.n_classes or 0))
+        queries = select_columns(self.cv.queries[rows], self._columns(np.frombuffer(key)))
+        return self.family.outputs(self._fit(key, own.train), queries)
 
     def _out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
         return self.map_fits([partial(Learner._fit_out_of_bag, key=key)])[0]

@@ -14,37 +14,41 @@ REPORTED_ALPHA = 0.025  # each tail of the 95% intervals in reports
 
 
 def share_bound(
-    hits: np.ndarray, trials: np.ndarray | int, alpha: float, copies: int, *, upper: bool
+    hits: np.ndarray, trials: np.ndarray | int, alpha: float, effect: float, *, upper: bool
 ) -> np.ndarray:
     """Clopper and Pearson's bound on each share hits / trials, or NaN without trials.
 
-    The counts are whole numbers, in which each independent row appears `copies` times.
+    The counts are whole numbers, and are divided by the design `effect`.
     """
     if upper:
-        return _upper_bound(hits, trials, alpha, copies)
-    return 1 - _upper_bound(trials - hits, trials, alpha, copies)
+        return _upper_bound(hits, trials, alpha, effect)
+    return 1 - _upper_bound(trials - hits, trials, alpha, effect)
 
 
 def weighted_share_bound(
-    hits: Sums, trials: Sums, alpha: float, copies: int, *, upper: bool
+    hits: Sums, trials: Sums, alpha: float, effect: float, heavy: np.ndarray | float, *, upper: bool
 ) -> np.ndarray:
     """Clopper and Pearson's bound on the effective number of rows (after Korn and Graubard).
 
-    That is Kish's number, or fewer where the hits' weights make the share's variance larger.
+    That is Kish's number, or fewer where the hits' weights make the share's variance larger. The
+    bound also leaves room for as many rows of the weight `heavy` as could have gone undrawn.
     """
     (hit_sum, hit_squares), (total, squares) = hits, trials
+    undrawn = -np.log(alpha) * heavy
     with np.errstate(invalid="ignore", divide="ignore"):
         share = (hit_sum / total).clip(0, 1)
         deviations = hit_squares * (1 - share) ** 2 + (squares - hit_squares) * share**2
         by_variance = np.where((share > 0) & (share < 1), deviations / (share * (1 - share)), 0)
-        rows = total**2 / np.maximum(squares, by_variance) / copies
-    bounds = _clopper_pearson(rows * (share if upper else 1 - share), rows, alpha)
+        rows = total**2 / np.maximum(squares, by_variance) / effect
+        share = share if upper else 1 - share
+        with_undrawn = (share * total + undrawn) / (total + undrawn)
+    bounds = np.maximum(_clopper_pearson(rows * share, rows, alpha), with_undrawn)
     return bounds if upper else 1 - bounds
 
 
 def rows_needed(most: float, alpha: float) -> int | None:
     """The fewest rows that can show a share to be at most `most`, if none of them is a hit."""
-    return int(np.ceil(np.log(alpha) / np.log1p(-most))) if 0 < most < 1 else None
+    return int(np.ceil(np.log(alpha) / np.log1p(-most))) if 1e-15 < most < 1 else None
 
 
 def least_ratio(a: np.ndarray, a_low: np.ndarray, b: np.ndarray, b_high: np.ndarray) -> np.ndarray:
@@ -65,23 +69,23 @@ def estimate(value: float, interval: Interval | None) -> Estimate:
 
 
 def _upper_bound(
-    hits: np.ndarray, trials: np.ndarray | int, alpha: float, copies: int
+    hits: np.ndarray, trials: np.ndarray | int, alpha: float, effect: float
 ) -> np.ndarray:
     """Worked out once for each distinct count, as a front has far fewer counts than members."""
     hits = hits.astype(np.int64)
     if isinstance(trials, np.ndarray):
         pairs, inverse = np.unique(trials.astype(np.int64) << 32 | hits, return_inverse=True)
-        bounds = _clopper_pearson((pairs & 0xFFFFFFFF) / copies, (pairs >> 32) / copies, alpha)
+        bounds = _clopper_pearson((pairs & 0xFFFFFFFF) / effect, (pairs >> 32) / effect, alpha)
         return bounds[inverse]
-    known = _known_bounds(trials, alpha, copies)
+    known = _known_bounds(trials, alpha, effect)
     if len(new := hits[known[hits] < 0]):
         new = np.unique(new)
-        known[new] = _clopper_pearson(new / copies, np.array(trials / copies), alpha)
+        known[new] = _clopper_pearson(new / effect, np.array(trials / effect), alpha)
     return known[hits]
 
 
 @lru_cache(64)
-def _known_bounds(trials: int, alpha: float, copies: int) -> np.ndarray:
+def _known_bounds(trials: int, alpha: float, effect: float) -> np.ndarray:
     """Upper bounds by number of hits, −1 until needed. Threads that race write the same values."""
     return np.full(trials + 1, -1.0)
 

@@ -19,11 +19,20 @@ class ClassCounts:
 
     layout: CellLayout
     sizes: np.ndarray  # (Q,)
-    copies: int = 1  # how many times each row is counted in `sizes`
+    # (Q + 1,): the design effect within each class, then that of figures which mix classes.
+    effects: np.ndarray
     priors: np.ndarray | None = None  # (Q,), if the shares in use are not those of these rows
     squares: np.ndarray | None = None  # (Q,): the sums of squared weights, if rows have weights
     # (T, Q): the largest weight of a row, then its largest weight × amount for each amount.
     largest: np.ndarray | None = None
+    heavy: np.ndarray | None = None  # (Q,): the weight of a row that may not have been drawn
+    # (Q,): the weight of the rows that score below all of a class's, if a rule is being set.
+    below: np.ndarray | None = None
+
+    def effect(self, chosen: np.ndarray | None = None) -> float:
+        """The design effect of a figure on the classes marked in (Q,), or on all of them."""
+        is_one = chosen is not None and chosen.sum() == 1
+        return float(self.effects[:-1] @ chosen if is_one else self.effects[-1])
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -43,7 +52,7 @@ class ClassCounts:
     def effective_rows(self, chosen: np.ndarray) -> int:
         """How many independent rows of equal weight the classes marked in (Q,) are worth (Kish)."""
         size, squares = float(self.sizes @ chosen), float(self.summed_squares @ chosen)
-        return int(size**2 / (squares or 1) / self.copies + 1e-9)
+        return int(size**2 / (squares or 1) / self.effect(chosen) + 1e-9)
 
 
 class CellSet:
@@ -131,18 +140,34 @@ class Confusions:
 
     def share_bound(self, hits: CellSet, among: CellSet, alpha: float, upper: bool) -> np.ndarray:
         """(n,): a bound on the share of the rows in `among` that are also in `hits`."""
-        sizes, copies = self.classes.sizes, self.classes.copies
+        sizes, effect = self.classes.sizes, self.classes.effect(among.classes)
         if (squares := self.classes.squares) is not None:
             cell_squares = self.second_moments()[:, 0, 0]
             part, whole = ((self.count(c), c.count(cell_squares, squares)) for c in (hits, among))
-            return weighted_share_bound(part, whole, alpha, copies, upper=upper)
+            heavy = self._undrawn_weight(hits.mask if upper else among.mask & ~hits.mask)
+            return weighted_share_bound(part, whole, alpha, effect, heavy, upper=upper)
         trials = int(sizes @ among.classes) if among.is_whole_rows else self.count(among)
-        return share_bound(self.count(hits), trials, alpha, copies, upper=upper)
+        return share_bound(self.count(hits), trials, alpha, effect, upper=upper)
 
     def summed_rates(self) -> np.ndarray:
         """(n,): the sum of all the cells' rates, over the classes that have rows."""
         divisors = self.classes.layout.repeat(self.classes.divisors)
         return np.einsum("ij,j->i", self.errors, 1 / divisors)
+
+    def _undrawn_weight(self, cells: np.ndarray) -> np.ndarray | float:
+        """(n,): the weight of a row that could be in the cells (Q, A) without having been drawn.
+
+        A rule that gives these decisions to only a part of the rows that score below all of a
+        class leaves room for only that part of such a row, if the class is rarer at lower scores.
+        """
+        classes, chosen = self.classes, np.asarray(cells.any(axis=1))
+        assert classes.heavy is not None
+        heavy = float(classes.heavy[chosen].max(initial=0))
+        if classes.below is None or chosen.sum() != 1 or cells[classes.layout.diagonal].any():
+            return heavy
+        others = self.count(CellSet(classes.layout, ~chosen[:, None] & cells.any(axis=0)))
+        reached = others + self.count(CellSet(classes.layout, cells))
+        return heavy * (reached / np.maximum(classes.below @ chosen, reached).clip(min=1e-300))
 
     def _with_diagonal(self, cells: np.ndarray, totals: np.ndarray) -> np.ndarray:
         layout = self.classes.layout

@@ -39,7 +39,7 @@ class ExpectedCost(ConfusionMetric):
         if not upper:
             return (means - margin).clip(min=0)
         largest = 1 if classes.largest is None else classes.layout.repeat(classes.largest)
-        dearest = (self._contributions(classes) * largest).sum(axis=0).max() * classes.copies
+        dearest = (self._contributions(classes) * largest).sum(axis=0).max() * classes.effect()
         return means + np.hypot(margin, -np.log(alpha) * dearest)
 
     def gradient(self, confusions: Confusions) -> np.ndarray:
@@ -74,7 +74,7 @@ class ExpectedCost(ConfusionMetric):
         if not within_classes:
             means = sums.sum(axis=1, keepdims=True) / (classes.sizes.sum() or 1)
         deviations = squares - 2 * means * weighted + means**2 * classes.summed_squares
-        return deviations.sum(axis=1).clip(min=0) * classes.copies
+        return deviations.sum(axis=1).clip(min=0) * classes.effect()
 
     def is_clearly_cheaper(self, targets: Targets, first: np.ndarray, second: np.ndarray) -> bool:
         """Whether the first decisions (N,) beat the second on the same rows by `CLEAR_MARGIN`."""
@@ -83,7 +83,7 @@ class ExpectedCost(ConfusionMetric):
         gaps = (contributions[:, y, second] - contributions[:, y, first]).T
         savings = (gaps * targets.terms).sum(axis=1)
         means = np.bincount(y, savings, len(classes.sizes)) / classes.divisors
-        variance = ((savings - weights * means[y]) ** 2).sum() * classes.copies
+        variance = ((savings - weights * means[y]) ** 2).sum() * classes.effect()
         return bool(savings.sum() > CLEAR_MARGIN * np.sqrt(variance))
 
     def _contributions(self, classes: ClassCounts) -> np.ndarray:

@@ -7,6 +7,7 @@ from scipy.special import stdtrit
 
 from skerry_engine.metrics.base import Metric
 from skerry_engine.metrics.bounds import Interval, weighted_share_bound
+from skerry_engine.metrics.evidence import heavy_weights
 from skerry_engine.metrics.predictions import Predictions
 
 
@@ -29,7 +30,7 @@ class Mean(Metric):
         weights = np.ones(len(values)) if targets.weights is None else targets.weights
         mean = float(np.average(values, weights=weights))
         deviations = weights * (values - mean) / weights.sum()
-        variance = deviations @ deviations * targets.copies / (1 - 1 / (rows * targets.copies))
+        variance = deviations @ deviations * targets.effect / (1 - 1 / (rows * targets.effect))
         return self._around(mean, float(stdtrit(rows - 1, 1 - alpha) * np.sqrt(variance)))
 
     def _around(self, mean: float, margin: float) -> Interval | None:
@@ -50,12 +51,14 @@ class RowShare(Mean):
     reference = 1
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval | None:
-        flags, copies = self.by_row(predictions), predictions.targets.copies
+        flags, effect = self.by_row(predictions), predictions.targets.effect
         weights = predictions.targets.terms[:, 0]
         hits, trials = (
             (np.array([each.sum()]), np.array([each @ each])) for each in (weights[flags], weights)
         )
+        heavy = heavy_weights(np.zeros(len(weights), np.int64), weights, 1)
         low, high = (
-            weighted_share_bound(hits, trials, alpha, copies, upper=u)[0] for u in (False, True)
+            weighted_share_bound(hits, trials, alpha, effect, heavy, upper=u)[0]
+            for u in (False, True)
         )
         return low, high

@@ -52,11 +52,11 @@ class PairAuc(Metric):
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval:
         """The areas near enough to this one by their own Hanley–McNeil variance (Newcombe)."""
-        auc, targets = self.score(predictions), predictions.targets
-        sizes = targets.classes.sizes[self.pair] / targets.copies
+        auc, targets, q = self.score(predictions), predictions.targets, predictions.outputs.shape[1]
+        sizes = np.array([targets.classes.effective_rows(np.arange(q) == k) for k in self.pair])
         areas = np.append(np.linspace(0, 1, 20_001), auc)
         spread = 1 + (sizes.mean() - 1) * ((1 - areas) / (2 - areas) + areas / (1 + areas))
-        variances = areas * (1 - areas) * spread / sizes.prod()
+        variances = areas * (1 - areas) * spread / max(sizes.prod(), 1)
         plausible = areas[(areas - auc) ** 2 <= ndtri(alpha) ** 2 * variances.clip(min=0)]
         return plausible.min(), plausible.max()
 

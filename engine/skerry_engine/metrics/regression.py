@@ -64,7 +64,7 @@ class ErrorQuantile(Metric):
             levels = ((np.add(ranks, [0, 1])) / rows).clip(max=1)
             low, high = np.quantile(errors, levels, weights=weights, method="inverted_cdf")
             return low, high
-        places = ((ranks - [1, 0]) * predictions.targets.copies).clip(0, len(errors) - 1)
+        places = ((ranks - [1, 0]) * len(errors) // max(rows, 1)).clip(0, len(errors) - 1)
         low, high = np.sort(errors)[places]
         return low, high
 

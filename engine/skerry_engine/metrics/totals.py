@@ -51,9 +51,9 @@ class OfTotals(ConfusionMetric):
             totals = (influences * confusions.matrices()).sum(axis=2)
             influences -= (totals / classes.divisors)[:, :, None]
         variances = (influences**2 * confusions.square_matrices()).sum(axis=(1, 2))
-        typical_weights = classes.summed_squares / classes.divisors
-        one_row = (np.ptp(influences, axis=2) * typical_weights).max(axis=1) * classes.copies
-        return np.hypot(ndtri(alpha) * np.sqrt(variances * classes.copies), np.log(alpha) * one_row)
+        heavy, effect = 1 if classes.heavy is None else classes.heavy, classes.effect()
+        one_row = (np.ptp(influences, axis=2) * heavy).max(axis=1) * effect
+        return np.hypot(ndtri(alpha) * np.sqrt(variances * effect), np.log(alpha) * one_row)
 
     def _influences(self, confusions: Confusions) -> np.ndarray:
         """(n, Q, A): the derivative by each cell's count, and 0 where it is undefined."""

@@ -6,14 +6,17 @@ import numpy as np
 
 from skerry_engine.families.base import Family, State
 from skerry_engine.kernels.bayes_rule import as_probabilities
-from skerry_engine.models.calibration import softmax
 
 
 def postprocess(family: Family, outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
     """A family's raw outputs as what is predicted: probabilities, or a regression's values."""
     if family.n_classes is None:
         return outputs
-    return as_probabilities(outputs if family.precalibrated else softmax(outputs, calibration))
+    if family.precalibrated:
+        return as_probabilities(outputs)
+    from skerry_engine.kernels.calibration import softmax  # compiled, and of no use to scores
+
+    return as_probabilities(softmax(outputs, calibration))
 
 
 def select_columns(x: np.ndarray, columns: np.ndarray | None) -> np.ndarray:

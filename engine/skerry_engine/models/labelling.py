@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skerry_engine.data.grouping import Grouping
+from skerry_engine.data.grouping import Groups
+from skerry_engine.data.units import OwnRows
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,10 @@ class Labelling:
 
     target: str
     weight: str | None = None
-    grouping: Grouping | None = None  # of `by`, whether or not the rule reads it
+    grouping: Groups | None = None  # of `by`, whether or not the rule reads it
     priors: np.ndarray | None = None  # (Q,), with the classes that were not named filled in
     # (n_cells,): of the point that a front gave, once a retune has moved the rule away from it.
     starting_costs: np.ndarray | None = None
+    group: str | None = None  # the column whose rows belong together
+    independent_rows: bool = False
+    own: OwnRows | None = None  # format version 2 has none

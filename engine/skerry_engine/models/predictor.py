@@ -1,20 +1,29 @@
 """A chosen operating point, ready to predict from a table's columns."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.columns import ColumnReader
 from skerry_engine.data.encoder import Encoder, table_of_array
-from skerry_engine.data.table import Table
+from skerry_engine.decisions.rules import CostMatrixRule, Rule
+from skerry_engine.decisions.tuning import tune
 from skerry_engine.kernels.bayes_rule import as_probabilities
+from skerry_engine.metrics.base import Metric
+from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.labelling import Labelling
-from skerry_engine.models.rule import DecisionRule, rule_matrices
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
-from skerry_schema.selections import Choice
+from skerry_schema.selections import Choice, Selection
+
+if TYPE_CHECKING:
+    from skerry_engine.data.table import Table
 
 _BATCH_CELLS = 2_000_000  # of outputs at a time, since working them out takes ten times the memory
 
@@ -34,7 +43,7 @@ class Predictor:
     encoder: Encoder
     models: list[Fitted]
     classes: Classes | None
-    rule: DecisionRule | None  # None predicts a number, or the most probable class
+    rule: Rule | None  # None predicts a number, or the most probable class
     choice: Choice | None = None  # its selection and its figures; format version 1 has none
     labelling: Labelling | None = None  # nor this
 
@@ -44,9 +53,9 @@ class Predictor:
         encoder: Encoder,
         models: list[Fitted],
         classes: Classes | None,
-        rule: DecisionRule | None,
+        rule: Rule | None,
         choice: Choice | None = None,
-    ) -> "Predictor":
+    ) -> Predictor:
         """A predictor whose encoder keeps only the columns that its models use."""
         subsets = [model.columns for model in models if model.columns is not None]
         if len(subsets) < len(models):
@@ -68,9 +77,35 @@ class Predictor:
     @property
     def cost_matrix(self) -> np.ndarray | None:
         """(Q, A), if the rule is one matrix."""
-        if self.classes is None or (self.rule and self.rule.columns):
+        if self.classes is None:
             return None
-        return rule_matrices(self.rule, len(self.classes))[0, 0]
+        rule = self.rule or CostMatrixRule.most_probable(len(self.classes))
+        matrix = rule.describe(len(self.classes), None).get("cost_matrix")
+        return None if matrix is None else np.array(matrix)
+
+    def tuned(
+        self,
+        predictions: Predictions,
+        columns: ColumnReader,
+        selection: Selection,
+        objectives: Sequence[Metric],
+    ) -> Predictor:
+        """The same fit, with a rule that is set on these of its probabilities, and that report."""
+        assert self.classes is not None and self.labelling is not None
+        reading = self.encoder.threshold, self.labelling.starting_costs
+        rule, report, criteria = tune(
+            predictions, self.classes, columns, selection, objectives, *reading
+        )
+        choice = Choice(
+            **dict(report),
+            family=self.models[0].family.name,
+            member=None,
+            ensemble=self.choice and self.choice.ensemble,
+            parameters=self.choice.parameters if self.choice else {},
+            features=replace(self, rule=rule).features,
+        )
+        labelling = replace(self.labelling, grouping=criteria.grouping, priors=criteria.priors)
+        return replace(self, rule=rule, choice=choice, labelling=labelling)
 
     def predict(self, data: Table | np.ndarray) -> list[Label]:
         return self.predict_with_warnings(data)[0]
@@ -81,12 +116,15 @@ class Predictor:
         x, warnings = self.encoder.transform(table), self.encoder.warnings(table)
         if self.classes is None or not len(x):
             return self.outputs_of(x).tolist(), warnings
-        if self.rule is None:
-            likeliest = np.concatenate([batch.argmax(axis=1) for batch in self._batches(x)])
-            return [self.classes.labels[k] for k in likeliest.tolist()], warnings
-        decisions, rule_warnings = self.rule.decide(self._batches(x), table)
-        labels = [*self.classes.labels, *self.rule.actions]
+        decisions, rule_warnings = self.decide(x, table.column)
+        labels = [*self.classes.labels, *(self.rule.actions if self.rule else ())]
         return [labels[k] for k in decisions.tolist()], warnings + rule_warnings
+
+    def decide(self, x: np.ndarray, columns: ColumnReader) -> tuple[np.ndarray, list[str]]:
+        """A classifier's decisions (N,) on encoded rows (N, width), and the rule's warnings."""
+        if self.rule is None:
+            return np.concatenate([batch.argmax(axis=1) for batch in self._batches(x)]), []
+        return self.rule.decide_rows(self._batches(x), columns)
 
     def probabilities(self, data: Table | np.ndarray) -> np.ndarray:
         """(N, Q)."""
@@ -115,4 +153,4 @@ class Predictor:
             yield averaged([model.predict(x[start : start + step]) for model in self.models])
 
     def _table(self, data: Table | np.ndarray) -> Table:
-        return data if isinstance(data, Table) else table_of_array(data, self.features)
+        return table_of_array(data, self.features) if isinstance(data, np.ndarray | list) else data

@@ -1,7 +1,7 @@
 """A problem turns a model's outputs into objective vectors, and says how its front is read."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -203,8 +203,11 @@ class Problem(ABC):
     def targets(self) -> dict[Split, Targets]:
         """For each split, the truth about its rows, in the order of a model's outputs."""
         cv = self.learner.cv
-        targets = {s: Targets(r.y, self.layout, weights=r.weights) for s, r in self.rows.items()}
-        return targets | {"search": Targets(cv.y, self.layout, cv.copies, weights=cv.weights)}
+        targets = {
+            split: Targets(rows.y, self.layout, weights=rows.weights, units=rows.groups)
+            for split, rows in self.rows.items()
+        }
+        return targets | {"search": replace(targets["search"].take(cv.rows), copies=cv.copies)}
 
     def class_counts(self, outputs: Outputs, split: Split) -> np.ndarray:
         """(n, Q): the weight in each class of the rows that share each of a model's outputs."""

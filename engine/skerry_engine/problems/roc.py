@@ -9,10 +9,10 @@ from skerry_engine.archive.population import Models, Population, downcast
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.indicators import coverage
 from skerry_engine.kernels.bayes_rule import count_errors
+from skerry_engine.kernels.calibration import log_loss
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.learning.genomes import PaperSampling
 from skerry_engine.metrics.pairs import cell_rates
-from skerry_engine.models.calibration import log_loss
 from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.defaults import Defaults
 from skerry_engine.problems.monitor import NO_SAMPLES

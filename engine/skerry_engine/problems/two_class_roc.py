@@ -8,7 +8,7 @@ from skerry_engine.archive.population import Population
 from skerry_engine.families.base import Outputs
 from skerry_engine.indicators.curves import Sweep, on_hull
 from skerry_engine.kernels.bayes_rule import odds
-from skerry_engine.models.calibration import log_loss
+from skerry_engine.kernels.calibration import log_loss
 from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.roc import RocProblem
 from skerry_schema.base import Split

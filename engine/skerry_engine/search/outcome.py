@@ -1,6 +1,6 @@
 """All that a finished job keeps: enough to read its front, choose from it and carry it on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
-from skerry_engine.families.base import State
+from skerry_engine.families.base import Outputs, State
 from skerry_engine.indicators.envelopes import PairCurves
+from skerry_engine.metrics.predictions import Refit
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.messages import SearchState
@@ -32,6 +33,8 @@ class Outcome:
     heights: dict[Split, np.ndarray]  # for `separability`: each member's curves, as strips
     fits: dict[int, State]  # by generation
     stored_outputs: dict[int, np.ndarray]  # by generation, on the search rows
+    # By generation, from `Learner.own_outputs`. A missing one is worked out on demand.
+    own_outputs: dict[int, Outputs | None] = field(default_factory=dict)
 
     @property
     def spec(self) -> JobSpec:
@@ -116,6 +119,17 @@ class Outcome:
         out_of_fold = self.problem.learner.cross_val_predict(models.genes[model])
         assert out_of_fold is not None  # or it would not be on the front
         return out_of_fold.outputs.by_row()
+
+    def refit(self, model: int) -> Refit | None:
+        """What corrects a coarse model's cross-validated counts for its fit on all the rows."""
+        learner, models = self.problem.learner, self.members.models
+        if not (learner.is_optimised and self.dataset.classes and self.spec.search.folds):
+            return None
+        if (generation := int(models.generations[model])) not in self.own_outputs:
+            fitted, outputs = self.fitted(model), self.outputs(model, "search")
+            self.own_outputs[generation] = learner.own_outputs(models.genes[model], fitted, outputs)
+        own = self.own_outputs[generation]
+        return learner.refit(own) if own else None
 
     def curves(self, split: Split) -> list[PairCurves]:
         """The members' ROC curves, if the problem keeps any. A cancelled job has none."""

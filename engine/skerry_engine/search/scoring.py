@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skerry_engine.archive.population import Population
-from skerry_engine.families.base import State
+from skerry_engine.families.base import Outputs, State
 from skerry_engine.problems.base import Covered, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.search.central_archive import CentralArchive
@@ -27,6 +27,7 @@ class ScoredModel:
     scores: dict[Split, MemberScores]
     state: State | None  # its fit on all the search rows
     search_outputs: np.ndarray | None
+    own_outputs: Outputs | None
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ def conclude(
         summary.heights,
         {m.generation: m.state for m in models if m.state is not None},
         {m.generation: m.search_outputs for m in models if m.search_outputs is not None},
+        {m.generation: m.own_outputs for m in models if m.search_outputs is not None},
     )
 
 
@@ -100,7 +102,10 @@ def _score_models(
         if not (scores or state or out_of_fold):
             return None
         outputs = out_of_fold.outputs.by_row() if out_of_fold else None
-        return ScoredModel(int(models.generations[model]), scores, state, outputs)
+        own = None
+        if state is not None and outputs is not None:
+            own = learner.own_outputs(genes, learner.fitted(genes, calibration, state), outputs)
+        return ScoredModel(int(models.generations[model]), scores, state, outputs, own)
 
     return list(filter(None, map_models(score, np.flatnonzero(chosen).tolist())))
 

@@ -1,85 +1,95 @@
 """A chosen point as users get it: its description with its figures, and its predictor."""
 
-import re
 from dataclasses import replace
 
+import numpy as np
+
+from skerry_engine.data.dataset import Rows
+from skerry_engine.data.units import OwnRows
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.description import describe
-from skerry_engine.decisions.price import Solution, Solve
+from skerry_engine.decisions.price import Priced
 from skerry_engine.families.base import MemoryFamily
+from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.selection.front import Front
 from skerry_engine.selection.points import Members, Points
 from skerry_schema.base import Split
+from skerry_schema.notices import Coded
 from skerry_schema.selections import Choice
 
 
 def predictor_of(point: Points, choice: Choice) -> Predictor:
-    outcome, rule = point.front.outcome, point.front.criteria.rule(point.rule)
+    outcome, rule = point.front.outcome, point.front.criteria.rule(point.costs)
     models = [outcome.fitted(outcome.model_of(member)) for member in point.sources]
     predictor = Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule, choice)
-    return replace(predictor, labelling=point.front.labelling)
+    return replace(predictor, labelling=labelling_of(point.front, predictor))
 
 
-def choice_of(
-    point: Points, solution: Solution, solve: Solve, n_jobs: int, preview: bool
-) -> Choice:
+def labelling_of(front: Front, predictor: Predictor) -> Labelling:
+    """What a model of this front remembers of its columns, its groups and its rows."""
+    data, dataset, criteria = front.outcome.spec.data, front.outcome.dataset, front.criteria
+    is_read = np.isin(dataset.encoder.features, predictor.encoder.features)[dataset.encoder.owner]
+
+    def hashes(rows: Rows | None) -> np.ndarray:
+        if rows is None:
+            return np.empty(0, np.uint64)
+        return predictor.encoder.hashes(rows.x.compress(is_read, axis=1), rows.y, rows.column)
+
+    own = None
+    if dataset.search.source or not dataset.encoder.scores:  # 0.1.0 kept no raw scores
+        own = OwnRows.of(hashes(dataset.search), dataset.search.groups, hashes(dataset.test))
+        own = own.with_seen(hashes(dataset.validation))
+    kept = criteria.grouping, criteria.priors, None, data.group, data.independent_rows
+    return Labelling(data.target, data.weight, *kept, own)
+
+
+def choice_of(point: Points, chosen: Priced, n_jobs: int, preview: bool) -> Choice:
     outcome, family = point.front.outcome, point.front.outcome.spec.family
     splits = [split for split in outcome.problem.rows if not (preview and split == "test")]
-    origin = f"is from {family.label or family.name}, the best of {n_jobs} jobs"
+    origin = (f"is from {family.label or family.name}, the best of {n_jobs} jobs",) * (n_jobs > 1)
     observed = {split: _observed(point, split) for split in splits}
-    report = describe(solution, solve, observed, outcome.dataset.encoder, (origin,) * (n_jobs > 1))
-    report.warnings += _warnings(point, splits)
+    report = describe(chosen, observed, outcome.dataset.encoder.threshold, origin)
+    report.warn(_warnings(point, splits))
+    features, rule = outcome.dataset.encoder.features, point.front.criteria.rule(point.costs)
+    if outcome.spec.problem.select_features:
+        used = {name for each in point.sources for name in outcome.parameters(each)["features"]}
+        features = [name for name in features if name in used]
     return Choice(
         **dict(report),
         family=family.name,
         member=int(point.members[0]) if isinstance(point, Members) else None,
         ensemble=point.ensemble,
         parameters=outcome.parameters(point.sources[0]),
-        features=_features(point),
+        features=list(dict.fromkeys([*features, *(rule.columns if rule else ())])),
     )
-
-
-def _features(point: Points) -> list[str]:
-    outcome, rule = point.front.outcome, point.front.criteria.rule(point.rule)
-    features = outcome.dataset.encoder.features
-    if outcome.spec.problem.select_features:
-        used = {name for each in point.sources for name in outcome.parameters(each)["features"]}
-        features = [name for name in features if name in used]
-    return list(dict.fromkeys([*features, *(rule.columns if rule else ())]))
 
 
 def _observed(point: Points, split: Split) -> Observed:
     front, targets = point.front, point.front.targets(split)
     if split == "search" and front.objectives_are_rates and targets.is_plain:
         return Observed(targets, point.confusions())  # its outputs there may not be stored
-    return Observed.of(front.predictions(point.sources, split), targets, point.rule)
+    predictions = front.predictions(point.sources, split)
+    return Observed.of(predictions, predictions.targets, front.criteria.rule(point.costs))
 
 
 def _warnings(point: Points, splits: list[Split]) -> list[str]:
     front, spec, family = point.front, point.front.outcome.spec, point.front.problem.learner.family
     wanted, copies = front.criteria.selection.ensemble, front.criteria.targets.copies
-    warnings = []
-    if spec.search.preset == "paper" and not (
-        family.precalibrated or isinstance(family, MemoryFamily)
-    ):
-        warnings.append(
+    warnings: list[str] = []
+    is_fitted = not (family.precalibrated or isinstance(family, MemoryFamily))
+    if spec.search.preset == "paper" and is_fitted:
+        detail = (
             "The model was fitted on the search rows without cross-validation, so its search "
             "figures are optimistic, and limits may not hold on new rows."
         )
+        warnings.append(Coded("not_cross_validated", detail))
     if front.classes and copies > 1:
-        warnings.append(f"The search confusion matrix counts {copies} noisy copies of each row.")
-    if spec.data.group and front.criteria.constraints.alpha is not None:
-        warnings.append(
-            "Bounds take rows as independent. If the rows of a group are alike, limits hold "
-            "less often than the confidence says."
-        )
-    if len(point.sources) < wanted:
-        warnings.append(
-            f"Only {len(point.sources)} of the {wanted} models asked for are available."
-        )
+        detail = f"The search confusion matrix counts {copies} noisy copies of each row."
+        warnings.append(Coded("noisy_copies", detail, copies=copies))
+    if (found := len(point.sources)) < wanted:
+        detail = f"Only {found} of the {wanted} models asked for are available."
+        warnings.append(Coded("smaller_ensemble", detail, models=found))
     # The job's own warnings about the held-out rows bear on the figures given for them.
-    held_out = [split for split in splits if split != "search"]
-    about_them = re.compile(rf"\b({'|'.join(held_out)}) (row|table|figure|rate)")
-    return warnings + [
-        w for w in front.outcome.dataset.warnings if held_out and about_them.search(w)
-    ]
+    coded = (each for each in front.outcome.dataset.warnings if isinstance(each, Coded))
+    return warnings + [w for w in coded if w.notice.figures.get("split") in splits[1:]]

@@ -6,12 +6,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from skerry_engine.data.grouping import By
 from skerry_engine.data.splits import naming_table
 from skerry_engine.decisions.candidates import Observed, decide_rows
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.metrics.confusion import Confusions
-from skerry_engine.metrics.predictions import Predictions, Targets
-from skerry_engine.models.labelling import Labelling
+from skerry_engine.metrics.predictions import Predictions, Refit, Targets
 from skerry_engine.models.predictor import averaged
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
@@ -29,22 +29,24 @@ class Front(ABC):
 
     # Its objectives are the rates of the confusion matrix, so costs move a model along it.
     objectives_are_rates: bool
-    # How many models that can meet the limits are worth solving for, if not all on the shortlist.
-    enough_models: int | None = None
 
     def __init__(self, outcome: Outcome, selection: Selection) -> None:
         self.outcome, self.problem = outcome, outcome.problem
         self.classes = outcome.dataset.classes
         by = _groups_of(selection, outcome.spec.problem.by)
+        targets = self.problem.targets["search"]
+        if targets.reads_outputs:
+            targets = targets.scored(self.outputs([self.shortlist[0]], "search"))
         self.criteria = Criteria(
             selection.model_copy(update={"by": by}),
             self.classes,
-            self.problem.targets["search"],
+            targets,
             partial(self.problem.source_column, "search"),
             self.problem.objectives,
         )
         self._targets: dict[Split, Targets] = {"search": self.criteria.reported}
         self._confusions: dict[int, Confusions] = {}
+        self._refits: dict[int, Refit | None] = {}
 
     @staticmethod
     def of(outcome: Outcome, selection: Selection) -> "Front":
@@ -55,11 +57,6 @@ class Front(ABC):
     def points(self) -> np.ndarray:
         """(n_members, n_objectives) on the search rows, as they are stored."""
         return self.outcome.points("search")
-
-    @property
-    def labelling(self) -> Labelling:
-        data = self.outcome.spec.data
-        return self.criteria.labelling(data.target, data.weight)
 
     @property
     def offers_members(self) -> bool:
@@ -81,11 +78,6 @@ class Front(ABC):
     def shortlist(self) -> np.ndarray:
         """A member for each model that other costs can be tried on, the best model first."""
 
-    @property
-    def is_crowded(self) -> bool:
-        """Whether it has so many unordered points that one could meet a bound by luck."""
-        return False
-
     @abstractmethod
     def costs_of(self, members: np.ndarray) -> np.ndarray | None:
         """(n, n_cells): the members' own costs, unless they predict the most probable class."""
@@ -100,8 +92,18 @@ class Front(ABC):
     def count(self, members: list[int], costs: np.ndarray | None) -> Confusions:
         """The confusion matrix on the search rows of a model or an ensemble, under one rule."""
         targets = self.criteria.targets
-        predictions = Predictions(targets, self.outputs(members, "search"))
-        return Observed.of(predictions, targets, costs).confusions()
+        outputs = self.outputs(members, "search")
+        predictions = Predictions(targets, outputs, refit=self.refit(members))
+        return Observed.of(predictions, targets, self.criteria.rule(costs)).confusions()
+
+    def refit(self, members: list[int]) -> Refit | None:
+        """What corrects a coarse model's counts for its shipped fit, if limits rest on them."""
+        if len(members) > 1 or not self.criteria.constraints.on_rule:
+            return None
+        if (model := self.outcome.model_of(members[0])) not in self._refits:
+            with _LEARNER_LOCK:
+                self._refits[model] = self.outcome.refit(model)
+        return self._refits[model]
 
     @abstractmethod
     def costs_for(self, weights: np.ndarray) -> np.ndarray:
@@ -126,7 +128,10 @@ class Front(ABC):
         prices = problem.prices[np.any(subsets, axis=0)] if subsets else problem.prices
         names = [metric.full_name for metric in problem.objectives]
         means = dict(zip(names, self.points[members].mean(axis=0).tolist(), strict=True))
-        return Predictions(self.targets(split), self.outputs(members, split), prices, lambda: means)
+        outputs, targets = self.outputs(members, split), self.targets(split)
+        if split == "search":
+            return Predictions(targets, outputs, prices, lambda: means, self.refit(members))
+        return Predictions(targets.scored(outputs), outputs, prices, lambda: means)
 
     def _outputs(self, model: int, split: Split) -> np.ndarray:
         generation = int(self.outcome.members.models.generations[model])
@@ -140,7 +145,6 @@ class CostMatrixFront(Front):
     """A front whose members are models with cost matrices, and whose points are their counts."""
 
     objectives_are_rates = True
-    enough_models = 3  # its best models are much alike
 
     @cached_property
     def shortlist(self) -> np.ndarray:
@@ -150,20 +154,16 @@ class CostMatrixFront(Front):
         return np.array([np.argmax(outcome.members.model_index == model) for model in models])
 
     @property
-    def is_crowded(self) -> bool:
-        """One model's ROC curve is ordered, so only its last feasible point is ever in question."""
-        return len(self.outcome.members.models) > 1 or len(self.problem.objectives) > 2
-
-    @property
     def offers_members(self) -> bool:
         return super().offers_members and self._has_stored_counts
 
     @property
     def _has_stored_counts(self) -> bool:
-        """Whether the stored counts say enough: they have no groups, and no squared weights."""
+        """Whether the stored counts say enough: they have no groups, no squared weights, and no
+        correction for a coarse fit."""
         targets = self.criteria.targets
         lacks_squares = targets.weights is not None and self.criteria.constraints.alpha is not None
-        return targets.groups is None and not lacks_squares
+        return targets.groups is None and not lacks_squares and not self.refit([self.shortlist[0]])
 
     def costs_of(self, members: np.ndarray) -> np.ndarray:
         return self.outcome.members.attributes[members].astype(np.float64)
@@ -211,7 +211,7 @@ class ModelFront(Front):
         return self.problem.ranking_loss(self.outcome.values(split))
 
 
-def _groups_of(selection: Selection, of_the_job: str | Bands | None) -> str | Bands | None:
+def _groups_of(selection: Selection, of_the_job: str | Bands | None) -> By | None:
     """A job with a gap among its objectives has fixed the groups."""
     if of_the_job is not None and selection.by not in (None, of_the_job):
         detail = "This job's objectives are by the groups of its `problem.by`. Leave `by` out."

@@ -1,13 +1,12 @@
-"""What every method of selection defines, and the simplest of them."""
+"""What the methods that need a front define, and the simplest of them."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
 
-from skerry_engine.decisions.price import Solution
+from skerry_engine.decisions.feasible import FeasibleSet
+from skerry_engine.decisions.solve import Solution, nearest
 from skerry_engine.metrics import Metric
 from skerry_engine.metrics.classification import ErrorRate
 from skerry_engine.search.outcome import Outcome
-from skerry_engine.selection.feasible import FeasibleSet
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.points import Points
 from skerry_schema.errors import Refusal
@@ -17,18 +16,14 @@ from skerry_schema.selections import Selection
 class Method(ABC):
     """A way to pick one of the feasible points of one job, or of several comparable ones."""
 
-    arguments: ClassVar[tuple[str, ...]] = ()  # the fields of a selection that only some take
-    needs_classes: ClassVar[bool] = False
-
-    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet]) -> None:
+    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet[Points]]) -> None:
         self.selection, self.feasible_sets = selection, feasible_sets
-        self.problem = feasible_sets[0].front.problem
+        self.problem = feasible_sets[0].members.front.problem
 
     @classmethod
     def obstacle(cls, outcomes: list[Outcome]) -> str | None:
         """Why it cannot be used on these jobs, if it cannot."""
-        lacks_classes = cls.needs_classes and outcomes[0].dataset.classes is None
-        return "needs classes, and this job predicts numbers" if lacks_classes else None
+        return None
 
     @abstractmethod
     def choose(self) -> tuple[Points, str] | None:
@@ -47,19 +42,14 @@ class Method(ABC):
 
     def solve(self) -> Solution:
         """The choice or, if there is none, the nearest of all the points that were tried."""
-        chosen, sets = self.choose(), self.feasible_sets
-        if chosen is None:
-            near = [each.constraints.nearest(points) for each in sets for points in each.tried]
-        point, reason = chosen or (min(near, key=lambda pair: pair[0])[1], None)
-        tried = next(each.tried for each in sets if each.front is point.front)
-        criteria, aim = point.front.criteria, self.aim(point.front)
-        return Solution(point, criteria, aim, reason, tried, self.subject)
+        point, reason = self.choose() or (nearest(self.feasible_sets)[0], None)
+        assert isinstance(point, Points)
+        source = next(each for each in self.feasible_sets if each.members.front is point.front)
+        return Solution(point, source, self.aim(point.front), reason, self.subject)
 
 
 class GivenMember(Method):
     """The member that the user names, if it meets the limits."""
-
-    arguments = ("member",)
 
     @classmethod
     def obstacle(cls, outcomes: list[Outcome]) -> str | None:

@@ -3,10 +3,12 @@
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from skerry_engine.decisions.candidates import Candidates, Rules
+from skerry_engine.decisions.feasible import FeasibleSet
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions
@@ -38,7 +40,7 @@ class Points(Candidates):
         if isinstance(metric, ConfusionMetric):
             return super().values(metric)
         if self.ensemble:
-            return np.full(len(self), metric.score(self._predictions(0)))
+            return np.full(len(self), metric.score(self.scored()))
         return self.front.points[self.members, self.front.problem.objectives.index(metric)]
 
     def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
@@ -47,7 +49,7 @@ class Points(Candidates):
             return super().bounds(metric, alpha, upper=upper)
         bounds = self.values(metric).astype(np.float64)
         for member, first in zip(*np.unique(self.members, return_index=True), strict=True):
-            if interval := metric.interval(self._predictions(first), alpha):
+            if interval := metric.interval(self.at(first).scored(), alpha):
                 bounds[self.members == member] = interval[upper]
         return bounds
 
@@ -72,8 +74,15 @@ class Points(Candidates):
         """(n,): what `best_validation` ranks by."""
         return self.front.validation_loss(self.members, None)
 
-    def _predictions(self, position: int) -> Predictions:
-        return self.front.predictions(self.at(position).sources, "search")
+    def scored(self) -> Predictions:
+        return self.front.predictions(self.sources, "search")
+
+    def under(self, rules: Rules) -> Any:
+        return Solved(self.front, self, rules)
+
+    def has_outputs(self) -> np.ndarray:
+        model_index = self.front.outcome.members.model_index
+        return np.isin(model_index[self.members], model_index[self.front.shortlist], kind="table")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +90,6 @@ class Members(Points):
     """Members of the front, as they are stored."""
 
     indices: np.ndarray
-
-    @classmethod
-    def all(cls, front: Front) -> "Members":
-        return cls(front, np.arange(len(front.points)))
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -94,7 +99,7 @@ class Members(Points):
         return self.indices
 
     @property
-    def rule(self) -> np.ndarray | None:
+    def costs(self) -> np.ndarray | None:
         costs = self.front.costs_of(self.indices[:1])
         return None if costs is None else costs[None]
 
@@ -138,7 +143,7 @@ class Ensemble(Points):
         return self.averaged
 
     @property
-    def rule(self) -> np.ndarray | None:
+    def costs(self) -> np.ndarray | None:
         costs = self.front.costs_of(np.array(self.averaged))
         if costs is None:
             return None
@@ -152,7 +157,7 @@ class Ensemble(Points):
 
     @cached_property
     def _confusions(self) -> Confusions:
-        return self.front.count(self.averaged, self.rule)
+        return self.front.count(self.averaged, self.costs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +179,8 @@ class Solved(Points):
         return self.model.ensemble
 
     @property
-    def rule(self) -> np.ndarray:
-        return self.rules.rule
+    def costs(self) -> np.ndarray:
+        return self.rules.costs
 
     def take(self, chosen: np.ndarray) -> "Solved":
         return Solved(self.front, self.model, self.rules.take(chosen))
@@ -184,4 +189,15 @@ class Solved(Points):
         return self.rules.counted
 
     def validation_loss(self) -> np.ndarray:
-        return self.front.validation_loss(self.members, self.rules.costs)
+        return self.front.validation_loss(self.members, self.rules.all_costs)
+
+
+def feasible_set(front: Front) -> FeasibleSet[Points]:
+    """A front's best models and its stored members, for a method to choose among."""
+    models, members = Members(front, front.shortlist), Members(front, np.arange(len(front.points)))
+    is_surface = front.objectives_are_rates
+    # One model's ROC curve is ordered, so only its last feasible point is ever in question.
+    is_crowded = len(front.outcome.members.models) > 1 or len(front.problem.objectives) > 2
+    return FeasibleSet(
+        front.criteria, models, members, front.offers_members, is_surface, is_surface and is_crowded
+    )

@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from skerry_engine.archive.index import Index
+from skerry_engine.decisions.feasible import FeasibleSet
+from skerry_engine.decisions.solve import balanced_costs
 from skerry_engine.metrics import Metric
 from skerry_engine.metrics.classification import BalancedError
 from skerry_engine.problems.preferences import Step, lexicographic_winner, objective_weights
 from skerry_engine.search.outcome import Outcome
-from skerry_engine.selection.feasible import FeasibleSet
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import Method
 from skerry_engine.selection.points import Points
@@ -34,7 +35,7 @@ class RankingMethod(Method):
     # Its preference among rates is a cost matrix, or nearly, so solving can improve on members.
     is_like_costs: ClassVar[bool] = False
 
-    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet]) -> None:
+    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet[Points]]) -> None:
         super().__init__(selection, feasible_sets)
         weights = objective_weights(self.problem, selection.weights, "weights")
         if not weights.any():
@@ -54,19 +55,21 @@ class RankingMethod(Method):
         """(n_cells,): the costs that would suit the method if there were no limits."""
         return front.costs_for(self.weights)
 
-    def may_gain_by_solving(self, feasible: FeasibleSet, n_feasible: int) -> bool:
-        """Whether other costs may beat the feasible members: so, if limits rule out the best."""
-        if not (self.is_like_costs and feasible.front.objectives_are_rates):
+    def may_gain_by_solving(self, feasible: FeasibleSet[Points], n_feasible: int) -> bool:
+        """Whether to solve for other costs too. That can pay if the limits rule out the member
+        that the method would otherwise choose."""
+        if not (self.is_like_costs and feasible.is_surface):
             return False
         if n_feasible == len(feasible.members):
             return False
-        return not feasible.contains(self.best([feasible.members])[0])
+        best = self.best([feasible.members])[0]
+        return not feasible.criteria.constraints.feasible(best, adjusted=feasible.is_crowded)
 
-    def _pools(self, feasible: FeasibleSet) -> list[Points]:
-        front, pools = feasible.front, feasible.stored()
+    def _pools(self, feasible: FeasibleSet[Points]) -> list[Points]:
+        front, pools = feasible.members.front, feasible.stored()
         if front.classes and (not pools or self.may_gain_by_solving(feasible, len(pools[0]))):
             pools += feasible.solved(self.unconstrained_costs(front)[None])
-        return pools or feasible.stored_unadjusted()
+        return pools or feasible.stored(adjusted=False)
 
     @property
     def scales_by_range(self) -> bool:
@@ -97,7 +100,7 @@ class RankingMethod(Method):
 class Farthest(RankingMethod):
     """The point farthest from the random-allocation simplex."""
 
-    is_like_costs = needs_classes = True
+    is_like_costs = True
 
     def aim(self, front: Front) -> Metric:
         return BalancedError()
@@ -110,20 +113,18 @@ class Farthest(RankingMethod):
     def unconstrained_costs(self, front: Front) -> np.ndarray:
         if front.objectives_are_rates:
             return super().unconstrained_costs(front)
-        classes = front.criteria.targets.classes
-        sizes = classes.layout.repeat(classes.divisors)
-        return sizes.mean() / sizes
+        return balanced_costs(front.criteria)
 
-    def may_gain_by_solving(self, feasible: FeasibleSet, n_feasible: int) -> bool:
+    def may_gain_by_solving(self, feasible: FeasibleSet[Points], n_feasible: int) -> bool:
         """Members that predict the most probable class were not chosen for their rates at all."""
-        is_of_rates = feasible.front.objectives_are_rates
+        is_of_rates = feasible.is_surface
         return not is_of_rates or super().may_gain_by_solving(feasible, n_feasible)
 
 
 class WeightedSum(RankingMethod):
     """The largest Σ weight · goodness."""
 
-    arguments, is_like_costs = ("weights",), True
+    is_like_costs = True
     combination = "sum"
 
     def best(self, pools: Pools) -> tuple[Points, str]:
@@ -171,7 +172,7 @@ class MostDominating(RankingMethod):
         return f"counts dominated points, and a `{kind}` job compares whole curves"
 
     def best(self, pools: Pools) -> tuple[Points, str]:
-        outcomes = [feasible.front.outcome for feasible in self.feasible_sets]
+        outcomes = [feasible.members.front.outcome for feasible in self.feasible_sets]
         sample = np.concatenate([o.problem.minimised(o.sampled_candidates) for o in outcomes])
         flip = -1 / self.problem.units
         index = Index.over(sample * flip)
@@ -191,9 +192,7 @@ class MostDominating(RankingMethod):
 class Lexicographic(RankingMethod):
     """The best on the first objective, with ties passed on to the next."""
 
-    arguments = ("priorities",)
-
-    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet]) -> None:
+    def __init__(self, selection: Selection, feasible_sets: list[FeasibleSet[Points]]) -> None:
         super().__init__(selection, feasible_sets)
         in_order = [Priority(objective=metric.full_name) for metric in self.problem.objectives]
         self._priorities = selection.priorities or in_order

@@ -1,28 +1,24 @@
-"""A selection from start to finish, and the one place where its method is looked up."""
+"""A selection on finished jobs, from start to finish."""
 
 from collections.abc import Mapping
 from functools import partial
 
-from skerry_engine.decisions.description import feasible_solution
-from skerry_engine.decisions.price import Solution, limit_curve
+from skerry_engine.decisions.methods import ARGUMENTS, SOLVED, given_arguments, with_method
+from skerry_engine.decisions.price import limit_curve
+from skerry_engine.decisions.solve import Solution, solve
+from skerry_engine.decisions.unmet import priced_choice
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import ranking
-from skerry_engine.selection.aim import Aim
 from skerry_engine.selection.choice import choice_of, predictor_of
-from skerry_engine.selection.feasible import FeasibleSet
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import GivenMember, Method
-from skerry_engine.selection.min_cost import MinCost
-from skerry_engine.selection.points import Points
+from skerry_engine.selection.points import Points, feasible_set
 from skerry_engine.selection.validation import BestValidation
 from skerry_schema.errors import Refusal, quoted
-from skerry_schema.selections import Choice, CurveRequest, LimitCurve, Selection
+from skerry_schema.selections import Choice, CurveRequest, FigureName, LimitCurve, Selection
 
-# Arguments imply the first method that takes them all.
-METHODS: dict[str, type[Method]] = {
-    "min_cost": MinCost,
-    "aim": Aim,
+_AMONG_MEMBERS: dict[str | None, type[Method]] = {
     "farthest": ranking.Farthest,
     "weighted_sum": ranking.WeightedSum,
     "weighted_product": ranking.WeightedProduct,
@@ -46,19 +42,18 @@ def select_among(
 ) -> tuple[str, Choice, Predictor | None]:
     """The best point of any of these comparable jobs, with the id of its job first."""
     usable = _usable(outcomes)
-    solve = partial(solution_of, list(usable.values()))
-    solution = feasible_solution(solve, selection)
-    point = solution.point
+    chosen = priced_choice(partial(solution_of, list(usable.values())), selection)
+    point = chosen.solution.point
     assert isinstance(point, Points)
     job = next(job for job, outcome in usable.items() if outcome is point.front.outcome)
-    choice = choice_of(point, solution, solve, len(usable), preview)
+    choice = choice_of(point, chosen, len(usable), preview)
     return job, choice, None if preview else predictor_of(point, choice)
 
 
 def curve_among(outcomes: Mapping[str, Outcome], request: CurveRequest) -> LimitCurve:
     """The aim of the selection as one of its limits moves."""
-    solve = partial(solution_of, list(_usable(outcomes).values()))
-    return limit_curve(solve, request.selection, request.limit, request.values)
+    solve_one = partial(solution_of, list(_usable(outcomes).values()))
+    return limit_curve(solve_one, request.selection, request.limit, request.values)
 
 
 def _usable(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
@@ -70,35 +65,30 @@ def _usable(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
 
 def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:
     """The method's point alone, with no report."""
-    name = _method_name(selection, outcomes)
-    selection = selection.model_copy(update={"method": name})
-    feasible_sets = [FeasibleSet(Front.of(outcome, selection)) for outcome in outcomes]
-    return METHODS[name](selection, feasible_sets).solve()
-
-
-def _method_name(selection: Selection, outcomes: list[Outcome]) -> str:
-    """The method that is named or implied, if it takes the arguments and suits every job."""
-    blank, takers = Selection(), dict[str, list[str]]()
-    for name, method in METHODS.items():
-        for argument in method.arguments:
-            if getattr(selection, argument) != getattr(blank, argument):
-                takers.setdefault(argument, []).append(name)
-    common = [name for name in METHODS if takers and all(name in each for each in takers.values())]
-    implied = common or [names[0] for names in takers.values()]
-    chosen = selection.method or (implied[0] if implied else _default(outcomes))
-    for argument, names in takers.items():
-        if chosen not in names:
-            owners = " or ".join(map(repr, names))
-            detail = f"`{argument}` goes with the method {owners}, not {chosen!r}. Leave one out."
-            raise Refusal("invalid_request", detail, argument)
-    if obstacle := METHODS[chosen].obstacle(outcomes):
-        usable = [name for name, method in METHODS.items() if not method.obstacle(outcomes)]
-        detail = f"The method {chosen!r} {obstacle}. Use one of {quoted(usable)}."
-        raise Refusal("unsupported_combination", detail, "method")
-    return chosen
-
-
-def _default(outcomes: list[Outcome]) -> str:
-    defaults = outcomes[0].problem.defaults
+    problem = outcomes[0].problem
     has_validation = all("validation" in outcome.splits for outcome in outcomes)
-    return defaults.method_with_validation if has_validation else defaults.method
+    default = problem.defaults.method_with_validation if has_validation else problem.defaults.method
+    is_bare = not (selection.method or given_arguments(selection))
+    if is_bare and selection.limits and problem.layout is None:  # a regression's fewest mistakes
+        error = FigureName(objective=next(m for m in problem.objectives if m.task).full_name)
+        selection = selection.model_copy(
+            update={"method": default} if has_validation else {"aim": error}
+        )
+    selection = with_method(selection, default)
+    if obstacle := _obstacle(selection.method, outcomes):
+        usable = [name for name in ARGUMENTS if not _obstacle(name, outcomes)]
+        detail = f"The method {selection.method!r} {obstacle}. Use one of {quoted(usable)}."
+        raise Refusal("unsupported_combination", detail, "method")
+    sources = [feasible_set(Front.of(outcome, selection)) for outcome in outcomes]
+    # Under limits, one model's members add nothing to solving for it as the estimators do.
+    is_one_model = selection.limits and all(s.is_surface and len(s.models) == 1 for s in sources)
+    if selection.method not in _AMONG_MEMBERS or (selection.method in SOLVED and is_one_model):
+        return solve(sources)
+    return _AMONG_MEMBERS[selection.method](selection, sources).solve()
+
+
+def _obstacle(method: str | None, outcomes: list[Outcome]) -> str | None:
+    """Why the method cannot be used on these jobs, if it cannot."""
+    if method in ("min_cost", "farthest") and outcomes[0].dataset.classes is None:
+        return "needs classes, and this job predicts numbers"
+    return _AMONG_MEMBERS[method].obstacle(outcomes) if method in _AMONG_MEMBERS else None

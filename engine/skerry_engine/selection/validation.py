@@ -3,15 +3,13 @@
 import numpy as np
 
 from skerry_engine.search.outcome import Outcome
-from skerry_engine.selection.points import Ensemble, Members, Points
+from skerry_engine.selection.points import Ensemble, Points
 from skerry_engine.selection.ranking import Pools, RankingMethod, least
 from skerry_schema.errors import Refusal
 
 
 class BestValidation(RankingMethod):
     """The least loss on the validation rows."""
-
-    arguments = ("ensemble",)
 
     @classmethod
     def obstacle(cls, outcomes: list[Outcome]) -> str | None:
@@ -45,16 +43,16 @@ class BestValidation(RankingMethod):
         pools = {
             feasible: pool
             for feasible in self.feasible_sets
-            if (pool := feasible.constraints.feasible_models(feasible.members))
+            if (pool := feasible.criteria.constraints.feasible_models(feasible.members))
         }
         if not pools:
             return super().choose()  # which finds none either
         front = self.best(list(pools.values()))[0].front
-        feasible = next(each for each in pools if each.front is front)
+        feasible = next(each for each in pools if each.members.front is front)
         point = Ensemble(front, _best_of_each_model(pools[feasible])[: self.selection.ensemble])
         met = feasible.among(point)
         if not met and front.classes:
-            costs = self.unconstrained_costs(front)[None] if point.rule is None else point.rule[0]
+            costs = self.unconstrained_costs(front)[None] if point.costs is None else point.costs[0]
             met = feasible.solved(costs, point)
         if not met:
             return None
@@ -62,9 +60,9 @@ class BestValidation(RankingMethod):
         return met[0].at(0), f"The average of the best models on validation rows, {size} in all"
 
 
-def _best_of_each_model(pool: Members) -> list[int]:
+def _best_of_each_model(pool: Points) -> list[int]:
     """Members, best first. Only the models on the shortlist have outputs that can be averaged."""
     model_index = pool.front.outcome.members.model_index
-    is_listed = np.isin(model_index[pool.members], model_index[pool.front.shortlist])
+    is_listed = pool.has_outputs()
     ranked = pool.members[is_listed][np.argsort(pool.validation_loss()[is_listed], kind="stable")]
     return ranked[np.sort(np.unique(model_index[ranked], return_index=True)[1])].tolist()

@@ -55,7 +55,7 @@ def with_budget(
         search.max_front = None
     if is_paper or family.precalibrated:
         search.folds = None
-    elif not can_use_out_of_bag(spec, family):
+    elif not can_use_out_of_bag(spec, dataset.search, family):
         search.folds = search.folds or _folds(dataset, family)
     probability, sd = _mutation(spec, family, defaults)
     search.mutation_probability = search.mutation_probability or probability

@@ -24,8 +24,13 @@ _TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
 _MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
 
 
-def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple[JobSpec, Dataset]:
-    """The spec with its defaults, and its rows. Resolving a resolved spec changes nothing."""
+def resolve(
+    spec: JobSpec, tables: Mapping[str, Table], limits: Limits, dataset: Dataset | None = None
+) -> tuple[JobSpec, Dataset]:
+    """The spec with its defaults, and its rows. Resolving a resolved spec changes nothing.
+
+    An extension gives the `dataset` that its front was scored on, in place of the tables.
+    """
     family = family_class(spec.family.name)
     given, spec = spec, spec.model_copy(deep=True)
     spec.search.revision = spec.search.revision or _REVISION
@@ -37,13 +42,14 @@ def resolve(spec: JobSpec, tables: Mapping[str, Table], limits: Limits) -> tuple
             0 if spec.data.test_dataset else _TEST_FRACTION[spec.search.preset]
         )
     spec.search.max_rows = spec.search.max_rows or family.max_rows
-    dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
+    if dataset is None:
+        spec.data, dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
     spec.search = with_budget(spec, dataset, family, limits)
     check_budget(spec, limits)
     _check_noise(spec, dataset, limits)
     problem = make_problem(spec, dataset)
     _check_problem(problem)
-    dataset.warnings.extend(unused_settings(given, problem))
+    dataset.warnings.extend(w for w in unused_settings(given, problem) if w not in dataset.warnings)
     return spec, dataset
 
 
@@ -103,6 +109,6 @@ def _check_problem(problem: Problem) -> None:
             raise Refusal(
                 "class_too_small",
                 f"Class {dataset.classes.texts[sizes.argmin()]!r} has rows only at the very start, "
-                "where an ordered split has nothing to predict them from. Use a random split.",
+                "where an ordered split has nothing to predict them from. Make it 'random'.",
                 "data.split",
             )

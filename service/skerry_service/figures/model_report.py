@@ -1,13 +1,14 @@
 """What the report of a model says, to a reviewer who has not used Skerry."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 import numpy as np
 
-from skerry_engine.auditing.audit import audit
+from skerry_engine.auditing.audit import AUDITS, audit
 from skerry_engine.auditing.importance import REPEATS, Importance, permutation_importance
 from skerry_engine.auditing.rows import LabelledRows
-from skerry_engine.data.grouping import column_of
+from skerry_engine.data.grouping import columns_of
 from skerry_engine.families.registry import family_class
 from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
@@ -47,10 +48,11 @@ def model_report(kept: KeptModel, fresh: AuditRequest | None) -> str:
         title,
         heading(title, trained_on.name, model.id, model.created_at),
         _summary(model, audited),
+        _sources(kept, fresh, audited),
         _decisions(kept),
         _limits(model, audited),
         _costs(model),
-        _figures(model, reports),
+        _figures(model, reports, bool(fresh and unseen and not unseen[1].is_fresh)),
         _groups(model, rows_name.lower(), last),
         _mixes(audited),
         _columns(kept, unseen),
@@ -82,10 +84,41 @@ def _summary(model: ModelInfo, audited: Audit | None) -> str:
             for v, w in evidence.VERDICTS.items()
             if v in verdicts
         ]
+        counts += [f"{len(limits) - len(verdicts)} not checked"] * (len(verdicts) < len(limits))
         text = f"Its limits on the {'fresh' if audited else 'test'} rows: {', '.join(counts)}."
     return element(
         "div.note.bad" if "broken" in verdicts else "div.card", element("p.verdict", text)
     )
+
+
+def _sources(kept: KeptModel, fresh: AuditRequest | None, audited: Audit | None) -> Html:
+    """The table behind each set of rows, and the dates of its upload and of its rows."""
+    model, data = kept.info, kept.job.spec.data
+
+    def named(id: str) -> str:
+        info = kept.dataset(id)
+        return f"“{info.name}” ({id}), uploaded on {info.created_at:%Y-%m-%d}"
+
+    if model.retuned_on:
+        name = f"“{model.retuned_on_name}” " if model.retuned_on_name else ""
+        sources = {
+            _ROWS["search"]: f"{name}({model.retuned_on}), given on {model.created_at:%Y-%m-%d}"
+        }
+    else:
+        sources = {
+            _ROWS[split]: named(getattr(data, f"{split}_dataset", None) or data.dataset)
+            + _period(kept.period_of(split))
+            for split in model.estimates
+        }
+    if fresh and audited:
+        sources[_FRESH] = named(fresh.dataset) + _period(kept.period_in(fresh.dataset))
+        sources[_FRESH] += f"; audited on {datetime.now(UTC):%Y-%m-%d}"
+    rows = (element("tr", element("th", n), element("td", f"{t}.")) for n, t in sources.items())
+    return _card("Where the evidence comes from", element("table.list", *rows))
+
+
+def _period(period: tuple[str, str, str] | None) -> str:
+    return "" if period is None else "; “{}” runs from {} to {}".format(*period)
 
 
 def _decisions(kept: KeptModel) -> Html:
@@ -103,7 +136,7 @@ def _decisions(kept: KeptModel) -> Html:
         "Amounts": rule and rule.amounts and f"Its costs depend on {_names(rule.amounts)}.",
         "Groups": rule
         and rule.grouping
-        and f"It has a rule of its own for each group of “{rule.grouping.column}”.",
+        and f"It has a rule of its own for each group of {_names(rule.grouping.columns)}.",
         "Row weights": data.weight and f"Figures count each row by “{data.weight}”.",
         "Retuned": model.retuned_from and f"It keeps the fit of {model.retuned_from}.",
         "How it was chosen": model.explanation,
@@ -136,7 +169,8 @@ def _limits(model: ModelInfo, audited: Audit | None) -> str:
     hint = (
         f"Confirmed: these rows alone show, at {100 * confidence:g}% confidence, that the limit "
         "holds. Broken: they show that it does not. Not settled: they show neither, as is usual "
-        "for a model that runs close to its limit."
+        "for a model that runs close to its limit. On fresh rows, Broken needs enough evidence "
+        f"to rule out a false alarm in {AUDITS} audits."
     )
     return _card(
         "Its limits, and whether they hold",
@@ -171,11 +205,12 @@ def _cost(cost: Cost) -> str:
     return f"{cost.times:g} × the row's “{cost.column}”" + (f" + {cost.plus:g}" * bool(cost.plus))
 
 
-def _figures(model: ModelInfo, reports: dict[str, SplitReport]) -> Html:
+def _figures(model: ModelInfo, reports: dict[str, SplitReport], is_stale: bool) -> Html:
     name, last = list(reports.items())[-1]
     hint = (
-        "The model was chosen on the search rows, so they flatter it. Test rows and fresh rows "
-        "played no part. Small figures are 95% intervals."
+        "The model was chosen on the search rows, so they flatter it. Test rows played no part"
+        + (". The rows given as fresh are its own." if is_stale else ", nor do fresh rows.")
+        + " Small figures are 95% intervals."
     )
     parts = [element("p.hint", hint), evidence.figures_table(model, reports)]
     if last.confusion:
@@ -190,18 +225,18 @@ def _groups(model: ModelInfo, rows_name: str, report: SplitReport) -> str:
     if not report.groups or (by := model.selection.by) is None:
         return ""
     return _card(
-        f"By “{column_of(by)}”, on the {rows_name}",
+        f"By {_names(columns_of(by))}, on the {rows_name}",
         evidence.figures_table(model, {each.group: each for each in report.groups}),
         evidence.gaps_table(report),
     )
 
 
 def _mixes(audited: Audit | None) -> str:
-    if not (audited and audited.class_mix and audited.decision_mix):
+    if not (audited and audited.decision_mix):
         return ""
     return _card(
         "What has moved in the fresh rows",
-        evidence.mix_table("True class", audited.class_mix),
+        evidence.mix_table("True class", audited.class_mix) if audited.class_mix else "",
         evidence.mix_table("Decision", audited.decision_mix),
     )
 
@@ -254,15 +289,13 @@ def _caveats(
         yield "It decides by group, which is unlawful in some uses."
     if (by := model.selection.by) is None:
         yield "No groups were named, so nothing here says whether it treats groups alike."
-    elif column_of(by) in model.features and not model.selection.rule_by_group:
-        yield f"It has one rule for all groups, but “{column_of(by)}” is a column that it reads."
+    elif not model.selection.rule_by_group:
+        for name in (name for name in columns_of(by) if name in model.features):
+            yield f"It has one rule for all groups, but “{name}” is a column that it reads."
     if priors := model.selection.priors:
         shares = ", ".join(f"“{name}” {share:g}" for name, share in priors.items())
         yield f"Figures that mix classes assume these shares of the classes in use: {shares}."
     if model.limits and model.selection.confidence is None:
         yield "Its limits were set with no margin for chance, so new rows may well break them."
     yield from (*reading, *job.warnings, *(job.result.warnings if job.result else ()))
-    yield (
-        "The figures hold only while new rows are like these, and take rows as independent. "
-        "Audit the model again as labels arrive."
-    )
+    yield "The figures hold only while new rows are like these. Audit it again as labels arrive."

@@ -1,5 +1,6 @@
 """The model that a route's path names, with the labelled rows that it can be scored on."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import numpy as np
 from fastapi import Depends
 
 from skerry_engine.auditing.rows import LabelledRows
+from skerry_engine.auditing.tables import read_rows
+from skerry_engine.data.ordering import period
 from skerry_engine.models.predictor import Predictor
 from skerry_schema.audits import AuditRequest
 from skerry_schema.base import Split
@@ -43,13 +46,21 @@ class KeptModel:
         if (cells := table.n_rows * width) > settings.max_cells:
             what = f"Encoded, these rows have {cells:,} cells"
             raise limit_error(settings, "max_cells", what, "Give a sample of them.")
-        rows = LabelledRows.read(predictor, table, request.target)
-        if request.dataset in (self.job.spec.data.dataset, self.info.retuned_on):
-            rows.warnings.append(
-                "The model was fitted or tuned on rows of this data set, so they are not fresh, "
-                "and figures on them are too good."
-            )
-        return rows
+        rows = read_rows(predictor, table, request.target)
+        # A model that 0.2.0 retuned has no hashes of the rows that it was retuned on.
+        return replace(rows, is_fresh=False) if request.dataset == self.info.retuned_on else rows
+
+    def period_in(self, dataset: str) -> tuple[str, str, str] | None:
+        """A data set's column of dates, with its first and its last day."""
+        table = datasets.load_table(self._backend, self._caller, dataset, "dataset")
+        return period(table.column, table.columns, self.job.spec.data.order_by)
+
+    def period_of(self, split: Split) -> tuple[str, str, str] | None:
+        """The same for some of its job's rows."""
+        data = self.job.spec.data
+        rows = jobs.load_outcome(self._backend, self._caller, self.info.job).dataset.split(split)
+        table = self.dataset(getattr(data, f"{split}_dataset", None) or data.dataset)
+        return period(rows.column, table.columns, data.order_by) if rows and rows.source else None
 
     def held_out(self) -> tuple[Split, LabelledRows] | None:
         """The test rows of its job, or else the validation rows, if it had either."""

@@ -147,6 +147,7 @@ def retune_model(
         predictor = retune(kept.predictor, kept.read(request), request.selection)
         assert predictor.choice is not None
         origin = {"retuned_from": id, "retuned_on": request.dataset}
+        origin["retuned_on_name"] = kept.dataset(request.dataset).name
         return store.draft(caller, kept.info.job, predictor.choice, predictor, None, **origin)
 
     return store.get(backend, caller, creation.once(request.model_dump_json(), draft))

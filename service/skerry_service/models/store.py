@@ -6,8 +6,9 @@ from sqlalchemy import Connection, Row, insert
 
 from skerry_engine.formats.model import read_model, write_model
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.selection.choice import labelling_of
 from skerry_engine.selection.front import Front
-from skerry_schema.selections import Choice, ModelInfo
+from skerry_schema.selections import Choice, ModelInfo, Selection
 from skerry_service.jobs.store import load_outcome
 from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
@@ -24,7 +25,7 @@ def draft(
     comparison: str | None = None,
     **origin: str,
 ) -> Draft:
-    """`origin` has `retuned_from` and `retuned_on`, for a retuned model."""
+    """`origin` has `retuned_from`, `retuned_on` and `retuned_on_name`, for a retuned model."""
     blob = blobs.Blob(write_model(predictor))
     columns = {"job": job, "choice": choice.model_dump(mode="json") | origin, "blob": blob.id}
     row = ownership.new_row("model", caller) | columns | {"comparison": comparison}
@@ -73,12 +74,18 @@ def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
 
 
 def load_whole(backend: Backend, caller: Caller, model: ModelInfo) -> Predictor:
-    """With its choice and its labelling, which for a model of 0.1.0 are not in its file."""
+    """With what the files of earlier releases lack, from its job: its choice, and its own rows."""
     predictor = load_predictor(backend, caller, model.id or "")
-    if predictor.labelling is not None:
+    if predictor.labelling is not None and predictor.labelling.own is not None:
         return predictor
-    front = Front.of(load_outcome(backend, caller, model.job), model.selection)
-    return replace(predictor, choice=model, labelling=front.labelling)
+    outcome = load_outcome(backend, caller, model.job)
+    if predictor.labelling is None:
+        labelling = labelling_of(Front.of(outcome, model.selection), predictor)
+        return replace(predictor, choice=model, labelling=labelling)
+    of_job = labelling_of(Front.of(outcome, Selection()), predictor)
+    return replace(
+        predictor, labelling=replace(predictor.labelling, own=of_job.own, group=of_job.group)
+    )
 
 
 def _find(backend: Backend, caller: Caller, id: str) -> Row:

@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Row
 
 from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
 from skerry_engine.cluster.in_process import InProcessCluster
+from skerry_engine.formats.checkpoint import suits
 from skerry_engine.formats.front import read_front
 from skerry_engine.specs.resolve import as_stored, resolve
 from skerry_schema.base import Status
@@ -172,16 +173,22 @@ class JobAttempt(Attempt):
         backend, spec = self.backend, as_stored(JobSpec.model_validate(row.spec))
         logger.info("job.started", extra=self.lease.log_fields | {"resumed": bool(row.checkpoint)})
         self._earlier_generations = row.progress["generations"]
-        spec, dataset = resolve(spec, load_tables(backend, OPERATOR, spec.data), backend.settings)
         base = backend.read_blob(row.base) if row.base else None
-        if base is not None:  # its members were scored on rows as that release encoded them
-            dataset = read_front(base).dataset
+        checkpoint = backend.read_blob(row.checkpoint) if row.checkpoint else None
+        if base is not None:  # its members were scored on rows as that release prepared them
+            spec, dataset = resolve(spec, {}, backend.settings, read_front(base).dataset)
+        else:
+            spec, dataset = resolve(
+                spec, load_tables(backend, OPERATOR, spec.data), backend.settings
+            )
+            if checkpoint and not suits(checkpoint, dataset, spec.data):
+                checkpoint = None
         finished = self._cluster.run(
             spec,
             dataset,
             self,
             owner=row.owner,
-            checkpoint=backend.read_blob(row.checkpoint) if row.checkpoint else None,
+            checkpoint=checkpoint,
             extends=base,
             checkpoint_seconds=backend.settings.checkpoint_seconds,
             checkpoint_first_round=row.crashes > 0,

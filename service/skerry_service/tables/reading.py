@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skerry_engine.data.kinds import id_warnings, unused_column_warnings
+from skerry_engine.data.kinds import unused_column_warnings
 from skerry_engine.data.table import Table, renaming_warnings
 from skerry_engine.data.totals import handle_totals
 from skerry_schema.datasets import ReadOptions
@@ -48,7 +48,7 @@ def read_table(path: Path, options: ReadOptions, limits: Limits) -> tuple[Table,
     table, totals = handle_totals(table, drop=not is_parquet)
     warnings = upload.warnings + totals + renaming_warnings(name for name, _ in columns)
     warnings += table.warnings + unused_column_warnings(table.columns)
-    return table, warnings + id_warnings(table.columns, table.n_rows)
+    return table, warnings
 
 
 def _read(path: Path, upload: Upload) -> Columns:

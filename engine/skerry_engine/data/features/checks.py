@@ -1,19 +1,14 @@
 """Warnings about features that can be encoded, but may mislead a model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.features.encoders import MAX_LEVELS, CategoryEncoder, NumberEncoder
 from skerry_engine.data.outliers import outlier_bounds
-from skerry_engine.data.splits import Subset
-from skerry_engine.data.values import factorize, to_numbers
-from skerry_schema.errors import quoted
 
 _FEW = 10
-# How many repeats of a value should have another target by chance, for none to be suspect.
-_LEAST_EXPECTED = 20
 
 
 def level_warnings(name: str, encoder: CategoryEncoder) -> Iterator[str]:
@@ -58,43 +53,3 @@ def outlier_warnings(
             f"{cells.cite(furthest)}{others}: far from its other values, and {effect}. If it "
             "stands for no value, leave the cell empty."
         )
-
-
-def leak_warnings(search: Subset, kinds: Mapping[str, str]) -> Iterator[str]:
-    """Names the features that act as ids, whatever they are called. `kinds` is by feature."""
-    n_rows = len(search)
-    y = np.unique(search.y, return_inverse=True)[1]
-    impurity = 1 - np.sum((np.bincount(y) / n_rows) ** 2)
-    columns = (
-        search.table.cells(name).take(search.rows) for name in kinds if kinds[name] != "date"
-    )
-    names = [cells.name for cells in columns if _acts_as_id(cells, kinds[cells.name], y, impurity)]
-    if names:
-        yield (
-            f"Search rows that share a value of {quoted(names)} always share their target. If "
-            "it identifies a patient, a customer or the like, a model can learn it by heart, and "
-            "every figure is too good: name it in data.group."
-        )
-
-
-def _acts_as_id(cells: Cells, kind: str, y: np.ndarray, impurity: float) -> bool:
-    """Whether many repeated values each have one target, in no order that a quantity would give.
-
-    `y` (n_rows,) numbers the distinct targets in order, and `impurity` is their Gini impurity.
-    """
-    if any(isinstance(value, float) and value % 1 for value in cells.values[:_FEW].to_pylist()):
-        return False
-    values, codes = factorize(cells.values)
-    repeats = len(y) - len(values)
-    if len(values) <= _FEW or repeats < len(y) / 3 or repeats * impurity < _LEAST_EXPECTED:
-        return False
-    targets = np.zeros(len(values), y.dtype)
-    targets[codes] = y
-    if (targets[codes] != y).any():
-        return False
-    if kind == "category":
-        return True
-    numbers = np.zeros(len(values))
-    numbers[codes] = to_numbers(cells.values)
-    steps = np.diff(targets[np.argsort(numbers)])
-    return min((steps > 0).sum(), (steps < 0).sum()) > impurity * len(steps) / 5

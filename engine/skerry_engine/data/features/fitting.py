@@ -6,50 +6,75 @@ import numpy as np
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells
-from skerry_engine.data.encoder import Encoder, FeatureEncoder
+from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features import checks
+from skerry_engine.data.features.calendar import fit_dates
 from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
-from skerry_engine.data.kinds import UNUSABLE, id_warnings, unparsed_warning, unused_column_warnings
+from skerry_engine.data.kinds import UNUSABLE, unparsed_warning, unused_column_warnings
 from skerry_engine.data.spellings import code_warnings, lookalike_warnings
 from skerry_engine.data.splits import Subset, in_table, naming_table
 from skerry_engine.data.table import Table
 from skerry_engine.data.texts import canonical_text
+from skerry_engine.data.values import is_text
 from skerry_schema.base import Split
-from skerry_schema.errors import Refusal
-from skerry_schema.specs import DataSpec
+from skerry_schema.errors import Refusal, quoted
+from skerry_schema.specs import DataSpec, JobSpec
 
 
 def fit_features(
-    data: DataSpec, kinds: Mapping[str, str], subsets: Mapping[Split, Subset], warnings: list[str]
+    spec: JobSpec, kinds: Mapping[str, str], subsets: Mapping[Split, Subset], warnings: list[str]
 ) -> Encoder:
     """Fits an encoder for each usable column, and adds to `warnings`. `kinds` is by column."""
+    data = spec.data
     search = subsets["search"]
     names = _feature_names(data, kinds, search.table, warnings)
+    as_read = {column.name: column.kind for column in search.table.columns}
     # Whole columns of each table, the main one under None.
     wholes: dict[Split | None, list[Cells]] = {}
     for role, table in {subset.role: subset.table for subset in subsets.values()}.items():
         with naming_table(role):
             wholes[role] = table.matching(names)
-    parts: list[FeatureEncoder] = []
+    parts: dict[str, NumberEncoder | CategoryEncoder] = {}
+    raw_dates, seconds = {}, {}
     for at, name in enumerate(names):
         if kinds[name] == "category":
-            parts.append(_fit_category(wholes[None][at], search.rows, warnings))
+            parts[name] = _fit_category(wholes[None][at], search.rows, warnings)
+            continue
+        columns = {role: whole[at] for role, whole in wholes.items()}
+        # A date that the user calls a number is its seconds since 1970.
+        is_date = "date" in (kinds[name], as_read[name] if is_text(columns[None].values) else None)
+        encoder = _fit_number(columns, "date" if is_date else "number", search.rows, warnings)
+        if kinds[name] == "date":
+            raw_dates[name] = encoder
+            seconds[name] = dates.parse_values(
+                columns[None].values.take(search.rows), encoder.layout
+            )
         else:
-            columns = {role: whole[at] for role, whole in wholes.items()}
-            parts.append(_fit_number(columns, kinds[name], search.rows, warnings))
-    if data.group is None:
-        warnings += checks.leak_warnings(search, {name: kinds[name] for name in names})
-    return Encoder(names, parts)
+            parts[name] = encoder
+    # A search for few columns must be able to drop each alone, so it gets no spans between them.
+    with_spans = not spec.problem.select_features
+    parts |= fit_dates(raw_dates, seconds, data.order_by, with_spans=with_spans)
+    cure = "To use a date as it is, make it a number in data.kinds."
+    if not (names := [name for name in names if name in parts]):
+        raise Refusal("no_features", f"No column is left to learn from but dates. {cure}", "data")
+    if raw_dates:
+        warnings.append(
+            f"No later row has the dates in {quoted(raw_dates)}, so a model reads only their hour, "
+            f"weekday and month, where those repeat, and the time between them. {cure}"
+        )
+    return Encoder(names, [parts[name] for name in names])
 
 
 def _feature_names(
     data: DataSpec, kinds: Mapping[str, str], table: Table, warnings: list[str]
 ) -> list[str]:
     set_aside = {data.target, data.group, data.weight, *data.ignore}
+    if data.order_by and data.order_by not in data.kinds and kinds[data.order_by] == "number":
+        set_aside.add(data.order_by)  # it is the rows' time, as a raw date is
     offered = [column for column in table.columns if column.name not in set_aside]
     guessed = [column for column in offered if column.name not in data.kinds]
     unused = unused_column_warnings(guessed)
-    warnings += unused + id_warnings(guessed, table.n_rows)
+    warnings += unused
     names = [column.name for column in offered if kinds[column.name] not in UNUSABLE]
     if not names:
         cure = " ".join(unused) or "Add a column beside the target, or ignore fewer."

@@ -1,24 +1,21 @@
 """Checks that score columns hold what the spec says, and belong to the classes that it says."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.columns import Column
 from skerry_engine.data.scores.parsing import parse_probabilities
-from skerry_engine.data.splits import Subset, in_table
-from skerry_engine.data.values import to_numbers
-from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 
 # The chance of a warning about the binding, for scores that know nothing of the classes.
 _ALPHA = 0.001
 
 
-def refuse_logits(columns: Sequence[Cells]) -> None:
+def refuse_logits(columns: Sequence[Column]) -> None:
     """Refuses columns given as probabilities if too many rows are negative to be slips."""
-    x = np.column_stack([to_numbers(cells.values) for cells in columns])
+    x = np.column_stack([cells.numbers() for cells in columns])
     n_negative = (x < 0).any(axis=1).sum()
     if n_negative > max(1, len(x) / 20):
         likely = "logits" if (x > 0).any() else "log_probabilities"
@@ -31,7 +28,7 @@ def refuse_logits(columns: Sequence[Cells]) -> None:
         )
 
 
-def sum_warnings(columns: Sequence[Cells]) -> Iterator[str]:
+def sum_warnings(columns: Sequence[Column]) -> Iterator[str]:
     """Warns about probabilities whose sum is not 1 or 100, but for rounding."""
     sums = parse_probabilities(columns).sum(axis=1)
     odd = np.flatnonzero(~(np.isclose(sums, 1, rtol=0.03) | np.isclose(sums, 100, rtol=0.03)))
@@ -44,26 +41,11 @@ def sum_warnings(columns: Sequence[Cells]) -> Iterator[str]:
         )
 
 
-def clipping_warnings(subsets: Mapping[Split, Subset], name: str) -> Iterator[str]:
-    """Warns about held-out values outside 0 to 1, in a single column of probabilities."""
-    for split, subset in subsets.items():
-        (cells,) = subset.columns([name])
-        values = to_numbers(cells.values)
-        outside = np.flatnonzero((values < 0) | (values > 1))
-        if len(outside):
-            yield in_table(
-                subset.role,
-                f"{cells.cite(outside[0])}. The search rows hold probabilities, so "
-                f"{len(outside):,} {split} value(s) are clipped to 0 or 1. If the column is a "
-                "score on another scale, set family.score_type to 'margins'.",
-            )
-
-
 def direction_warnings(
-    cells: Cells, y: np.ndarray, classes: Classes, positive: int
+    cells: Column, y: np.ndarray, classes: Classes, positive: int
 ) -> Iterator[str]:
     """Warns if a single column tends to be higher for the other class. `y` is (n_rows,)."""
-    scores = to_numbers(cells.values)
+    scores = cells.numbers()
     if np.median(scores[y == positive]) < np.median(scores[y != positive]):
         yield (
             f"Column {cells.name!r} is given as the score of {classes.labels[positive]!r}, but it "

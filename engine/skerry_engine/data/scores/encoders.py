@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
+from skerry_engine.data.columns import Column
 from skerry_engine.data.scores.parsing import parse_probabilities, parse_scores, to_logits
 from skerry_schema.specs import ScoreType
 
 # Log-odds past this grow as their logarithm, so that no score underflows into a tie.
 KNEE = 20.0
-_LEAST_SLOPE = 0.01
 # What an infinite logit becomes when nothing is fitted: its exponential is all but 0.
 _LARGEST_LOGIT = 700.0
 
@@ -20,7 +19,7 @@ _LARGEST_LOGIT = 700.0
 class Probabilities:
     """A column of probabilities for each class, with each row rescaled to sum to 1."""
 
-    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode(self, columns: Sequence[Column]) -> np.ndarray:
         x = parse_probabilities(columns)
         sums = x.sum(axis=1, keepdims=True)
         # Dividing by a sum that is 1 but for rounding would only break ties.
@@ -43,7 +42,7 @@ class Softmax:
 
     @classmethod
     def fit(
-        cls, columns: Sequence[Cells], y: np.ndarray, score_type: ScoreType, weights: np.ndarray
+        cls, columns: Sequence[Column], y: np.ndarray, score_type: ScoreType, weights: np.ndarray
     ) -> "Softmax":
         """Temperature scaling with a bias for each class. `y` and `weights` are (n_rows,)."""
         logits = to_logits(columns, score_type)
@@ -51,10 +50,10 @@ class Softmax:
         logits = np.nan_to_num(logits, neginf=-limit)
         gaps = -logits[logits < 0]
         spread = float(np.median(gaps)) if len(gaps) else 1.0
-        scale, *biases = _temperature(np.maximum(logits, -100 * spread) / spread, y, weights)
+        scale, *biases = _calibration(np.maximum(logits, -100 * spread) / spread, y, weights)
         return cls(score_type, limit, scale / spread, biases)
 
-    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode(self, columns: Sequence[Column]) -> np.ndarray:
         logits = np.nan_to_num(to_logits(columns, self.score_type), neginf=-self.limit)
         with np.errstate(over="ignore"):
             weights = np.exp(logits * self.scale + np.array(self.biases or 0.0))
@@ -70,11 +69,11 @@ class Probability:
 
     positive: int
 
-    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode(self, columns: Sequence[Column]) -> np.ndarray:
         p = parse_scores(columns[0], "probabilities", is_alone=True)
         return _in_class_order(self.positive, p, 1 - p)
 
-    def encode_clipped(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode_clipped(self, columns: Sequence[Column]) -> np.ndarray:
         p = np.clip(parse_scores(columns[0], "margins"), 0, 1)
         return _in_class_order(self.positive, p, 1 - p)
 
@@ -102,7 +101,7 @@ class Score:
 
     @classmethod
     def fit(
-        cls, cells: Cells, y: np.ndarray, positive: int, score_type: ScoreType, weights: np.ndarray
+        cls, cells: Column, y: np.ndarray, positive: int, score_type: ScoreType, weights: np.ndarray
     ) -> "Score":
         """Platt scaling, on class indices `y` and row weights, both (n_rows,)."""
         scores = to_logits([cells], score_type)[:, 0]
@@ -112,10 +111,11 @@ class Score:
         distances = np.abs(scores - centre)
         spread = float(np.median(distances[distances > 0])) if distances.any() else 1.0
         standard = np.clip((scores - centre) / spread, -100, 100)
-        slope, intercept = _platt(standard, y == positive, weights)
-        return cls(positive, centre, spread, slope, intercept, score_type, limit)
+        logits = np.column_stack([np.zeros(len(y)), standard])
+        slope, other, own = _calibration(logits, (y == positive).astype(np.int64), weights)
+        return cls(positive, centre, spread, slope, own - other, score_type, limit)
 
-    def encode(self, columns: Sequence[Cells]) -> np.ndarray:
+    def encode(self, columns: Sequence[Column]) -> np.ndarray:
         scores = to_logits(columns, self.score_type)[:, 0]
         scores = np.nan_to_num(scores, neginf=-self.limit, posinf=self.limit)
         with np.errstate(over="ignore"):
@@ -139,6 +139,9 @@ class Score:
         return float(np.exp(log_p) if self.score_type == "probabilities" else log_p)
 
 
+ScoreEncoder = Probabilities | Softmax | Probability | Score
+
+
 def _just_beyond(logits: np.ndarray) -> float:
     """A size a little larger than that of every finite logit."""
     return float(np.abs(logits[np.isfinite(logits)]).max(initial=0)) + 1
@@ -156,41 +159,8 @@ def _error_costs(costs: np.ndarray, positive: int) -> tuple[float, float]:
     return float(false_alarm), float(costs[positive, other] - costs[positive, positive])
 
 
-def _platt(scores: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Slope and intercept of a rising logistic. Platt's soft targets keep both finite."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    positives, negatives = weights[is_positive].sum(), weights[~is_positive].sum()
-    targets = np.where(is_positive, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        z = line[0] * scores + line[1]
-        errors = weights * (expit(z) - targets)
-        gradient = np.array([np.mean(errors * scores), errors.mean()])
-        return np.mean(weights * (np.logaddexp(0, z) - targets * z)), gradient
-
-    bounds = [(_LEAST_SLOPE, None), (None, None)]
-    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, method="L-BFGS-B", bounds=bounds).x
-    return float(slope), float(intercept)
-
-
-def _temperature(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[float]:
+def _calibration(logits: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list[float]:
     """The scale and biases with the least log loss, for `logits` (n_rows, n_classes)."""
-    from scipy.optimize import minimize
-    from scipy.special import log_softmax
+    from skerry_engine.kernels.calibration import calibrate  # compiled, and often not needed
 
-    n_rows, n_classes = logits.shape
-    # As if one row had a random label, so that perfect scores still get a finite scale.
-    targets = (np.eye(n_classes)[y] * n_rows + 1 / n_classes) / (n_rows + 1)
-    targets *= weights[:, None]
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        log_p = log_softmax(logits * line[0] + line[1:], axis=1)
-        errors = weights[:, None] * np.exp(log_p) - targets
-        gradient = np.append(np.vdot(errors, logits), errors.sum(axis=0))
-        return -np.vdot(targets, log_p) / n_rows, gradient / n_rows
-
-    start = [1.0] + [0.0] * n_classes
-    bounds = [(_LEAST_SLOPE, None)] + [(None, None)] * n_classes
-    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.tolist()
+    return calibrate(logits, np.eye(logits.shape[1])[y] * weights[:, None]).tolist()

@@ -1,20 +1,18 @@
 """Binds score columns to classes, and fits their encoder on the search rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.encoder import Encoder, ScoreEncoder
-from skerry_engine.data.scores import checks
-from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
-from skerry_engine.data.scores.parsing import parse_scores
-from skerry_engine.data.splits import Subset
+from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.scores.encoders import Probability
+from skerry_engine.data.scores.reading import fit_score_encoder, score_warnings
+from skerry_engine.data.splits import Subset, in_table
 from skerry_engine.data.table import Table
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
-from skerry_schema.specs import FamilySpec, JobSpec
+from skerry_schema.specs import JobSpec
 
 _COLUMNS = "family.columns"
 
@@ -30,51 +28,27 @@ def fit_scores(
     bound = _bound_columns(spec, classes, search.table)
     names = [bound[index] for index in sorted(bound)]
     columns = search.columns(names)
-    weights = np.ones(len(search)) if search.weights is None else search.weights
-    weights = weights / weights.mean()
-    if len(names) == 1:
-        (positive,) = bound
-        scores = _fit_one_column(spec.family, columns[0], search.y, weights, positive)
-        warnings += checks.direction_warnings(columns[0], search.y, classes, positive)
-        if isinstance(scores, Probability):
-            warnings += checks.clipping_warnings(subsets, names[0])
-    else:
-        scores = _fit_columns(spec.family, columns, search.y, weights)
-        if spec.family.score_type in (None, "probabilities"):
-            warnings += checks.sum_warnings(columns)
-        warnings += checks.binding_warnings(scores.encode(columns), search.y, classes, names)
+    reading = spec.family.score_type, spec.family.calibrate
+    scores = fit_score_encoder(columns, min(bound), search.y, search.weights, *reading)
+    warnings += score_warnings(scores, columns, search.y, classes)
+    if isinstance(scores, Probability):
+        warnings += _clipping_warnings(subsets, names[0])
     return Encoder(names, scores=scores)
 
 
-def _fit_one_column(
-    family: FamilySpec, cells: Cells, y: np.ndarray, weights: np.ndarray, positive: int
-) -> ScoreEncoder:
-    score_type = family.score_type
-    if score_type is None:
-        scores = parse_scores(cells, "margins")
-        score_type = "margins" if ((scores < 0) | (scores > 1)).any() else "probabilities"
-    if _calibrates(family, score_type):
-        return Score.fit(cells, y, positive, score_type, weights)
-    if score_type != "probabilities":
-        return Score(positive, score_type=score_type)
-    parse_scores(cells, score_type, is_alone=True)  # only held-out rows are clipped
-    return Probability(positive)
-
-
-def _fit_columns(
-    family: FamilySpec, columns: list[Cells], y: np.ndarray, weights: np.ndarray
-) -> ScoreEncoder:
-    if family.score_type is None:
-        checks.refuse_logits(columns)
-    score_type = family.score_type or "probabilities"
-    if _calibrates(family, score_type):
-        return Softmax.fit(columns, y, score_type, weights)
-    return Probabilities() if score_type == "probabilities" else Softmax(score_type)
-
-
-def _calibrates(family: FamilySpec, score_type: str) -> bool:
-    """Margins have no scale of their own, so they are calibrated unless the spec says not to."""
-    return score_type == "margins" if family.calibrate is None else family.calibrate
+def _clipping_warnings(subsets: Mapping[Split, Subset], name: str) -> Iterator[str]:
+    """Warns about held-out values outside 0 to 1, in a single column of probabilities."""
+    for split, subset in subsets.items():
+        (cells,) = subset.columns([name])
+        values = cells.numbers()
+        outside = np.flatnonzero((values < 0) | (values > 1))
+        if len(outside):
+            yield in_table(
+                subset.role,
+                f"{cells.cite(outside[0])}. The search rows hold probabilities, so "
+                f"{len(outside):,} {split} value(s) are clipped to 0 or 1. If the column is a "
+                "score on another scale, set family.score_type to 'margins'.",
+            )
 
 
 def _bound_columns(spec: JobSpec, classes: Classes, table: Table) -> dict[int, str]:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skerry_engine.data.cells import Cells
-from skerry_engine.data.values import to_numbers
+from skerry_engine.data.columns import Column
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import ScoreType
 
@@ -13,9 +12,9 @@ from skerry_schema.specs import ScoreType
 _ROUND_OFF = 1e-4
 
 
-def parse_scores(cells: Cells, score_type: ScoreType, *, is_alone: bool = False) -> np.ndarray:
+def parse_scores(cells: Column, score_type: ScoreType, *, is_alone: bool = False) -> np.ndarray:
     """One column as float64 (n_rows,). `is_alone` says that no other class has a column."""
-    values = to_numbers(cells.values)
+    values = cells.numbers()
     is_valid, wanted = np.isfinite(values), "A score must be a finite number"
     if score_type == "probabilities":
         is_valid &= (values >= 0) & (values <= (1 if is_alone else np.inf))
@@ -32,7 +31,7 @@ def parse_scores(cells: Cells, score_type: ScoreType, *, is_alone: bool = False)
     return values
 
 
-def parse_probabilities(columns: Sequence[Cells]) -> np.ndarray:
+def parse_probabilities(columns: Sequence[Column]) -> np.ndarray:
     """The columns as (n_rows, n_classes), with a positive and finite sum in each row."""
     x = np.column_stack([parse_scores(cells, "probabilities") for cells in columns])
     with np.errstate(over="ignore"):
@@ -41,7 +40,7 @@ def parse_probabilities(columns: Sequence[Cells]) -> np.ndarray:
     return x
 
 
-def to_logits(columns: Sequence[Cells], score_type: ScoreType) -> np.ndarray:
+def to_logits(columns: Sequence[Column], score_type: ScoreType) -> np.ndarray:
     """Logits (n_rows, n_columns), which are infinite where a probability is 0 or 1.
 
     Several columns are shifted so that each row's largest is 0. One gives its class's log-odds.
@@ -58,7 +57,7 @@ def to_logits(columns: Sequence[Cells], score_type: ScoreType) -> np.ndarray:
         return logits - largest[:, None]
 
 
-def _log_odds(cells: Cells, score_type: ScoreType) -> np.ndarray:
+def _log_odds(cells: Column, score_type: ScoreType) -> np.ndarray:
     scores = parse_scores(cells, score_type, is_alone=True)
     if score_type == "probabilities":
         return np.log(scores) - np.log1p(-scores)
@@ -68,7 +67,7 @@ def _log_odds(cells: Cells, score_type: ScoreType) -> np.ndarray:
     return scores
 
 
-def _refuse_sums(cells: Cells, sums: np.ndarray, is_bad: np.ndarray) -> None:
+def _refuse_sums(cells: Column, sums: np.ndarray, is_bad: np.ndarray) -> None:
     if is_bad.any():
         row, total = cells.row(is_bad.argmax()), sums[is_bad.argmax()]
         detail = f"The probabilities in row {row} sum to {total:g}. Correct or remove that row."

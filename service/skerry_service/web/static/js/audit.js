@@ -28,7 +28,7 @@ function byClass(audit, model) {
   matrix.show(audit, audit.actions);
   const mixes = h(
     "div.pair",
-    mixTable("True class", audit.class_mix),
+    audit.class_mix && mixTable("True class", audit.class_mix),
     mixTable("Decision", audit.decision_mix),
   );
   return [
@@ -36,7 +36,7 @@ function byClass(audit, model) {
     groupTable(audit, model),
     h(
       "details",
-      { open: audit.class_mix.moved || audit.decision_mix.moved },
+      { open: audit.class_mix?.moved || audit.decision_mix.moved },
       h("summary", "The mix of classes and of decisions"),
       mixes,
     ),

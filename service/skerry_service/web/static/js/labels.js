@@ -15,6 +15,7 @@ export const LABELS = {
   "data.split": "Hold rows out",
   "data.order_by": "Last by",
   "data.group": "Keep together rows that share",
+  "data.independent_rows": "Repeated ids and copies",
   "data.weight": "Row weights",
   "family.columns": "Your model's probabilities",
   "family.score_type": "The columns hold",

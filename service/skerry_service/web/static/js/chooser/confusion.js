@@ -77,7 +77,7 @@ export function confusionMatrix(classes, extra = () => null) {
     // The square root lets a mistake of a few percent show.
     element.style.setProperty("--depth", Math.sqrt(rate.value ?? 0));
   }
-  function show({ rates, confusion, effective_rows: worth }, actions) {
+  function show({ rates, confusion, weighted, effective_rows: worth }, actions) {
     showActions(actions);
     confusion.forEach((counts, row) => {
       fill(
@@ -92,7 +92,9 @@ export function confusionMatrix(classes, extra = () => null) {
     fill(
       weighting,
       worth != null &&
-        `Rates count the rows' weights, with which they are worth ${counted(worth, "row")}.`,
+        (weighted
+          ? `Rates count the rows' weights, with which they are worth ${counted(worth, "row")}.`
+          : `Some rows belong together, so they are worth ${counted(worth, "row")}.`),
     );
   }
   showActions([]);

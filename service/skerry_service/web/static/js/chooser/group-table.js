@@ -40,6 +40,6 @@ export function groupTable({ groups }, choice) {
   ]);
   return h(
     "div.by-group",
-    table([selection.by.column ?? selection.by, "Rows", "Cases wrong", ...columns.keys()], rows),
+    table([[selection.by].flat().map((each) => each.column ?? each).join(", "), "Rows", "Cases wrong", ...columns.keys()], rows),
   );
 }

@@ -11,10 +11,15 @@ export function optionsPart(table, otherTables) {
   const testShare = numberInput({ min: 0, max: 99, step: "any", placeholder: "25" });
   const validationShare = numberInput({ min: 0, max: 99, step: "any" });
   const split = select([
+    ["", "The latest rows, if dates run in order"],
     ["random", "At random"],
     ["ordered", "The last rows"],
   ]);
-  const group = columnSelect(table.columns, "No column");
+  const group = columnSelect(table.columns, "An id that repeats, if any");
+  const copies = select([
+    ["", "Keep them together"],
+    ["independent", "Every row is a case of its own"],
+  ]);
   const orderBy = columnSelect(table.columns, "Row order");
   orderBy.disabled = true;
   split.addEventListener("change", () => (orderBy.disabled = split.value !== "ordered"));
@@ -39,6 +44,7 @@ export function optionsPart(table, otherTables) {
     namedField("data.split", split, "The last rows, for a time series."),
     namedField("data.order_by", orderBy, "The column that gives each row's time."),
     namedField("data.group", group, "A patient or a customer, say."),
+    namedField("data.independent_rows", copies),
     namedField("data.weight", weight, "How much each row counts. It is not learnt from."),
     namedField("search.generations", generations, "More finds a fuller front."),
     namedField("search.max_seconds", seconds),
@@ -52,10 +58,11 @@ export function optionsPart(table, otherTables) {
       test_dataset: testTable.value || undefined,
       test_fraction: testTable.value ? undefined : numberIn(testShare, 100),
       validation_fraction: numberIn(validationShare, 100) ?? validationShare.placeholder / 100,
-      split: split.value,
+      split: split.value || undefined,
       order_by: (split.value === "ordered" && orderBy.value) || undefined,
       weight: weight.value || undefined,
       group: group.value || undefined,
+      independent_rows: Boolean(copies.value),
     }),
     search: () => ({
       generations: numberIn(generations),

@@ -1,0 +1,70 @@
+"""Which of a table's rows belong together, by an id or as copies."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pyarrow.compute as pc
+
+from skerry_engine.data import units
+from skerry_engine.data.cells import Cells
+from skerry_engine.data.table import Table
+from skerry_engine.data.values import drop_missing_tokens, is_text, to_numbers
+
+
+def find_group(
+    table: Table, rows: np.ndarray, y: np.ndarray, kinds: Mapping[str, str], stated: Collection[str]
+) -> str | None:
+    """The column of ids that repeat among these rows, if there is one.
+
+    `kinds` has the columns to look among. Those whose kind the user has `stated` are taken as that.
+    """
+    columns = {name: table.cells(name).take(rows) for name in kinds}
+    ids = [name for name in kinds if kinds[name] == "id"]
+    numbers = _as_numbers(columns, kinds)
+    # Among copies any column repeats with its target, so one of each is looked at.
+    first = np.unique(units.row_hashes([y, *numbers.values()]), return_index=True)[1]
+    for name in (name for name in numbers if kinds[name] in ("number", "category")):
+        is_quantity = kinds[name] == "number"
+        values = to_numbers(columns[name].values) if is_quantity else numbers[name]
+        if name not in stated and units.acts_as_id(
+            values[first], y[first], is_quantity=is_quantity
+        ):
+            ids.append(name)
+    return units.grouping_id({name: _codes(columns[name]) for name in ids}, y)
+
+
+def find_units(
+    table: Table,
+    rows: np.ndarray,
+    y: np.ndarray,
+    group: str | None,
+    kinds: Mapping[str, str],
+) -> np.ndarray | None:
+    """(n_rows,): each row's unit, by its `group` and by copies in the columns of `kinds`."""
+    columns = {name: table.cells(name).take(rows) for name in kinds}
+    copies = units.find_copies(list(_as_numbers(columns, kinds).values()), y)
+    has_group = group is not None and group in table.names
+    return units.joined(_codes(table.cells(group or "").take(rows)) if has_group else None, copies)
+
+
+def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[str, np.ndarray]:
+    """All but the ids, which a copy may have been given afresh. Equal cells get equal numbers."""
+    numbers = {}
+    for name, cells in columns.items():
+        if kinds[name] == "id":
+            continue
+        if not is_text(cells.values):
+            numbers[name] = to_numbers(cells.values)
+            continue
+        codes = pc.dictionary_encode(cells.values, null_encoding="encode").indices.to_numpy()
+        # A phrase is one of very many that could have been written, as a measurement is.
+        is_fine = kinds[name] == "text"
+        numbers[name] = np.random.default_rng(0).random(len(codes))[codes] if is_fine else codes
+    return numbers
+
+
+def _codes(cells: Cells) -> np.ndarray:
+    """Each row's group number, (n_rows,). A row with no group is a group of its own."""
+    encoded = pc.dictionary_encode(drop_missing_tokens(cells.values))
+    codes = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
+    return np.where(codes < 0, len(encoded.dictionary) + np.arange(len(codes)), codes)

@@ -1,0 +1,8 @@
+"""The kinds of decision rule. A new one is a file with a subclass of `Rule`, listed here."""
+
+from skerry_engine.decisions.rules.base import Rule
+from skerry_engine.decisions.rules.cost_matrix import CostMatrixRule
+
+RULES: dict[str, type[Rule]] = {rule.kind: rule for rule in (CostMatrixRule,)}
+
+__all__ = ["RULES", "CostMatrixRule", "Rule"]
