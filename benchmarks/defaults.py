@@ -111,16 +111,19 @@ def dates(folder: Path, trials: int | None) -> Iterator[Line]:
     flights = pd.read_parquet(folder / "delays.parquet")
     month = pd.to_datetime(flights["when"]).dt.month
     for name in ("in date order", "shuffled"):
-        misses = []
+        misses, false_alarms = [], []
         for first in range(1, 11):
             rows = flights[month.isin([first, first + 1])].sample(4_000, random_state=first)
             predict = job(
                 "gradient_boosting", 4, rows if name == "shuffled" else rows.sort_index(), 0.1
             )
-            later = flights[(month == first + 2) & (flights.y == 1)]
-            misses.append(1 - predict(later).mean())
+            later = flights[month == first + 2]
+            flagged = predict(later)
+            misses.append(1 - flagged[later.y == 1].mean())
+            false_alarms.append(flagged[later.y == 0].mean())
         count = np.sum(np.array(misses) <= 0.1)
-        found = f"held in {count} of 10; {np.mean(misses):.1%} missed, {max(misses):.1%} at most"
+        rates = f"{np.mean(misses):.1%} missed, {np.mean(false_alarms):.1%} false alarms"
+        found = f"held in {count} of 10; {rates}"
         yield Line(f"flights {name}, at most 10%", found, "8 of 10", count >= 8)
 
 
@@ -129,7 +132,7 @@ def groups(folder: Path, trials: int | None) -> Iterator[Line]:
     yield held(
         "a repeated id, knn job",
         partial(patients, 200),
-        partial(job, "knn", 4),
+        partial(job, "knn", 24),
         0.05,
         fresh,
         trials or 40,

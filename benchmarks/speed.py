@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import baseline, peers
 from benchmarks.harness import PAPER_SETS, Bench, Line, median_run
-from skerry_engine.archive import non_dominated
+from skerry_engine.archive import empty_archive
 from skerry_engine.indicators.coverage import g_of
 
 PEER_SECONDS = 20
@@ -57,7 +57,7 @@ def archive(bench: Bench) -> Iterator[Line]:
         costs = rng.exponential(size=(5_000, 50, len(model.sizes)))
         points = np.vstack([model.counts(*d, c) for d, c in zip(draws, costs, strict=True)]) * 1.0
         started = time.perf_counter()
-        kept = non_dominated(points)
+        kept = empty_archive(points.shape[1]).screen(points, np.arange(len(points))).survivors
         ours, started = time.perf_counter() - started, time.perf_counter()
         expected = np.flatnonzero(moocore.is_nondominated(points))
         theirs = time.perf_counter() - started

@@ -111,7 +111,7 @@ class Selection(Request):
     priors: dict[str, Magnitude] | None = Field(None, description="Class shares expected in use.")
     limits: list[Limit] = Field(default_factory=list, max_length=200)
     confidence: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
-        0.95, description="Limits on rates must hold at this confidence; null for plain estimates."
+        0.95, description="Limits must hold at this confidence; null for plain estimates."
     )
     by: str | Bands | Annotated[list[str | Bands], Field(min_length=1, max_length=3)] | None = (
         Field(

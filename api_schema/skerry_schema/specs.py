@@ -148,7 +148,7 @@ class SearchSpec(Request):
     weights: dict[str, Magnitude] = Field(default_factory=dict, description="For `weighted`.")
     priorities: list[Priority] = Field(default_factory=list, description="For `lexicographic`.")
     revision: Literal[1, 2] | None = Field(
-        None, description="Of the preset's rules, which a stored job keeps. Default: the latest."
+        None, description="Found in the specs that earlier releases stored. It has no effect."
     )
 
 

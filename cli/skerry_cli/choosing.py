@@ -64,7 +64,7 @@ class Wishes:
         bool, Option("--rule-by-group", help="Let the rule read each row's group.")
     ] = False
     confidence: Annotated[
-        float, Option(help="With which limits on rates must hold; 0 for plain estimates.")
+        float, Option(help="With which limits must hold; 0 for plain estimates.")
     ] = 0.95
     prior: Annotated[Repeated, Option(metavar="CLASS=N", help="A class's share in use.")] = None
     method: Annotated[

@@ -117,8 +117,9 @@ def cross_validated(
     A row that is held out twice counts once, or the limits' bounds would be too narrow.
     """
     classes, method = scoring.classes, scoring.method
-    sample = np.arange(0, len(y), 1 + len(y) // _SAMPLED_ROWS)
-    is_coarse = has_limits and Refit.is_needed(scoring.scores(_safe_indexing(X, sample)))
+    spread = np.arange(0, len(y), 1 + len(y) // _SAMPLED_ROWS)
+    sample = scoring.scores(_safe_indexing(X, spread)) if has_limits else np.empty((0, 1))
+    is_coarse = Refit.is_needed(sample)
 
     def scores(estimator: Any, train: np.ndarray, wanted: list[np.ndarray]) -> list[np.ndarray]:
         rows = _safe_indexing(X, train, axis=1) if get_tags(estimator).input_tags.pairwise else X
@@ -142,7 +143,7 @@ def cross_validated(
     rows, first = np.unique(np.concatenate([held for _, held in folds]), return_index=True)
     rows, first = rows[np.isin(rows, usable)], first[np.isin(rows, usable)]
     out_of_fold = scoring.reduced(np.concatenate([each[0] for each in found])[first])
-    if not is_coarse:
+    if not (is_coarse and Refit.is_needed(sample, out_of_fold)):
         return rows, out_of_fold, None
     seen = []
     for (train, _), (_, on_train) in zip(folds, found, strict=True):

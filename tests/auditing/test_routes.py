@@ -1,6 +1,7 @@
 import html
 import re
 
+import pandas as pd
 import pytest
 
 import skerry
@@ -101,3 +102,12 @@ def test_models_stored_by_the_first_release_have_it_all(tmp_path):
             assert retuned["code"] == (
                 "invalid_value" if model["classes"] else "unsupported_combination"
             )
+
+
+def test_a_report_names_its_tables_and_their_dates(here, model, tmp_path):
+    days = pd.date_range("2026-03-01", "2026-03-31", periods=500).round("s")
+    march = here.upload(loans(500, 7).assign(day=days), name="March loans")
+    text = model.report(tmp_path / "report.html", march).read_text()
+    wanted = ["March loans", f"{march.created_at:%Y-%m-%d}", "2026-03-01", "2026-03-31"]
+    assert [each for each in wanted if each not in text] == []
+    assert "March loans" in model.retune(march).report(tmp_path / "new.html").read_text()

@@ -2,11 +2,17 @@ import moocore
 import numpy as np
 import pytest
 
-from skerry_engine.archive import empty_archive, non_dominated
+from skerry_engine.archive import empty_archive
 from skerry_engine.archive.index import Index
 from tests.engine import naive
 
 WIDTHS = [2, 3, 6, 12, 42]
+
+
+def non_dominated(points):
+    """Positions of the points that none dominates, when minimising; of equal ones, the first."""
+    points = np.ascontiguousarray(points, np.float32)
+    return empty_archive(points.shape[1]).screen(points, np.arange(len(points))).survivors
 
 
 def crowd(width, levels, n=1_700, seed=0):

@@ -3,7 +3,7 @@ import pytest
 
 from skerry_engine.problems import make_problem
 from skerry_engine.specs.budget import with_equal_candidates
-from skerry_engine.specs.resolve import as_stored, inherited_stops, resolve
+from skerry_engine.specs.resolve import inherited_stops, resolve
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
 from tests.engine.jobs import blobs, resolved, table, tradeoff
@@ -63,11 +63,11 @@ def test_the_defaults_of_a_stored_spec_get_no_warning(family, preset):
     assert not [warning for warning in warnings if "has no effect" in warning]
 
 
-def test_a_spec_stored_with_no_revision_is_of_the_first():
-    spec, _ = resolved(ROWS)
-    old = JobSpec.model_validate(spec.model_dump(exclude={"search": {"revision"}}))
-    again = [resolve(as_stored(s), {"dataset": table(*ROWS)}, Limits())[0] for s in (old, spec)]
-    assert [each.search.revision for each in again] == [1, 2]
+@pytest.mark.parametrize("revision", [None, 1, 2])
+def test_a_stored_spec_is_accepted_as_it_is_served(revision):
+    stored = resolved(ROWS, revision=revision)[0]
+    served = JobSpec.model_validate_json(stored.model_dump_json())
+    assert resolve(served, {"dataset": table(*ROWS)}, Limits())[0] == stored
 
 
 def test_an_extension_is_told_of_the_time_limit_that_it_keeps():

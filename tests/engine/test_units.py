@@ -1,11 +1,15 @@
 """A regression gives the same front and the same choices in any unit of the target."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from skerry_engine.formats.front import read_front, write_front
+from skerry_engine.search.in_process import run_in_process
 from skerry_engine.selection import select
 from skerry_schema.selections import Selection
-from tests.engine.jobs import run, tradeoff
+from tests.engine.jobs import resolved, run, tradeoff
 
 # The power of the target's unit that each objective is in.
 POWERS = {"mse": 2, "mae": 1, "max_error": 1, "return": 1}
@@ -50,10 +54,12 @@ def test_a_front_and_its_choices_do_not_depend_on_the_unit(case, seed):
             assert chosen[0] == chosen[1], method
 
 
-def test_a_job_of_the_first_revision_keeps_its_points_in_the_targets_unit():
+def test_a_front_of_the_first_release_keeps_its_points_in_the_targets_unit():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(40, 2)), rng.normal(0, 1e3, 40)
-    old = run(rows, "linear", problem=tradeoff("mse", "weight_norm"), generations=4, revision=1)
+    spec, dataset = resolved(rows, "linear", problem=tradeoff("mse", "weight_norm"), generations=4)
+    old = read_front(write_front(run_in_process(spec, replace(dataset, keeps_unit=True))))
+    assert old.dataset.keeps_unit
     np.testing.assert_allclose(old.members.points, old.values("search"), rtol=1e-6)
     weights = old.fitted(old.model_of(0)).state["weights"]
     assert old.values("search")[0, 1] == pytest.approx(np.square(weights).sum())

@@ -54,6 +54,8 @@ class Dataset:
     warnings: list[str]
     # A hash of which rows of which table each split holds, whatever the family and the features.
     fingerprints: dict[Split, str]
+    # A front that 0.1.0 began has its points and its `weight_norm` in the target's own unit.
+    keeps_unit: bool = False
 
     def split(self, name: Split) -> Rows | None:
         return {"search": self.search, "validation": self.validation, "test": self.test}[name]

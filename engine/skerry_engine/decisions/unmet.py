@@ -10,6 +10,7 @@ from skerry_engine.decisions.price import Priced, Solve, by_group, priced
 from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics.bounds import rows_needed
 from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.pairs import PairAuc
 from skerry_engine.metrics.predictions import Targets
 from skerry_engine.metrics.ratio import Ratio
 from skerry_schema.base import text_of
@@ -123,7 +124,7 @@ def _rows_behind(constraint: Constraint, targets: Targets) -> tuple[int | None, 
     metric = constraint.metric
     metric = metric.metric if isinstance(metric, Gap | InGroup) else metric
     if not isinstance(metric, Ratio):
-        return None, targets.effective_rows
+        return None, None if isinstance(metric, PairAuc) else targets.effective_rows
     if metric.priors(targets.classes) is not None:
         return None, None
     # A precision is at its surest when it rests on all the rows of its class.

@@ -1,8 +1,4 @@
-"""Grows one boosted tree from histograms of gradients, best split first.
-
-The trees are those of scikit-learn's `HistGradientBoosting` models, which 0.1.0 fitted and which
-stored jobs refit. So sums keep this order, and ties are settled as they are here.
-"""
+"""Grows one boosted tree from histograms of gradients, best split first."""
 
 import numpy as np
 from numba import boolean, float32, float64, from_dtype, int64, uint8

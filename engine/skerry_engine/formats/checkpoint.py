@@ -11,7 +11,7 @@ from skerry_engine.formats.container import Document, Record, pack, unpack
 from skerry_engine.problems.monitor import MonitorState
 from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
 from skerry_engine.search.reservoir import Reservoir
-from skerry_schema.specs import DataSpec
+from skerry_schema.specs import JobSpec
 
 FORMAT, VERSION = "Skerry checkpoint", 3
 
@@ -68,13 +68,15 @@ def read_checkpoint(data: bytes) -> SearchState:
     return read_state(unpack(FORMAT, VERSION, data))
 
 
-def suits(data: bytes, dataset: Dataset, spec: DataSpec) -> bool:
+def suits(data: bytes, dataset: Dataset, spec: JobSpec) -> bool:
     """Whether a checkpoint's members were scored on rows like these. Before version 3, times were
-    raw features and only a named group made units, so a job that has either starts again."""
+    raw features and only a named group made units, so a job that has either starts again. So
+    does a regression of 0.1.0, whose points were in the target's unit."""
     if unpack(FORMAT, VERSION, data).get("knows_units"):
         return True
     has_dates = any(isinstance(part, DateEncoder) for part in dataset.encoder.parts)
-    return not (has_dates or spec.order_by or dataset.search.groups is not None)
+    is_unscaled = dataset.classes is None and spec.search.revision != 2
+    return not (is_unscaled or has_dates or spec.data.order_by or dataset.search.groups is not None)
 
 
 def write_state(state: SearchState) -> Document:

@@ -1,5 +1,7 @@
 """A finished job: its spec, its rows, its front and its models' fits."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skerry_engine.families.base import Outputs
@@ -18,6 +20,7 @@ def write_front(outcome: Outcome) -> bytes:
     document = {
         "spec": outcome.spec.model_dump(mode="json"),
         "dataset": write_dataset(outcome.dataset),
+        "keeps_unit": outcome.dataset.keeps_unit,
         "result": outcome.result.model_dump(mode="json"),
         "search": write_state(outcome.state),
         "order": outcome.order.astype(np.int32),
@@ -35,6 +38,7 @@ def write_front(outcome: Outcome) -> bytes:
 def read_front(data: bytes) -> Outcome:
     document = unpack(FORMAT, VERSION, data)
     spec, dataset = JobSpec.model_validate(document["spec"]), read_dataset(document["dataset"])
+    dataset = replace(dataset, keeps_unit=document.get("keeps_unit", spec.search.revision != 2))
     return Outcome(
         problem=make_problem(spec, dataset),
         result=JobResult.model_validate(document["result"]),

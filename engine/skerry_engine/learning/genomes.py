@@ -163,8 +163,7 @@ def evolves_weights(spec: JobSpec, family: type[Family]) -> bool:
 
 
 def selects_stepwise(spec: JobSpec) -> bool:
-    search = spec.search
-    return spec.problem.select_features and search.preset == "standard" and search.revision == 2
+    return spec.problem.select_features and spec.search.preset == "standard"
 
 
 def distinct(genes: np.ndarray) -> np.ndarray:

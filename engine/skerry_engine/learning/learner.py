@@ -110,7 +110,7 @@ class Learner:
         if not (self.is_optimised and self.family.n_classes and self.spec.search.folds):
             return None
         sample = shipped.predict(self.dataset.search.x[:: 1 + len(self.cv.y) // _SAMPLED_ROWS])
-        if not Refit.is_needed(sample) or np.isin(sample[:, 0], out_of_fold[:, 0]).mean() > 0.9:
+        if not Refit.is_needed(sample, out_of_fold):
             return None
         fits = [
             partial(Learner._predict_own, key=genes.tobytes(), fold=i)

@@ -34,7 +34,6 @@ class SelectiveError(Ratio):
 
 class LogLoss(MeanLoss):
     name, title, task = "log_loss", "Log loss", "classification"
-    limit_takes_confidence = False
 
     def by_row(self, predictions: Predictions) -> np.ndarray:
         y = predictions.y

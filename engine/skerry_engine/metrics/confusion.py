@@ -119,6 +119,10 @@ class Confusions:
         taken = self._mapped(lambda name: getattr(self, name).take(chosen, axis=0))
         return replace(taken, groups=tuple(group.take(chosen) for group in self.groups))
 
+    def widened(self, effect: float) -> "Confusions":
+        """With that many times the variance in every bound."""
+        return replace(self, classes=replace(self.classes, effects=self.classes.effects * effect))
+
     def matrices(self) -> np.ndarray:
         """(n, Q, A), with the true class in rows."""
         return self._with_diagonal(self.errors, self.classes.sizes)

@@ -41,6 +41,7 @@ class PairAuc(Metric):
     """The area under the ROC curve of one class's probability, on its rows and another class's."""
 
     task, direction, is_share = "classification", "max", True
+    limit_takes_confidence = True
 
     def __init__(self, cell: int, pair: tuple[int, int], texts: list[str]) -> None:
         super().__init__(cell)

@@ -19,6 +19,7 @@ from skerry_engine.metrics.evidence import (
 
 _BY_ROW = ("y", "weights", "amounts", "groups", "units", "outputs")
 _MOST_CLASSES_COMPARED = 10
+_REFIT_EFFECT = 1.5  # on the variance: one fit flatters itself more than the next, by chance
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,14 @@ class Refit:
         )
 
     @staticmethod
-    def is_needed(outputs: np.ndarray) -> bool:
-        """Whether a fit's outputs (n, …) are coarse: over one pair of rows in 300 ties."""
-        counts = np.unique(outputs, axis=0, return_counts=True)[1]
-        return bool(300 * (counts @ (counts - 1)) > len(outputs) ** 2)
+    def is_needed(shipped: np.ndarray, out_of_fold: np.ndarray | None = None) -> bool:
+        """Whether a fit's outputs (n, k) are coarse: short of certainty, over one pair of rows in
+        300 ties. Not if the folds gave the same levels, as they do for a count of votes."""
+        is_certain = np.isin(shipped.round(9), (0, 1)).all(axis=1)
+        counts = np.unique(shipped[~is_certain], axis=0, return_counts=True)[1]
+        if out_of_fold is not None and np.isin(shipped[:, 0], out_of_fold[:, 0]).mean() > 0.9:
+            return False
+        return bool(300 * (counts @ (counts - 1)) > len(shipped) ** 2)
 
 
 @dataclass(frozen=True)
@@ -194,7 +199,13 @@ class Targets:
         # (group, rule, summand, cell)
         sums = layout.flatten(sums.reshape(n_slots, -1, *sums.shape[1:]).transpose(0, 2, 4, 1, 3))
         groups = tuple(rows._unpacked(own) for rows, own in zip(self.by_group, sums, strict=False))
-        return replace(self._unpacked(sums.sum(axis=0)), groups=groups)
+        whole = self._unpacked(sums.sum(axis=0))
+        if refit is not None:
+            whole, groups = (
+                whole.widened(_REFIT_EFFECT),
+                tuple(g.widened(_REFIT_EFFECT) for g in groups),
+            )
+        return replace(whole, groups=groups)
 
     @cached_property
     def _summands(self) -> np.ndarray:

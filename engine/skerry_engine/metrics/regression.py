@@ -11,7 +11,6 @@ from skerry_engine.metrics.predictions import Predictions
 
 class MeanSquaredError(MeanLoss):
     name, title, task = "mse", "Mean squared error", "regression"
-    limit_takes_confidence = False
 
     def by_row(self, predictions: Predictions) -> np.ndarray:
         return predictions.errors**2
@@ -34,7 +33,6 @@ class RootMeanSquaredError(MeanSquaredError):
 
 class MeanAbsoluteError(MeanLoss):
     name, title, task = "mae", "Mean absolute error", "regression"
-    limit_takes_confidence = False
 
     def by_row(self, predictions: Predictions) -> np.ndarray:
         return predictions.errors
@@ -49,7 +47,7 @@ class MaxError(Metric):
 
 class ErrorQuantile(Metric):
     name, title, task = "error_quantile", "A quantile of the absolute error", "regression"
-    argument = "quantile"
+    argument, limit_takes_confidence = "quantile", True
 
     def score(self, predictions: Predictions) -> float:
         if (weights := predictions.targets.weights) is None:
@@ -80,7 +78,6 @@ class OutsideTolerance(RowShare):
 class Return(Mean):
     name, title, task = "return", "Mean of the target times the predicted sign", "regression"
     direction, reference = "max", 0
-    limit_takes_confidence = False
 
     def by_row(self, predictions: Predictions) -> np.ndarray:
         return np.sign(predictions.outputs) * predictions.y

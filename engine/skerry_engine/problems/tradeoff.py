@@ -74,7 +74,7 @@ class TradeoffProblem(Problem):
             return difference
         has_norm = self.layout is None and "weight_norm" in (m.name for m in self.objectives)
         if has_norm and self._is_unit_free != other._is_unit_free:
-            return "`weight_norm` in different units. Run them with one preset and revision"
+            return "`weight_norm` in different units. Run them again with one preset"
         if self.spec.problem.by != other.spec.problem.by:
             return "different groups in `problem.by`"
         if not np.allclose(self.reference, other.reference, rtol=0.02, atol=0):
@@ -111,7 +111,7 @@ class TradeoffProblem(Problem):
     @property
     def _is_unit_free(self) -> bool:
         """Whether the target's unit is kept out of the search. `paper` and 0.1.0 leave it in."""
-        return self.spec.search.preset == "standard" and self.spec.search.revision == 2
+        return self.spec.search.preset == "standard" and not self.dataset.keeps_unit
 
     @cached_property
     def units(self) -> np.ndarray:
@@ -119,7 +119,7 @@ class TradeoffProblem(Problem):
         if self._is_unit_free:
             return sizes
         is_extreme = (sizes > _ORDINARY) | (sizes < 1 / _ORDINARY)
-        return np.where(is_extreme & (self.spec.search.revision == 2), sizes, 1)
+        return np.where(is_extreme & (not self.dataset.keeps_unit), sizes, 1)
 
     @cached_property
     def _sizes_in_target_unit(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
 
 from collections.abc import Mapping
-from typing import Final
 
 import numpy as np
 
@@ -19,7 +18,6 @@ from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec, SearchSpec
 
-_REVISION: Final = 2
 _TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
 _MOST_COUNTED_ROWS = 2**24  # float32 counts are exact up to here
 
@@ -33,7 +31,6 @@ def resolve(
     """
     family = family_class(spec.family.name)
     given, spec = spec, spec.model_copy(deep=True)
-    spec.search.revision = spec.search.revision or _REVISION
     spec.problem = PROBLEMS[spec.problem.kind].resolve(spec, family)
     _check_approach(spec.search)
     spec.family = resolved_family(spec, family)
@@ -51,12 +48,6 @@ def resolve(
     _check_problem(problem)
     dataset.warnings.extend(w for w in unused_settings(given, problem) if w not in dataset.warnings)
     return spec, dataset
-
-
-def as_stored(spec: JobSpec) -> JobSpec:
-    """A stored job's spec, to be resolved again under its own rules. 0.1.0 stored no revision."""
-    search = spec.search.model_copy(update={"revision": spec.search.revision or 1})
-    return spec.model_copy(update={"search": search})
 
 
 def extended(spec: JobSpec, done: int, more: int, limits: Limits) -> JobSpec:

@@ -6,7 +6,6 @@ from sqlalchemy import Connection, insert
 
 from skerry_engine.comparison.comparable import check_comparable
 from skerry_engine.specs.budget import with_equal_candidates
-from skerry_engine.specs.resolve import as_stored
 from skerry_schema.comparisons import ComparisonSpec
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
@@ -81,7 +80,7 @@ def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[M
     _require_size(len(spec.jobs), backend.settings)
     with backend.database.read() as connection:
         rows = [ownership.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
-    specs = [as_stored(JobSpec.model_validate(row.spec)) for row in rows]
+    specs = [JobSpec.model_validate(row.spec) for row in rows]
     entries = list(zip(spec.jobs, unique_labels([job.family for job in specs]), specs, strict=True))
     _check_alike(backend, caller, {f"{label!r} ({id})": job for id, label, job in entries})
     dataset = specs[0].data.dataset

@@ -15,7 +15,7 @@ from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
 from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_engine.formats.checkpoint import suits
 from skerry_engine.formats.front import read_front
-from skerry_engine.specs.resolve import as_stored, resolve
+from skerry_engine.specs.resolve import resolve
 from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import Progress
@@ -170,7 +170,7 @@ class JobAttempt(Attempt):
         self._earlier_generations = 0
 
     def work(self, row: Row) -> None:
-        backend, spec = self.backend, as_stored(JobSpec.model_validate(row.spec))
+        backend, spec = self.backend, JobSpec.model_validate(row.spec)
         logger.info("job.started", extra=self.lease.log_fields | {"resumed": bool(row.checkpoint)})
         self._earlier_generations = row.progress["generations"]
         base = backend.read_blob(row.base) if row.base else None
@@ -181,7 +181,7 @@ class JobAttempt(Attempt):
             spec, dataset = resolve(
                 spec, load_tables(backend, OPERATOR, spec.data), backend.settings
             )
-            if checkpoint and not suits(checkpoint, dataset, spec.data):
+            if checkpoint and not suits(checkpoint, dataset, spec):
                 checkpoint = None
         finished = self._cluster.run(
             spec,
