@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt
 
-.PHONY: demo test lint
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+.PHONY: demo check test lint
 
 demo: .venv/has-skerry
 	$(BIN)/skerry demo
 
+check: .venv/has-dev-tools
+	$(PYTEST) tests/data tests/metrics tests/selection tests/export
+
 test: .venv/has-dev-tools
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
 
 lint: .venv/has-dev-tools
 	$(BIN)/ruff check .

@@ -25,7 +25,7 @@ def command(*arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def main() -> None:
-    assert not any(map(find_spec, ["numpy", "skerry_engine", "skerry_service"]))
+    assert not any(map(find_spec, ["numpy", "skerry_service"]))
     draw = random.Random(0).gauss
     rows = (f"{draw(size, 1)},{pet}\n" for size, pet in [(0, "cat"), (3, "dog")] * 200)
     Path("pets.csv").write_text("size,pet\n" + "".join(rows))

@@ -23,6 +23,9 @@ def server_url(server):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Tests with servers go first, so that quick ones are left to even out the two processes."""
+    for item in items if not os.getenv("SKERRY_TEST_BROWSERS") else ():
+        if "browser" in item.fixturenames or item.path.name == "test_firefox.py":
+            item.add_marker(pytest.mark.skip(reason="SKERRY_TEST_BROWSERS is not set"))
     items.sort(key=lambda item: item.path.parent.name not in WITH_SERVERS)
 
 

@@ -7,7 +7,7 @@ from skerry._audit import Audit
 from skerry._choices import choice_summary
 from skerry._errors import InvalidInput, as_sdk_errors, warn
 from skerry._options import SelectionOptions, selection_of
-from skerry._packages import WHOLE, needs_packages
+from skerry._packages import needs_packages
 from skerry._tables import TableLike, as_array, label_column, to_arrow, with_target
 from skerry_schema.errors import quoted
 from skerry_schema.selections import Choice, Method
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from skerry_engine.models.predictor import Predictor
 
 
-@needs_packages("Loading a model file", WHOLE)
+@needs_packages("Loading a model file")
 def load(path: str | Path | bytes) -> "Estimator":
     """Reads a file written by `Model.download`, or its bytes. It holds no code, and none is run."""
     from skerry_engine.formats.model import read_model

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from traceback import walk_tb
 
 from skerry._errors import MissingPackage
 
@@ -41,6 +42,8 @@ def missing_package(
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return None
     module = error.name.partition(".")[0]
-    cure = cure or (f"Run `pip install {OPTIONAL[module]}`." if module in OPTIONAL else WHOLE)
+    importers = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(error.__traceback__))
+    is_for_sdk = module in OPTIONAL and not any(n.startswith("skerry_engine") for n in importers)
+    cure = cure or (f"Run `pip install {OPTIONAL[module]}`." if is_for_sdk else WHOLE)
     detail = f"{purpose} needs the package {module!r}, which is not installed. {cure}"
     return MissingPackage("missing_package", detail, context={"package": module})

@@ -26,7 +26,7 @@ from skerry._cross_validation import cross_validated, fit_parameters, folds_of
 from skerry._errors import as_sdk_errors, warn
 from skerry._estimator import Estimator, Report, share_right
 from skerry._options import Cost, SelectionOptions, selection_of
-from skerry._packages import WHOLE, needs_packages
+from skerry._packages import needs_packages
 from skerry._scoring import Scoring, refuse_recoded_labels
 from skerry_engine.auditing.audit import audit
 from skerry_engine.auditing.rows import LabelledRows, as_evidence
@@ -183,7 +183,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         reader = reader_of({name: column.take(rows) for name, column in beside.items()})
         classes = Classes(map(_plain_label, self.classes_.tolist()))
         reading = scoring.score_type, self.calibrate
-        with as_sdk_errors(), needs_packages("A method that needs a front", WHOLE):
+        with as_sdk_errors(), needs_packages("A method that needs a front"):
             model = tune_scores(
                 scores, targets.take(rows), classes, reader, selection, labelling, reading, refit
             )
