@@ -33,6 +33,9 @@ class DatasetInfo(Answer):
     name: str
     rows: int
     columns: list[Column]
+    encoding: str | None = Field(
+        None, description="What a text file was read as. Null for other formats."
+    )
     warnings: list[str]
     created_at: datetime
 

@@ -53,8 +53,9 @@ class Dataset(DatasetInfo, Resource):
             [each.name, each.kind, each.missing, each.distinct, ", ".join(map(str, each.examples))]
             for each in self.columns
         )
+        read_as = f", read as {printable(self.encoding)}" if self.encoding else ""
         return paragraphs(
-            f"Data set {self.id}: {printable(self.name)}, {self.rows:,} rows",
+            f"Data set {self.id}: {printable(self.name)}, {self.rows:,} rows{read_as}",
             table(["column", "kind", "missing", "distinct", "examples"], rows),
         )
 

@@ -28,6 +28,7 @@ class Table:
         self.arrow = arrow
         self.names: list[str] = arrow.column_names
         self.n_rows: int = arrow.num_rows
+        self.encoding: str | None = None  # of the text file that it was read from
         self._categorical = frozenset(categorical)
         self._missing_tokens = frozenset(missing_tokens)
 

@@ -18,6 +18,7 @@ def draft(caller: Caller, name: str, table: Table, warnings: list[str]) -> Draft
     row = ownership.new_row("data", caller) | {
         "name": name,
         "rows": table.n_rows,
+        "encoding": table.encoding,
         "columns": [column.model_dump(mode="json") for column in table.columns],
         "warnings": warnings,
         "blob": blob.id,

@@ -75,6 +75,7 @@ datasets = Table(
     Column("columns", Document, nullable=False),
     Column("warnings", Document, nullable=False),
     Column("blob", Text, nullable=False),
+    Column("encoding", Text),
 )
 
 jobs = Table(

@@ -46,6 +46,7 @@ def read_table(path: Path, options: ReadOptions, limits: Limits) -> tuple[Table,
     table = Table.from_columns(columns, upload.missing_tokens)
     # The SDK sends frames as Parquet, and expects a prediction for every row of one.
     table, totals = handle_totals(table, drop=not is_parquet)
+    table.encoding = upload.encoding
     warnings = upload.warnings + totals + renaming_warnings(name for name, _ in columns)
     warnings += table.warnings + unused_column_warnings(table.columns)
     return table, warnings

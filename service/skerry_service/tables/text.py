@@ -2,16 +2,14 @@
 
 import re
 import shutil
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+from chardet import EncodingEra, detect
 
-from skerry_schema.errors import Refusal
+from skerry_schema.errors import Refusal, quoted
 from skerry_service.tables.upload import Upload, unreadable
 
-# In order of preference. A table has too little prose to tell one code page from another.
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 _BLOCK = 2**20
 _NOT_TEXT = (
     "The file has NUL bytes or other binary data, so it is not CSV, TSV, Parquet, xlsx or JSON "
@@ -21,7 +19,7 @@ _NOT_TEXT = (
 
 def transcode(path: Path, upload: Upload) -> Path:
     """A copy in UTF-8, with no byte-order mark and with LF line ends."""
-    encoding = upload.options.encoding or _encoding_of(path, upload)
+    encoding = upload.encoding = upload.options.encoding or _encoding_of(path, upload)
     copy = upload.scratch / "text"
     try:
         with path.open(encoding=encoding) as source, copy.open("w", encoding="utf-8") as sink:
@@ -41,22 +39,21 @@ def transcode(path: Path, upload: Upload) -> Path:
 
 def _encoding_of(path: Path, upload: Upload) -> str:
     sample = _sample(path)
-    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    if not found:
+    era = EncodingEra.MODERN_WEB
+    found = detect(sample, encoding_era=era, prefer_superset=True, compat_names=False)["encoding"]
+    if found is None:
         raise unreadable(_NOT_TEXT, "encoding")
-    match = min(found, key=lambda match: _ENCODINGS.index(match.encoding))
-    if match.encoding == "cp1252":
-        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", str(match))
-        upload.warnings.append(
-            f"The file is not UTF-8, and is read as cp1252{f', giving {word[0]!r}' if word else ''}"
-            ". If letters come out wrong, set `encoding`, as cp1250 or cp1251."
-        )
-    return match.encoding
+    if not found.startswith("utf"):
+        words = sample[:60].decode(found, errors="ignore").split("\n")[:3]
+        detail = f"The file is read as {found}, giving {quoted(words)}."
+        upload.warnings.append(f"{detail} If those letters are wrong, set `encoding`.")
+    return found
 
 
 def _sample(path: Path) -> bytes:
-    """The first block that is not ASCII. Decoding a whole file at once would stall the server."""
+    """The first words that are not ASCII, once each: digits and repeats mislead a detector."""
     with path.open("rb") as file:
         block = next(dropwhile(bytes.isascii, iter(lambda: file.read(_BLOCK), b"")), b"")
-        # Whole characters: UTF-16, known by its zeros, is cut evenly, and UTF-8 at a line.
-        return block if b"\0" in block else block + file.readline(_BLOCK)
+        words = dict.fromkeys(re.findall(rb"[ @-\xff]+", block + file.readline(_BLOCK)))
+    # Wide characters have zero bytes, and cannot be cut into words undecoded.
+    return block if b"\0" in block else b"\n".join(filterfalse(bytes.isascii, words))

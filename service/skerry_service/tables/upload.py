@@ -15,7 +15,7 @@ from skerry_service.config.enforcement import limit_error
 Columns = list[tuple[str, pa.Array | pa.ChunkedArray]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Upload:
     options: ReadOptions
     limits: Limits
@@ -23,6 +23,7 @@ class Upload:
     warnings: list[str] = field(default_factory=list)
     # The words that stood for a missing number, as NA.
     missing_tokens: set[str] = field(default_factory=set)
+    encoding: str | None = None
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A database in memory that loads no extension and opens only the scratch files."""
