@@ -33,6 +33,11 @@ class DataSpec(Request):
         default_factory=dict,
         description="Overrides how a column was read. A date as a `number` is used raw.",
     )
+    spellings: dict[str, Literal["merge", "keep"]] = Field(
+        default_factory=dict,
+        description="By column, whether spellings such as `a` and `A` are one value. Default: "
+        "`merge`, and a refusal where they may really differ.",
+    )
     group: str | None = Field(
         None,
         description="Rows that share this column stay in one split. Default: an id that repeats.",

@@ -35,6 +35,7 @@ class DataOptions(TypedDict, total=False):
     split_seed: int
     ignore: Sequence[str]
     kinds: Mapping[str, str]
+    spellings: Mapping[str, Literal["merge", "keep"]]
     group: str
     weight: str
     order_by: str

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from skerry import InvalidInput, SkerryWarning
+from skerry import InvalidInput, SkerryWarning, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 
@@ -33,6 +33,36 @@ def test_every_form_of_a_table_is_read_alike(client, form):
         ("a", "number", 3, 2),
         ("b", "category", 3, 2),
     ]
+
+
+def test_an_upload_says_which_encoding_it_used(client, tmp_path):
+    (path := tmp_path / "towns.csv").write_bytes("город,n\nТверь,1\nОмск,2\n".encode("cp1251"))
+    found, given = client.upload(path), client.upload(path, encoding="cp1252")
+    assert (found.encoding, found.columns[0].examples) == ("cp1251", ["Тверь", "Омск"])
+    assert (client.dataset(given.id).encoding, given.columns[0].name) == ("cp1252", "ãîðîä")
+    assert client.upload(COLUMNS).encoding is None
+
+
+def test_spellings_are_one_class_from_the_job_to_a_loaded_models_audit(client, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def rows(no, yes):
+        y = rng.integers(2, size=200)
+        labels = [rng.choice((no, yes)[k]) for k in y]
+        return {"x": rng.normal(4 * y), "sex": rng.choice(["m", "M", "F"], 200), "y": labels}
+
+    training = rows(["N"], ["Y", "Y", "Y", "y"])
+    with pytest.raises(InvalidInput) as refused:
+        client.submit(training, "y", "mlr")
+    assert refused.value.field == "data.spellings"
+    merged = {"y": "merge", "sex": "merge"}
+    job = client.submit(training, "y", "mlr", search={"generations": 8}, spellings=merged).wait()
+    model = load(job.select(by="sex").download(tmp_path / "model.skerry"))
+    assert model.classes_.tolist() == ["N", "Y"]
+    untidy = rows(["n", "N."], ["y", "Ｙ"])
+    tidy = untidy | {"y": ["N" if label[0] in "nN" else "Y" for label in untidy["y"]]}
+    tidy["sex"] = np.char.upper(untidy["sex"])
+    assert str(model.audit(untidy)) == str(model.audit(tidy))
 
 
 def test_an_array_gets_names_and_its_labels(client):

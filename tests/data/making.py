@@ -13,6 +13,7 @@ from skerry_engine.data.table import Table
 from skerry_engine.formats.table import read_table, write_table
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
+from skerry_schema.notices import notices_of
 from skerry_schema.specs import JobSpec
 
 
@@ -59,6 +60,11 @@ def refusal(call, *args, **kwargs):
     with pytest.raises(Refusal) as caught:
         call(*args, **kwargs)
     return caught.value
+
+
+def notices(warnings):
+    """The figures of each coded warning, by its code."""
+    return {notice.code: notice.figures for notice in notices_of(warnings)}
 
 
 def mentions(texts, *words):

@@ -31,7 +31,7 @@ def test_codes_that_are_equal_as_numbers_stay_apart():
 
 
 def test_an_unknown_class_is_refused_with_its_near_match():
-    error = refusal(Classes(["benign", "malignant"]).index, "Malignant", "costs")
+    error = refusal(Classes(["benign", "malignant"]).index, "malignent", "costs")
     assert (error.code, error.field) == ("unknown_class", "costs")
     assert "'malignant'" in error.detail
 
@@ -52,12 +52,6 @@ def test_na_among_numbers_is_missing_unless_the_target_is_called_a_category():
     columns = labelled(["0", "1", "NA"] * 3)
     assert prepared(columns).classes.labels == [0, 1]
     assert prepared(columns, kinds={"y": "category"}).classes.labels == ["0", "1", "NA"]
-
-
-def test_labels_that_differ_in_case_are_kept_apart_with_a_warning():
-    dataset = prepared(labelled(["Cat", "cat", "dog"] * 3))
-    assert len(dataset.classes) == 3
-    assert mentions(dataset.warnings, "'Cat', 'cat'", "letter case")
 
 
 def test_an_accent_is_one_class_however_it_is_composed():

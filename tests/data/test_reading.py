@@ -131,6 +131,32 @@ def test_an_accent_late_in_a_long_file_is_read(read, encoding):
     assert table.cells("y").values[-1].as_py() == "café"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1250", ["Łódź", "Kraków", "spłacony"]),
+        ("cp1251", ["да", "нет"]),
+        ("cp1252", ["Málaga", "Größe", "it’s"]),
+        ("cp1253", ["ναι", "όχι"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("gb18030", ["北京", "上海"]),
+        ("cp949", ["서울", "부산"]),
+        ("utf-8", ["é"]),
+        ("utf-16", ["да", "no"]),
+    ],
+)
+def test_the_encoding_is_found_and_named(read, encoding, words):
+    content = "x,y\n" + "".join(f"{k / 7:.3f},{word}\n" for k, word in enumerate(words * 20))
+    table, _ = read(content.encode(encoding))
+    assert table.arrow["y"].to_pylist() == words * 20
+    assert content.encode(encoding).decode(table.encoding) == content
+
+
+def test_pounds_in_cp1252_are_amounts(read):
+    table, _ = read(("x,y\n" + "".join(f"£{k}.50,a\n" for k in range(60))).encode("cp1252"))
+    assert (table.encoding, table.arrow["x"][1].as_py()) == ("cp1252", 1.5)
+
+
 def test_json_strings_stay_text(read):
     table, _ = read('{"a/b": 1, "y": "10"}\n\n{"y": "2", "a/b": 2.5, "z": null}\n')
     assert table.arrow.to_pydict() == {"a/b": [1.0, 2.5], "y": ["10", "2"], "z": [None, None]}

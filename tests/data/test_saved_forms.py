@@ -128,7 +128,7 @@ def test_codes_that_are_one_number_stay_apart(read, seed):
     assert (
         dataset.search.x.argmax(axis=1).tolist() == dataset.search.y.tolist() == [0, 1, 2, 3, 3] * 4
     )
-    assert prepared(table).search.x.shape == (20, 1)
+    assert prepared(table, kinds={"code": "number"}).search.x.shape == (20, 1)
 
 
 def test_a_float_that_could_be_two_codes_is_refused():
@@ -191,8 +191,10 @@ DURATIONS = [timedelta(seconds=3 * s) for s in SECONDS]
 def test_times_and_durations_are_seconds(read, content):
     table, _ = read(content)
     expected = (SECONDS - np.mean(SECONDS)) / np.std(SECONDS)
-    np.testing.assert_allclose(prepared(table, task="regression").search.x[:, 0], expected, 1e-5)
-    y = prepared(table, target="t", task="regression").search.y
+    options = {"task": "regression", "kinds": {"t": "number", "y": "number"}}  # each is the other
+    assert table.columns[-2].kind == "number"
+    np.testing.assert_allclose(prepared(table, **options).search.x[:, 0], expected, 1e-5)
+    y = prepared(table, target="t", **options).search.y
     np.testing.assert_allclose((y - y.mean()) / y.std(), expected)
 
 
@@ -205,10 +207,3 @@ def test_an_impossible_time_does_not_move_the_date(read, layout, clock):
     table, warnings = read("\n".join(["when,x", *rows]))
     assert (table.columns[0].missing, table.columns[0].examples[0]) == (1, "2023-06-15")
     assert mentions(warnings, clock, "not a date")
-
-
-@pytest.mark.parametrize("other", ["OSLO", "Ｏｓｌｏ", "Oslo."])
-def test_levels_that_look_alike_bring_a_warning(read, other):
-    table, warnings = read("city,y\n" + f"Oslo,Oslo\n{other},{other}\nRome,Rome\n" * 3)
-    for found in (warnings, prepared(table).warnings):
-        assert all(mentions(found, name, "'Oslo'", repr(other)) for name in ("'city'", "'y'"))

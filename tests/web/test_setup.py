@@ -43,6 +43,19 @@ def test_read_options_belong_to_one_file(page):
     expect(page.get_by_label("Target column")).to_have_value("column_4")
 
 
+def test_spellings_in_doubt_are_settled_beside_their_column(page):
+    page.refusals = [422]
+    page.goto("/")
+    rows = "".join(f"{n}.5,{'mMf'[n % 3]},{'ab'[n % 2]}\n" for n in range(60))
+    choose_file(page, "table.csv", f"p,sex,kind\n{rows}".encode())
+    press(page, "Start the search")
+    expect(page.get_by_role("alert")).to_contain_text("“Read as”")
+    page.get_by_label("Read sex as").select_option("merge")
+    with page.expect_response(re.compile("/v1/(jobs|comparisons)$")) as response:
+        press(page, "Start the search")
+    assert response.value.ok
+
+
 def test_the_set_up_keeps_what_was_typed(page):
     page.goto("/")
     choose_file(page, "table.csv", TABLE)

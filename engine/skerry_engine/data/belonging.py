@@ -1,13 +1,17 @@
 """Which of a table's rows belong together, by an id or as copies."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
 
 from skerry_engine.data import units
 from skerry_engine.data.cells import Cells
+from skerry_engine.data.distinct import Distinct
+from skerry_engine.data.spellings import respelt
 from skerry_engine.data.table import Table
+from skerry_engine.data.target_copies import target_copies
 from skerry_engine.data.values import drop_missing_tokens, is_text, to_numbers
 
 
@@ -30,6 +34,9 @@ def find_group(
             values[first], y[first], is_quantity=is_quantity
         ):
             ids.append(name)
+    if y.dtype.kind == "i":  # a code for the class repeats too
+        copies = target_copies((columns[name] for name in ids), y)
+        ids = [name for name in ids if name not in copies]
     return units.grouping_id({name: _codes(columns[name]) for name in ids}, y)
 
 
@@ -56,7 +63,9 @@ def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[
         if not is_text(cells.values):
             numbers[name] = to_numbers(cells.values)
             continue
-        codes = pc.dictionary_encode(cells.values, null_encoding="encode").indices.to_numpy()
+        codes = pc.dictionary_encode(
+            respelt(cells).values, null_encoding="encode"
+        ).indices.to_numpy()
         # A phrase is one of very many that could have been written, as a measurement is.
         is_fine = kinds[name] == "text"
         numbers[name] = np.random.default_rng(0).random(len(codes))[codes] if is_fine else codes
@@ -65,6 +74,7 @@ def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[
 
 def _codes(cells: Cells) -> np.ndarray:
     """Each row's group number, (n_rows,). A row with no group is a group of its own."""
-    encoded = pc.dictionary_encode(drop_missing_tokens(cells.values))
-    codes = encoded.indices.fill_null(-1).to_numpy().astype(np.int64)
-    return np.where(codes < 0, len(encoded.dictionary) + np.arange(len(codes)), codes)
+    present = drop_missing_tokens(cells.values)
+    distinct = Distinct.unchecked(replace(cells, values=present))
+    alone = len(distinct.values) + np.arange(len(cells))
+    return np.where(present.is_null().to_numpy(zero_copy_only=False), alone, distinct.codes)

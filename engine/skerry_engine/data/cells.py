@@ -1,11 +1,13 @@
 """One column's values, with the row numbers that messages need."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from skerry_engine.data.texts import Spellings
 from skerry_engine.data.values import factorize, is_missing_token, is_text, to_numbers
 
 
@@ -17,13 +19,30 @@ class Cells:
     values: pa.Array
     # Positions in the table, where these are not all of its rows.
     rows: np.ndarray | None = None
+    # The file's own text, where that was more than the number: `(1)`, `1.50` or `5 EUR`.
+    written: pa.Array | None = None
+    # What the job's `data.spellings` says of this column.
+    spellings: Spellings | None = None
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, positions: np.ndarray) -> "Cells":
         rows = positions if self.rows is None else self.rows[positions]
-        return Cells(self.name, self.values.take(positions), rows)
+        written = None if self.written is None else self.written.take(positions)
+        return replace(self, values=self.values.take(positions), rows=rows, written=written)
+
+    def look_up(self, find: Callable[[Any], int]) -> np.ndarray:
+        """(n_rows,): `find` of each cell as it was written or, where that is -1, of its value."""
+
+        def found(array: pa.Array) -> np.ndarray:
+            values, codes = factorize(array)
+            return np.array(list(map(find, values)), np.int64)[codes]
+
+        if self.written is None:
+            return found(self.values)
+        by_text = found(self.written)
+        return np.where(by_text < 0, found(self.values), by_text)
 
     @property
     def is_text(self) -> bool:

@@ -6,12 +6,12 @@ Tables give Arrow-backed `Cells`, and the estimators `ArrayColumn`, so that they
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
 
-from skerry_engine.data.texts import MISSING_TOKENS, NUMBER, SPACES, canonical_text
+from skerry_engine.data.texts import MISSING_TOKENS, NUMBER, SPACES, Spellings, canonical_text
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal
 
@@ -27,6 +27,10 @@ class Column(Protocol):
     @property
     def is_text(self) -> bool: ...
 
+    @property
+    def spellings(self) -> Spellings | None:
+        """What the job's `data.spellings` says of this column."""
+
     def take(self, positions: np.ndarray) -> Self: ...
 
     def numbers(self) -> np.ndarray:
@@ -34,6 +38,9 @@ class Column(Protocol):
 
     def levels(self) -> tuple[list[Any], np.ndarray]:
         """The distinct values, with None for no value, and each row's index into them."""
+
+    def look_up(self, find: Callable[[Any], int]) -> np.ndarray:
+        """(n_rows,): what `find` gives for each cell. It gives −1 for one that it does not know."""
 
     def unparsed(self, read: np.ndarray) -> np.ndarray:
         """The positions where `read` (n_rows,) is NaN though the cell is neither empty nor NA."""
@@ -56,6 +63,7 @@ class ArrayColumn:
     name: str
     values: np.ndarray
     rows: np.ndarray | None = None  # positions in the whole column, if these are not all of it
+    spellings: Spellings | None = None
 
     @property
     def is_text(self) -> bool:
@@ -63,7 +71,7 @@ class ArrayColumn:
 
     def take(self, positions: np.ndarray) -> "ArrayColumn":
         rows = positions if self.rows is None else self.rows[positions]
-        return ArrayColumn(self.name, self.values[positions], rows)
+        return replace(self, values=self.values[positions], rows=rows)
 
     def numbers(self) -> np.ndarray:
         if self.values.dtype.kind in "biuf":
@@ -82,6 +90,10 @@ class ArrayColumn:
         if any(isinstance(value, str) for value in values):  # as one word makes a column text
             values = [value if value is None else text_of(value) for value in values]
         return values, np.array(codes, np.int64)
+
+    def look_up(self, find: Callable[[Any], int]) -> np.ndarray:
+        values, codes = self.levels()
+        return np.array(list(map(find, values)), np.int64)[codes]
 
     def unparsed(self, read: np.ndarray) -> np.ndarray:
         unread = np.flatnonzero(np.isnan(read))

@@ -1,12 +1,14 @@
 """Dividing rows into groups by columns, such as sex or bands of age."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from skerry_engine.data.columns import Column, ColumnReader
-from skerry_engine.data.texts import canonical_text
+from skerry_engine.data.distinct import Distinct
+from skerry_engine.data.texts import Spellings, canonical_text, loose_text
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.specs import Bands
@@ -26,12 +28,14 @@ class Grouping:
     names: list[str]  # for people
     keys: list[str]  # for matching: a band's name, or a value's canonical text
     is_numeric: bool
+    spellings: Spellings = "keep"  # as 0.2.0 stored them
+    aliases: Sequence[str] = ()  # the other spellings that `fit` saw
 
     @classmethod
     def fit(cls, by: str | Bands, cells: Column, field: str) -> "Grouping":
         cuts = None if isinstance(by, str) else by.cuts
-        values, codes = _distinct(cells, cuts, field)
-        found = {_key(values[code]): values[code] for code in np.unique(codes)[::-1].tolist()}
+        distinct = Distinct.of(cells) if cuts is None else _bands(cells, cuts, field)
+        values, found = distinct.values, np.unique(distinct.codes).tolist()
         if not 2 <= len(found) <= MAX_GROUPS:
             detail = f"Column {cells.name!r} puts every row in one group. Group by another."
             if len(found) > MAX_GROUPS:
@@ -41,20 +45,31 @@ class Grouping:
                     "[25, 60]}, or merge small groups."
                 )
             raise Refusal("invalid_request", detail, field)
-        order = values.index if cuts else lambda value: (value is None, value)
-        ordered = sorted(found.values(), key=order)
-        names = [MISSING if value is None else text_of(value) for value in ordered]
-        is_numeric = cuts is not None or not cells.is_text
-        return cls(cells.name, cuts, names, list(map(_key, ordered)), is_numeric)
+        if cuts is None:
+            found.sort(key=lambda at: (values[at] is None, values[at]))
+        names = [MISSING if values[at] is None else text_of(values[at]) for at in found]
+        keys, is_numeric = [distinct.keys[at] for at in found], bool(cuts) or not cells.is_text
+        spellings = cells.spellings or "merge"
+        return cls(cells.name, cuts, names, keys, is_numeric, spellings, distinct.aliases)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def codes(self, cells: Column, field: str | None = None) -> np.ndarray:
         """(n_rows,): each row's group, and `len(self)` for a group that `fit` did not see."""
-        values, codes = _distinct(cells, self.cuts, field)
         places = {key: place for place, key in enumerate(self.keys)}
-        return np.array([places.get(_key(value), len(self)) for value in values], np.int64)[codes]
+        if self.cuts is not None:
+            bands = _bands(cells, self.cuts, field)
+            return np.array([places.get(key, len(self)) for key in bands.keys])[bands.codes]
+        loose = {loose_text(k): at for k, at in places.items()} if self.spellings == "merge" else {}
+
+        def place(value: object) -> int:
+            text = "" if value is None else text_of(value)
+            found = places.get(text, places.get(canonical_text(text)))
+            return loose.get(loose_text(text), -1) if found is None else found
+
+        codes = cells.look_up(place)
+        return np.where(codes < 0, len(self), codes)
 
 
 @dataclass(frozen=True)
@@ -124,19 +139,10 @@ def band_names(cuts: list[float]) -> list[str]:
     return [f"under {cuts[0]:.12g}", *inner, f"{cuts[-1]:.12g} and over"]
 
 
-def _distinct(
-    cells: Column, cuts: list[float] | None, field: str | None
-) -> tuple[list, np.ndarray]:
-    """The values or the bands, with None for no value, and each row's index into them."""
-    if cuts is None:
-        return cells.levels()
+def _bands(cells: Column, cuts: list[float], field: str | None) -> Distinct:
     numbers = cells.numbers()
     if len(words := cells.unparsed(numbers)):
         detail = f"{cells.cite(words[0])}. Only a column of numbers can be cut into bands."
         raise Refusal("invalid_value", detail, field)
     bands = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers, "right"))
-    return [*band_names(cuts), None], bands
-
-
-def _key(value: object) -> str:
-    return "" if value is None else canonical_text(value)
+    return Distinct([*band_names(cuts), None], bands, [])

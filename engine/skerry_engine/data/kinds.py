@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells, shortened
-from skerry_engine.data.spellings import code_warnings, lookalike_warnings
+from skerry_engine.data.spellings import code_warnings, respelt, spelling_warnings
 from skerry_engine.data.units import FEW_LEVELS, ID_NAME, is_id, words
 from skerry_engine.data.values import (
     all_match,
@@ -72,7 +72,7 @@ def describe(
     for cells, summary in zip(columns, summaries, strict=True):
         described.append(_column(cells, summary, tokens))
         warnings += summary.warnings
-        warnings += lookalike_warnings(cells) if summary.kind == "category" else []
+        warnings += spelling_warnings(cells) if summary.kind == "category" else []
     return described, warnings
 
 
@@ -114,6 +114,7 @@ def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
     if values.null_count == len(values):
         return _summary("empty", values)
     if categorical or pa.types.is_boolean(values.type):
+        values = respelt(cells).values
         return _summary(_category_kind(cells, pc.count_distinct(values).as_py()), values)
     if _are_long_codes(values):
         texts = values.cast(pa.large_string())
@@ -122,7 +123,7 @@ def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
         if _TIME_NAME.search(words(cells.name)) and dates.numbered_layout(values):
             return _as_dates(cells) or _summary("number", values)
         return _summary(_number_kind(cells.name, to_numbers(values), may_count), values)
-    return _as_numbers(cells, may_count) or _as_dates(cells) or _as_words(cells)
+    return _as_numbers(cells, may_count) or _as_dates(cells) or _as_words(respelt(cells))
 
 
 def _are_long_codes(values: pa.Array) -> bool:

@@ -13,7 +13,7 @@ from skerry_engine.data.source import SourceColumns
 from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
-from skerry_engine.data.texts import canonical_text
+from skerry_engine.data.texts import canonical_text, loose_text
 from skerry_engine.data.units import OwnRows
 from skerry_engine.data.values import drop_missing_tokens, factorize
 from skerry_schema.base import Split
@@ -32,6 +32,7 @@ def prepare(
     The spec has its task, test fraction and row limit filled in. The encoder is fitted on the
     search rows alone. With `has_scores`, the columns are a model's outputs and not features.
     """
+    tables = {id: table.with_spellings(spec.data.spellings) for id, table in tables.items()}
     table = tables[spec.data.dataset]
     _check_spec(spec.data, table)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
@@ -80,6 +81,7 @@ def _check_spec(data: DataSpec, table: Table) -> None:
     table.require([data.target], "data.target")
     table.require(data.ignore, "data.ignore")
     table.require(data.kinds, "data.kinds")
+    table.require(data.spellings, "data.spellings")
     table.require([] if data.group is None else [data.group], "data.group")
     table.require([] if data.order_by is None else [data.order_by], "data.order_by")
     if data.order_by is not None and data.split == "random":
@@ -149,8 +151,9 @@ def _seen(
         factorize(drop_missing_tokens(each.column(data.group, "").values))
         for each in (search, held)
     )
-    known = {canonical_text(each) for each in ids if each is not None}
-    return seen | np.array([canonical_text(each) in known for each in held_ids])[codes]
+    key = canonical_text if data.spellings.get(data.group) == "keep" else loose_text
+    known = {key(each) for each in ids if each is not None}
+    return seen | np.array([each is not None and key(each) in known for each in held_ids])[codes]
 
 
 def _without_seen(held: Subset, seen: np.ndarray, warnings: list[str]) -> Subset:

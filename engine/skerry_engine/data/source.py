@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.table import Table
+from skerry_engine.data.texts import Spellings
 from skerry_schema.errors import Refusal, suggestion
 
 
@@ -18,6 +19,8 @@ class SourceColumns:
 
     parquet: np.ndarray  # its bytes
     rows: np.ndarray  # (n_rows,): positions in the table, for messages
+    # The job's `data.spellings`. None in a front of 0.2.0, which kept every spelling apart.
+    spellings: dict[str, Spellings] | None = None
 
     @classmethod
     def of(cls, table: Table, rows: np.ndarray) -> "SourceColumns":
@@ -27,7 +30,7 @@ class SourceColumns:
         pq.write_table(
             arrow, sink, compression="zstd", use_dictionary=texts, write_statistics=False
         )
-        return cls(np.frombuffer(sink.getvalue(), np.uint8), rows)
+        return cls(np.frombuffer(sink.getvalue(), np.uint8), rows, table.spellings)
 
     def cells(self, name: str, field: str) -> Cells:
         file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(self.parquet)))
@@ -38,4 +41,5 @@ class SourceColumns:
             raise Refusal("unknown_column", detail, field)
         stored = name if name in names else same[0]
         column = file.read([stored], use_threads=False).column(stored)
-        return Cells(name, column.combine_chunks(), self.rows)
+        spellings = "keep" if self.spellings is None else self.spellings.get(stored)
+        return Cells(name, column.combine_chunks(), self.rows, spellings=spellings)

@@ -1,41 +1,51 @@
-"""Which spellings of a label or a level are one value, and warnings where that is in doubt."""
+"""What a table says about a column's spellings, and about codes that are one number."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells, shortened
-from skerry_engine.data.texts import NUMBER, canonical_text, code_text
+from skerry_engine.data.distinct import Distinct, doubt, grouped
+from skerry_engine.data.texts import NUMBER, canonical_text, may_differ, value_keys
 from skerry_engine.data.values import is_text
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
+
+_MOST_LEVELS = 20_000
 
 
-def _folded(text: str) -> str:
-    """The text without its letter case, character width, repeated spaces or final full stop."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).removesuffix(".")
+def respelt(cells: Cells) -> Cells:
+    """The column with each value in its commonest spelling, unless it has too many to be levels."""
+    if not is_text(cells.values) or pc.count_distinct(cells.values).as_py() > _MOST_LEVELS:
+        return cells
+    distinct = Distinct.unchecked(cells)
+    return replace(cells, values=pa.array(distinct.values, cells.values.type).take(distinct.codes))
 
 
-def lookalike_warnings(cells: Cells, apart: Callable[[str], str] = canonical_text) -> list[str]:
-    """A warning about values such as `MALE` and `male`, unless `apart` makes them one anyway."""
-    groups = _groups(_distinct_texts(cells), _folded, apart)
-    if not groups:
+def spelling_warnings(cells: Cells) -> list[str]:
+    """Says which spellings are read as one value, or that a job has to settle it."""
+    merged = Distinct.unchecked(cells).merged if is_text(cells.values) else []
+    if cells.spellings or not merged:
         return []
-    others = f" (and {len(groups) - 1:,} more such sets)" if len(groups) > 1 else ""
-    return [
-        f"Column {cells.name!r} has {quoted(map(shortened, groups[0]))}{others}, which differ only "
-        "in letter case, width, spacing or a full stop, and can count as different values. If "
-        "they mean the same, spell them alike."
-    ]
+    if doubtful := next(filter(may_differ, merged), None):
+        return [Coded("spellings_in_doubt", doubt(cells.name, doubtful), column=cells.name)]
+    others = f", and {len(merged) - 1:,} more such set(s) likewise" if len(merged) > 1 else ""
+    detail = (
+        f"Column {cells.name!r} has {quoted(map(shortened, merged[0]))}, which are read as one "
+        f"value{others}. To keep them apart, set data.spellings to {{{cells.name!r}: 'keep'}}."
+    )
+    return [Coded("spellings_merged", detail, column=cells.name, values=len(merged))]
 
 
 def equal_codes(texts: Iterable[str]) -> list[list[str]]:
     """The groups of texts that are one number but different codes, as `1.1` and `1.10`."""
-    numbers = (text for text in texts if re.match(NUMBER, text))
-    return _groups(numbers, canonical_text, apart=code_text)
+    numbers = [text for text in texts if re.match(NUMBER, text)]
+    keys = dict(zip(numbers, value_keys(numbers), strict=True))
+    groups = grouped(numbers, map(canonical_text, numbers))
+    return [sorted(group) for group in groups if len({keys[text] for text in group}) > 1]
 
 
 def code_warnings(cells: Cells) -> list[str]:
@@ -49,7 +59,7 @@ def code_warnings(cells: Cells) -> list[str]:
 
 def refuse_ambiguous_floats(cells: Cells, known: Iterable[str]) -> None:
     """Refuses the float 1.1 where both `1.1` and `1.10` are known, since it could be either."""
-    if not pa.types.is_floating(cells.values.type):
+    if not pa.types.is_floating(cells.values.type) or cells.written is not None:
         return
     for group in equal_codes(known):
         position = pc.index(cells.values, float(group[0])).as_py()
@@ -63,14 +73,3 @@ def refuse_ambiguous_floats(cells: Cells, known: Iterable[str]) -> None:
 
 def _distinct_texts(cells: Cells) -> list[str]:
     return pc.unique(cells.values).drop_null().to_pylist() if is_text(cells.values) else []
-
-
-def _groups(
-    texts: Iterable[str], key: Callable[[str], str], apart: Callable[[str], str]
-) -> list[list[str]]:
-    """The groups of texts that share a `key`, but not all the same value of `apart`."""
-    groups = defaultdict(list)
-    for text in texts:
-        groups[key(text)].append(text)
-    shared = (group for group in groups.values() if len(group) > 1)
-    return [sorted(group) for group in shared if len(set(map(apart, group))) > 1]

@@ -5,6 +5,7 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +14,8 @@ import pyarrow as pa
 
 from skerry_engine.data.cells import Cells, shortened
 from skerry_engine.data.kinds import describe
-from skerry_engine.data.values import downcast, is_text, to_arrow, to_stored_type
+from skerry_engine.data.texts import Spellings
+from skerry_engine.data.values import downcast, is_plain, is_text, to_arrow, to_stored_type
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal, quoted, suggestion
 
@@ -22,30 +24,46 @@ class Table:
     """Named columns, each of bool, int64, float64 or text, and the kind of each."""
 
     def __init__(
-        self, arrow: pa.Table, categorical: Iterable[str] = (), missing_tokens: Iterable[str] = ()
+        self,
+        arrow: pa.Table,
+        categorical: Iterable[str] = (),
+        missing_tokens: Iterable[str] = (),
+        written: Mapping[str, pa.Array] | None = None,
     ) -> None:
         """`arrow` has distinct names and stored types: see `from_columns` for any other."""
         self.arrow = arrow
         self.names: list[str] = arrow.column_names
         self.n_rows: int = arrow.num_rows
         self.encoding: str | None = None  # of the text file that it was read from
+        # By column, as in `Cells`.
+        self.written = {name: one for name, one in (written or {}).items() if not is_plain(one)}
+        self.spellings: dict[str, Spellings] = {}
         self._categorical = frozenset(categorical)
         self._missing_tokens = frozenset(missing_tokens)
 
     @classmethod
     def from_columns(
-        cls, columns: Iterable[tuple[object, Any]], missing_tokens: Iterable[str] = ()
+        cls,
+        columns: Iterable[tuple[object, Any]],
+        missing_tokens: Iterable[str] = (),
+        written: Mapping[int, pa.Array] | None = None,
     ) -> "Table":
-        """From (name, values) pairs. `missing_tokens` are the source's words for no number."""
+        """From (name, values) pairs.
+
+        `missing_tokens` are the source's words for no number, and `written` has its own text for
+        the columns at some positions.
+        """
         pairs = [(name, to_arrow(values)) for name, values in columns]
         if len({len(array) for _, array in pairs}) > 1:
             raise Refusal("invalid_value", "The columns differ in length. Give each every row.")
-        arrays = dict(zip(distinct_names(n for n, _ in pairs), (a for _, a in pairs), strict=True))
+        names = distinct_names(name for name, _ in pairs)
+        arrays = dict(zip(names, (array for _, array in pairs), strict=True))
         categorical = [name for name, array in arrays.items() if pa.types.is_dictionary(array.type)]
         return cls(
             pa.table({name: _stored_column(name, array) for name, array in arrays.items()}),
             categorical,
             missing_tokens,
+            {names[at]: texts for at, texts in (written or {}).items()},
         )
 
     @classmethod
@@ -97,7 +115,14 @@ class Table:
     def cells(self, name: str) -> Cells:
         """The whole column of that name."""
         column = self.arrow.column(name)
-        return Cells(name, column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+        values = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        return Cells(name, values, None, self.written.get(name), self.spellings.get(name))
+
+    def with_spellings(self, spellings: Mapping[str, Spellings]) -> "Table":
+        """The same table, whose columns carry a job's `data.spellings`."""
+        table = copy(self)
+        table.spellings = dict(spellings)
+        return table
 
     def slice(self, start: int, stop: int) -> "Table":
         """These rows. A column whose only words were in the others becomes one of numbers."""
@@ -107,7 +132,8 @@ class Table:
             arrays[name] = kept = whole[start:stop]
             if is_text(whole) and downcast(whole) is None:
                 arrays[name] = downcast(kept) or kept
-        return Table(pa.table(arrays), self._categorical, self._missing_tokens)
+        written = {name: texts[start:stop] for name, texts in self.written.items()}
+        return Table(pa.table(arrays), self._categorical, self._missing_tokens, written)
 
     def require(self, names: Iterable[str], field: str) -> None:
         """Refuses a name in a spec that is not exactly a column's."""

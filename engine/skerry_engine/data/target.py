@@ -1,7 +1,7 @@
 """The column to be predicted, as class indices or as numbers."""
 
-from dataclasses import dataclass
-from typing import Any
+import re
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,24 +10,27 @@ import pyarrow.compute as pc
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dates import number_layout, parse_values
+from skerry_engine.data.distinct import Distinct
 from skerry_engine.data.outliers import is_round_off, outlier_bounds
-from skerry_engine.data.spellings import equal_codes, lookalike_warnings, refuse_ambiguous_floats
-from skerry_engine.data.texts import MISSING_TOKENS, NUMBER, code_text
+from skerry_engine.data.spellings import equal_codes, refuse_ambiguous_floats, spelling_warnings
+from skerry_engine.data.texts import MISSING_TOKENS, NUMBER
 from skerry_engine.data.values import (
     all_match,
     downcast,
     drop_missing_tokens,
-    factorize,
     is_missing_token,
     is_text,
+    null_where,
     to_numbers,
 )
+from skerry_schema.base import Label
 from skerry_schema.errors import Refusal, quoted
 
 _FIELD = "data.target"
 # Squared errors must stay finite.
 _LARGEST = 1e100
 _MOST_NAMED_LIKE_IDS = 50
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -42,15 +45,13 @@ class Target:
     def of_classes(cls, cells: Cells, kind: str, verbatim: bool, most: int) -> "Target":
         """A target of at most `most` classes. `verbatim` keeps NA as a class among numbers."""
         _refuse_ids_and_text(cells, kind, "category")
-        labels = pc.unique(
-            cells.values if verbatim else _without_missing_tokens(cells.values)
-        ).drop_null()
+        labels = [one for one in Distinct.of(_labels(cells, verbatim)).values if one is not None]
         if len(labels) > most:
             raise _too_many(cells.name, kind, len(labels), most)
-        if np.inf in labels.to_pylist() or -np.inf in labels.to_pylist():
+        if np.inf in labels or -np.inf in labels:
             place = cells.cite(np.isinf(to_numbers(cells.values)).argmax())
             raise Refusal("unsuitable_target", f"{place}. Give that class a name.", _FIELD)
-        classes = Classes.of(_one_spelling_each(labels.to_pylist()))
+        classes = Classes.of(labels, cells.spellings)
         if len(classes) < 2:
             found = f"only the class {classes.labels[0]!r}" if len(classes) else "no labels"
             detail = f"Column {cells.name!r} has {found}. Choose a target with two classes or more."
@@ -77,11 +78,9 @@ class Target:
         return np.flatnonzero(y >= 0), y[y >= 0]
 
     def warnings(self, cells: Cells) -> list[str]:
-        """Warnings about labels that look alike, or about a number far from all the others."""
+        """Warnings about a label's several spellings, or about a number far from all the others."""
         if self.classes is not None:
-            return lookalike_warnings(
-                Cells(self.name, pa.array(self.classes.texts, pa.large_string())), str
-            )
+            return spelling_warnings(_labels(cells, verbatim=False))
         numbers = _regression_targets(cells)
         return [
             f"{cells.cite(position)}, far from its other values, so errors on such rows can "
@@ -90,13 +89,12 @@ class Target:
         ]
 
 
-def _one_spelling_each(labels: list[Any]) -> list[Any]:
-    """The labels without the text `1.0` where `1` is there too."""
-    texts = sorted((label for label in labels if isinstance(label, str)), key=len)
-    shortest: dict[str, str] = {}
-    for text in texts:
-        shortest.setdefault(code_text(text) if "." in text else text, text)
-    return list(shortest.values()) or labels
+def _labels(cells: Cells, verbatim: bool) -> Cells:
+    """The column as it was written, with null for a missing label."""
+    values = cells.values if verbatim else _without_missing_tokens(cells.values)
+    if cells.written is not None:
+        values = null_where(cells.written, values.is_null())
+    return replace(cells, values=values, written=None)
 
 
 def _without_missing_tokens(values: pa.Array) -> pa.Array:
@@ -113,22 +111,28 @@ def _without_missing_tokens(values: pa.Array) -> pa.Array:
 def _indices(cells: Cells, classes: Classes) -> np.ndarray:
     """Each row's class index, (n_rows,), with -1 for a missing label."""
     refuse_ambiguous_floats(cells, classes.texts)
-    labels, codes = factorize(cells.values)
-    found = [-1 if label is None else classes.find(label) for label in labels]
-    if not isinstance(classes.labels[0], str) or equal_codes(classes.texts):
-        found = [
-            -1 if index is None and str(label).lower() in MISSING_TOKENS else index
-            for label, index in zip(labels, found, strict=True)
-        ]
-    if None in found:
-        unknown = [label for label, index in zip(labels, found, strict=True) if index is None]
+    # NA is no class of its own among numbers, however they are written.
+    is_numeric = not isinstance(classes.labels[0], str) or all(map(_DIGIT.search, classes.texts))
+    is_numeric = is_numeric or bool(equal_codes(classes.texts))
+
+    def find(label: Label | None) -> int:
+        if label is not None and (index := classes.find(label)) is not None:
+            return index
+        is_missing = label is None or (is_numeric and str(label).lower() in MISSING_TOKENS)
+        return len(classes) if is_missing else -1
+
+    y = cells.look_up(find)
+    if len(rows := np.flatnonzero(y < 0)):
+        unknown = cells.values.take(rows).unique().to_pylist()
+        cure = f"Remove the rows of {quoted(unknown)}, or add some to the training table"
+        if Classes(classes.labels, "merge").find(unknown[0]) is not None:
+            cure = "Spell it as in training, or merge the spellings in the job's data.spellings"
         raise Refusal(
             "unknown_class",
-            f"{cells.cite((codes == found.index(None)).argmax())}, a class that the training table "
-            f"does not have. Remove the rows of {quoted(unknown)}, or add some to the training "
-            f"table, whose classes are {quoted(classes.labels)}.",
+            f"{cells.cite(rows[0])}, a class that the training table does not have. {cure}. The "
+            f"classes are {quoted(classes.labels)}.",
         )
-    return np.array(found, np.int64)[codes]
+    return np.where(y < len(classes), y, -1)
 
 
 def _regression_targets(cells: Cells) -> np.ndarray:

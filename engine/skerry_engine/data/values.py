@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skerry_engine.data.texts import INTEGER, MISSING_TOKENS, NUMBER, SPACES, TRUTHS, code_text
+from skerry_engine.data.texts import INTEGER, MISSING_TOKENS, NUMBER, SPACES, TRUTHS, value_keys
 from skerry_schema.base import text_of
 
 _PROBE = 200
@@ -122,6 +122,13 @@ def has_codes(texts: pa.Array) -> bool:
     return lengths["min"] == lengths["max"] or lengths["min"].as_py() > 15
 
 
+def is_plain(texts: pa.Array) -> bool:
+    """Whether the texts are numbers or truths as programs write them, so their values say all."""
+    # A sheet's 1.234 is handed on as 1.2340, which cannot be taken for thousands.
+    plain = r"(?i)^(true|false|-?(0|[1-9]\d*)(\.(0|\d*[1-9]|\d\d[1-9]0))?)$"
+    return all_match(drop_missing_tokens(pc.unique(texts)), plain)
+
+
 def downcast(texts: pa.Array) -> pa.Array | None:
     """The text as booleans, integers or floats. None if that would lose or merge any value."""
     if texts.null_count == len(texts):
@@ -144,7 +151,7 @@ def _merges_codes(texts: pa.Array, numbers: pa.Array) -> bool:
     spellings, n_numbers = pc.unique(texts).drop_null(), pc.count_distinct(numbers).as_py()
     if len(spellings) <= n_numbers:
         return False
-    return len(set(map(code_text, spellings.to_pylist()))) > n_numbers
+    return len(set(value_keys(spellings.to_pylist()))) > n_numbers
 
 
 def spread_sample(array: pa.Array) -> pa.Array:

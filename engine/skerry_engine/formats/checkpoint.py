@@ -11,6 +11,7 @@ from skerry_engine.formats.container import Document, Record, pack, unpack
 from skerry_engine.problems.monitor import MonitorState
 from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
 from skerry_engine.search.reservoir import Reservoir
+from skerry_schema.notices import notices_of
 from skerry_schema.specs import JobSpec
 
 FORMAT, VERSION = "Skerry checkpoint", 3
@@ -71,9 +72,12 @@ def read_checkpoint(data: bytes) -> SearchState:
 def suits(data: bytes, dataset: Dataset, spec: JobSpec) -> bool:
     """Whether a checkpoint's members were scored on rows like these. Before version 3, times were
     raw features and only a named group made units, so a job that has either starts again. So
-    does a regression of 0.1.0, whose points were in the target's unit."""
+    does one with merged spellings or a copy of its target, and a regression of 0.1.0, whose
+    points were in the target's unit."""
     if unpack(FORMAT, VERSION, data).get("knows_units"):
         return True
+    if {"spellings_merged", "target_copies"} & {n.code for n in notices_of(dataset.warnings)}:
+        return False
     has_dates = any(isinstance(part, DateEncoder) for part in dataset.encoder.parts)
     is_unscaled = dataset.classes is None and spec.search.revision != 2
     return not (is_unscaled or has_dates or spec.data.order_by or dataset.search.groups is not None)

@@ -10,7 +10,7 @@ from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_schema.notices import notices_of, with_codes
 
 _ROWS = Record(Rows, x="x", y="y", groups="groups", weights="weights")
-_SOURCE = Record(SourceColumns, parquet="parquet", rows="rows")
+_SOURCE = Record(SourceColumns, parquet="parquet", rows="rows", spellings="spellings")
 
 
 def write_dataset(dataset: Dataset) -> Document:
@@ -20,6 +20,7 @@ def write_dataset(dataset: Dataset) -> Document:
             name: None if rows is None else _write_rows(rows) for name, rows in splits.items()
         },
         "classes": None if dataset.classes is None else dataset.classes.labels,
+        "spellings": dataset.classes and dataset.classes.spellings,
         "encoder": write_encoder(dataset.encoder),
         "warnings": dataset.warnings,
         "notices": [each.model_dump() for each in notices_of(dataset.warnings)],
@@ -33,7 +34,7 @@ def read_dataset(document: Document) -> Dataset:
         search=splits["search"],
         validation=splits["validation"],
         test=splits["test"],
-        classes=document["classes"] and Classes(document["classes"]),
+        classes=document["classes"] and Classes(document["classes"], document.get("spellings")),
         encoder=read_encoder(document["encoder"]),
         warnings=with_codes(document["warnings"], document.get("notices", ())),
         fingerprints=document["fingerprints"],

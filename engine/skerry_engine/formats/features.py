@@ -1,7 +1,7 @@
 """The encoders of feature columns, as parts of a stored encoder.
 
 Version 1 has no `floor` or `ceiling`, whose defaults encode as it did. Versions 1 and 2 have no
-`date`: their dates are quantities.
+`date`: their dates are quantities. Nor do their categories have `spellings` or `aliases`.
 """
 
 from dataclasses import asdict
@@ -25,7 +25,9 @@ _BY_TAG: dict[str, Record[Any]] = {
         floor="floor",
         ceiling="ceiling",
     ),
-    "category": Record(CategoryEncoder, levels="levels", shares="shares"),
+    "category": Record(
+        CategoryEncoder, levels="levels", shares="shares", spellings="spellings", aliases="aliases"
+    ),
 }
 
 

@@ -18,7 +18,14 @@ from skerry_schema.selections import Choice
 FORMAT, VERSION = "Skerry model", 3
 
 _GROUPING = Record(
-    Grouping, column="column", cuts="cuts", names="names", keys="keys", is_numeric="is_numeric"
+    Grouping,
+    column="column",
+    cuts="cuts",
+    names="names",
+    keys="keys",
+    is_numeric="is_numeric",
+    spellings="spellings",
+    aliases="aliases",
 )
 _LABELLING = Record(
     Labelling,
@@ -37,6 +44,7 @@ def write_model(predictor: Predictor) -> bytes:
         "encoder": write_encoder(predictor.encoder),
         "models": [_write_fitted(model) for model in predictor.models],
         "classes": predictor.classes and predictor.classes.labels,
+        "spellings": predictor.classes and predictor.classes.spellings,
         "rule": predictor.rule and _write_rule(predictor.rule),
         "choice": predictor.choice and predictor.choice.model_dump(mode="json"),
         "labelling": predictor.labelling and _write_labelling(predictor.labelling),
@@ -63,7 +71,7 @@ def _read_predictor(document: Document) -> Predictor:
     return Predictor(
         read_encoder(document["encoder"]),
         [_read_fitted(model) for model in document["models"]],
-        document["classes"] and Classes(document["classes"]),
+        document["classes"] and Classes(document["classes"], document.get("spellings")),
         _read_rule(document),
         document.get("choice") and Choice.model_validate(document["choice"], extra="ignore"),
         document.get("labelling") and _read_labelling(document["labelling"]),

@@ -1,10 +1,9 @@
 """CSV, TSV and ARFF. DuckDB finds the dialect and splits the fields."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice, takewhile
+from itertools import takewhile
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -31,9 +30,7 @@ _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE
 
 
 def read_delimited(path: Path, upload: Upload) -> Columns:
-    given, header = upload.options.delimiter, upload.options.header
-    if header and header > 1:
-        path = _blanked(path, header - 1, upload)
+    given = upload.options.delimiter
     with _database(path, upload) as database:
         delimiter = _checked(given) if given else _sniffed_delimiter(database, path)
         grid = _grid(database, path, _EVERY_LINE | {"delim": delimiter}, upload)
@@ -61,15 +58,6 @@ def read_arff(path: Path, upload: Upload) -> Columns:
 
 def _as_csv_field(quoted: re.Match[str]) -> str:
     return '"' + re.sub(r"\\([\\'\"%])", r"\1", quoted[2]).replace('"', '""') + '"'
-
-
-def _blanked(path: Path, n_lines: int, upload: Upload) -> Path:
-    """A copy with its first lines empty, so that the others keep their numbers."""
-    copy = upload.scratch / "below"
-    with path.open("rb") as source, copy.open("wb") as sink:
-        sink.writelines(b"\n" for _ in islice(source, n_lines))
-        shutil.copyfileobj(source, sink)
-    return copy
 
 
 def _checked(given: str) -> str:

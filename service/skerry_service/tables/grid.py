@@ -16,7 +16,7 @@ from skerry_service.tables.upload import Columns, Upload, unreadable
 # Titles, the header, and enough rows below it to tell them apart.
 HEAD_ROWS = 200
 
-_NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,' \u00a0\u202f]*([eE][-+]?\d+)?[)%$€£ ]*")
+_NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,．，' \u00a0\u202f]*([eE][-+]?\d+)?[-−)%$€£ ]*")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 Row = tuple[str | None, ...]

@@ -5,18 +5,10 @@ import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.values import downcast, drop_missing_tokens, matches, spread_sample
+from skerry_service.tables.amounts import GAP, are_levels, undecorated, unit_of
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
-_GAP = r"[ \x{a0}\x{202f}\x{2009}]"
-_CURRENCY = r"[$€£¥₹]"
-# What spreadsheets put around a number, and what becomes of it.
-_DECORATIONS = (
-    (f"{_GAP}*{_CURRENCY}{_GAP}*", ""),
-    ("^[−–]", "-"),
-    (r"^\((.*)\)$", r"-\1"),
-    (f"{_GAP}*%$", "e-2"),
-)
-_THOUSANDS = {".": f"(,|'|’|{_GAP})", ",": rf"(\.|'|’|{_GAP})"}
+_THOUSANDS = {".": f"(,|'|’|{GAP})", ",": rf"(\.|'|’|{GAP})"}
 _SPELLING = {
     mark: rf"^[+-]?(([0-9]+|[1-9][0-9]{{0,2}}({thousands}[0-9]{{2,3}})*{thousands}[0-9]{{3}})"
     rf"([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][+-]?[0-9]+)?$"
@@ -29,27 +21,34 @@ _NONE, _EITHER_COMMA, _EITHER_POINT = "", "1,234", "1.234"
 def infer_types(columns: Columns, upload: Upload, delimiter: str = "") -> Columns:
     """Converts in place, so that each column of text is freed in turn."""
     votes = [_vote(texts) for _, texts in columns]
-    certain = {vote for vote in votes if vote in (".", ",")}
-    for at, ((name, texts), vote) in enumerate(zip(columns, votes, strict=True)):
+    certain = {vote for vote, _ in votes if vote in (".", ",")}
+    for at, ((name, texts), (vote, unit)) in enumerate(zip(columns, votes, strict=True)):
         mark: str | None = None if vote is None else upload.options.decimal or vote or "."
         if mark in (_EITHER_COMMA, _EITHER_POINT):
-            mark = _settled(Cells(name, texts), mark, certain, delimiter, upload)
-        columns[at] = name, _converted(texts, mark, upload)
+            mark = _settled(Cells(name, undecorated(texts, unit)), mark, certain, delimiter, upload)
+        # With few values it may be a target, whose labels are as written, NA or None among them.
+        is_few = len(distinct := pc.unique(texts[:20_000])) <= upload.limits.max_classes
+        columns[at] = name, _converted(texts, mark, unit, is_few, upload)
+        if mark and (is_few or not undecorated(distinct, unit).equals(distinct)):
+            point = r"\1.\2" if mark == "," != delimiter else r"\0"  # a decimal comma is notation
+            upload.written[at] = pc.replace_substring_regex(texts, r"^(-?\d+),(\d+)$", point)
     return columns
 
 
-def _vote(texts: pa.Array) -> str | None:
-    """What a sample of the column says of its decimal mark. None if it holds no numbers."""
-    sample = _undecorated(drop_missing_tokens(spread_sample(texts)).drop_null())
+def _vote(texts: pa.Array) -> tuple[str | None, str]:
+    """What a sample says of the column's decimal mark, or None for no numbers; and their unit."""
+    given = drop_missing_tokens(spread_sample(texts)).drop_null()
+    sample = undecorated(given, unit := unit_of(given))
     point, comma = (matches(sample, _SPELLING[mark]) for mark in ".,")
-    if pc.or_(point, comma).true_count < len(sample) / 2:
-        return None
+    is_grades = matches(given, r"\d-$").true_count and are_levels(given)
+    if is_grades or pc.or_(point, comma).true_count < len(sample) / 2:
+        return None, ""
     if point.true_count != comma.true_count:
-        return "." if point.true_count > comma.true_count else ","
+        return "." if point.true_count > comma.true_count else ",", unit
     numbers = sample.filter(point)
     if matches(numbers, ",").true_count:
-        return _EITHER_COMMA
-    return _EITHER_POINT if matches(numbers, r"\.").true_count else _NONE
+        return _EITHER_COMMA, unit
+    return _EITHER_POINT if matches(numbers, r"\.").true_count else _NONE, unit
 
 
 def _settled(cells: Cells, vote: str, certain: set[str], delimiter: str, upload: Upload) -> str:
@@ -69,35 +68,24 @@ def _settled(cells: Cells, vote: str, certain: set[str], delimiter: str, upload:
     return seen
 
 
-def _converted(texts: pa.Array, mark: str | None, upload: Upload) -> pa.Array:
+def _converted(texts: pa.Array, mark: str | None, unit: str, few: bool, upload: Upload) -> pa.Array:
     if mark != "," and (values := downcast(texts)) is not None:
         return values
     if mark is None:
         return texts
-    texts = _normalised(texts, mark)
-    # With few values the column may be a target, and the user may mean NA or None as a class.
-    if len(pc.unique(texts[:20_000])) <= upload.limits.max_classes:
-        values = downcast(texts)
-    elif (values := downcast(drop_missing_tokens(texts))) is not None:
-        upload.missing_tokens.update(
-            pc.unique(texts.filter(values.is_null())).drop_null().to_pylist()
-        )
-    return texts if values is None else values
+    texts = _normalised(texts, mark, unit)
+    if (values := downcast(texts if few else drop_missing_tokens(texts))) is None:
+        return texts
+    upload.missing_tokens.update(pc.unique(texts.filter(values.is_null())).drop_null().to_pylist())
+    return values
 
 
-def _normalised(texts: pa.Array, mark: str) -> pa.Array:
+def _normalised(texts: pa.Array, mark: str, unit: str) -> pa.Array:
     """The numbers as programs write them. Anything else stays as it is."""
-    odd = matches(texts, r"[^0-9eE+-]" if mark == "," else r"[^0-9.eE+-]").fill_null(False)
+    odd = matches(texts, r"[^0-9eE+-]|\D$" if mark == "," else r"[^0-9.eE+-]|\D$").fill_null(False)
     given = texts.filter(odd)
-    bare = _undecorated(given)
+    bare = undecorated(given, unit)
     plain = pc.replace_substring(pc.replace_substring_regex(bare, _THOUSANDS[mark], ""), mark, ".")
     return pc.replace_with_mask(
         texts, odd, pc.if_else(matches(bare, _SPELLING[mark]), plain, given)
     )
-
-
-def _undecorated(texts: pa.Array) -> pa.Array:
-    if matches(texts, r"[^0-9A-Za-z.,+-]").true_count:
-        for decoration, replacement in _DECORATIONS:
-            texts = pc.replace_substring_regex(texts, decoration, replacement)
-    return texts

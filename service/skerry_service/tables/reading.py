@@ -43,7 +43,7 @@ def read_table(path: Path, options: ReadOptions, limits: Limits) -> tuple[Table,
     if not columns or not len(columns[0][1]):
         detail = "The file has no rows. Upload a table with a header and a row for each case."
         raise Refusal("empty_table", detail)
-    table = Table.from_columns(columns, upload.missing_tokens)
+    table = Table.from_columns(columns, upload.missing_tokens, upload.written)
     # The SDK sends frames as Parquet, and expects a prediction for every row of one.
     table, totals = handle_totals(table, drop=not is_parquet)
     table.encoding = upload.encoding

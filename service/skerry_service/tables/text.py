@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from itertools import dropwhile, filterfalse
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from chardet import EncodingEra, detect
@@ -18,11 +18,12 @@ _NOT_TEXT = (
 
 
 def transcode(path: Path, upload: Upload) -> Path:
-    """A copy in UTF-8, with no byte-order mark and with LF line ends."""
+    """A copy in UTF-8, with no byte-order mark, LF line ends, and empty lines above `header`."""
     encoding = upload.encoding = upload.options.encoding or _encoding_of(path, upload)
     copy = upload.scratch / "text"
     try:
         with path.open(encoding=encoding) as source, copy.open("w", encoding="utf-8") as sink:
+            sink.writelines("\n" for _ in islice(source, max((upload.options.header or 0) - 1, 0)))
             opening = source.read(2**16).lstrip("\ufeff")
             if "\0" in opening:
                 raise unreadable(_NOT_TEXT, "encoding")
@@ -56,4 +57,4 @@ def _sample(path: Path) -> bytes:
         block = next(dropwhile(bytes.isascii, iter(lambda: file.read(_BLOCK), b"")), b"")
         words = dict.fromkeys(re.findall(rb"[ @-\xff]+", block + file.readline(_BLOCK)))
     # Wide characters have zero bytes, and cannot be cut into words undecoded.
-    return block if b"\0" in block else b"\n".join(filterfalse(bytes.isascii, words))
+    return block if b"\0" in block else b"\n".join(word for word in words if not word.isascii())

@@ -23,6 +23,8 @@ class Upload:
     warnings: list[str] = field(default_factory=list)
     # The words that stood for a missing number, as NA.
     missing_tokens: set[str] = field(default_factory=set)
+    # By position, the text of the columns of numbers that `Table` keeps as written too.
+    written: dict[int, pa.Array] = field(default_factory=dict)
     encoding: str | None = None
 
     def connect(self) -> duckdb.DuckDBPyConnection:

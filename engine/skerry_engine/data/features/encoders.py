@@ -1,16 +1,23 @@
 """Encoders of one column: numbers and dates are standardised, and categories one-hot encoded."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.dates import CLOCK, parse_values
+from skerry_engine.data.distinct import Distinct
 from skerry_engine.data.outliers import Bounds, is_round_off, outlier_bounds
-from skerry_engine.data.spellings import equal_codes, refuse_ambiguous_floats
-from skerry_engine.data.texts import MISSING_TOKENS, canonical_text, code_text
+from skerry_engine.data.spellings import refuse_ambiguous_floats
+from skerry_engine.data.texts import (
+    MISSING_TOKENS,
+    Spellings,
+    canonical_text,
+    code_text,
+    loose_text,
+)
 from skerry_engine.data.values import factorize
 from skerry_schema.errors import Refusal
 
@@ -19,6 +26,11 @@ MAX_LEVELS = 100
 FURTHEST = 1e6
 # The level of an empty cell. No value is spelt so, as empty text is stored as null.
 _EMPTY = ""
+_LOOSE: dict[Spellings | None, Callable[[str], str]] = {
+    "merge": loose_text,
+    "keep": str,
+    None: str.casefold,
+}
 _WANTED = {None: "a number, as 1234.5", CLOCK: "a time, as 13:45:00"}
 
 
@@ -99,20 +111,22 @@ class CategoryEncoder:
     levels: list[str]
     # The share of the search rows that has each level.
     shares: list[float]
+    # How a value that is not spelt as any level is matched. None, as stored by 0.1.0 and 0.2.0,
+    # ignores only its letter case.
+    spellings: Spellings | None = None
+    # The other spellings that the search rows had.
+    aliases: list[str] = field(default_factory=list)
 
     @classmethod
     def fit(cls, cells: Cells) -> "CategoryEncoder":
         """Keeps the commonest levels of the search rows."""
-        values, codes = factorize(cells.values)
-        texts = (value for value in values if isinstance(value, str))
-        as_typed = {text for group in equal_codes(texts) for text in group}
-        counts = Counter[str]()
-        for value, count in zip(values, np.bincount(codes).tolist(), strict=True):
-            counts[code_text(value) if value in as_typed else _level(value)] += count
+        distinct = Distinct.of(cells)
+        counts = dict(zip(distinct.keys, np.bincount(distinct.codes).tolist(), strict=True))
         ranked = sorted(counts, key=lambda key: (-counts[key], key))
         # A level seen once teaches nothing, and standardising would make an outlier of its row.
         levels = sorted([key for key in ranked[:MAX_LEVELS] if counts[key] > 1] or ranked[:1])
-        return cls(levels, [counts[level] / len(cells) for level in levels])
+        shares = [counts[level] / len(cells) for level in levels]
+        return cls(levels, shares, cells.spellings or "merge", distinct.aliases)
 
     @property
     def width(self) -> int:
@@ -121,8 +135,7 @@ class CategoryEncoder:
     def encode(self, cells: Cells) -> Iterator[np.ndarray]:
         """Yields an encoded column (n_rows,) for each level."""
         refuse_ambiguous_floats(cells, self.levels)
-        values, codes = factorize(cells.values)
-        indices = self._level_indices(values)[codes]
+        indices = self._level_indices(cells)
         for index, share in enumerate(self.shares):
             yield _standardised(indices == index, share, np.sqrt(share * (1 - share)))
 
@@ -130,37 +143,43 @@ class CategoryEncoder:
         """(n_rows,): true for no value, and for NA and its like unless that is a level."""
         values, codes = factorize(cells.values)
         words, texts = set(self.levels) - {_EMPTY}, map(_level, values)
-        missing = [text not in words and _fallback_key(text) == _EMPTY for text in texts]
+        missing = [text not in words and _is_no_value(text) for text in texts]
         return np.array(missing, bool)[codes]
 
     def unseen(self, cells: Cells) -> np.ndarray:
         """The positions of the values that are neither a level nor missing."""
-        values, codes = factorize(cells.values)
-        rows = np.flatnonzero((self._level_indices(values) < 0)[codes])
+        rows = np.flatnonzero(self._level_indices(cells) < 0)
         return rows[~self.is_missing(cells.take(rows))] if len(rows) else rows
 
-    def _level_indices(self, values: list[object]) -> np.ndarray:
-        """Each value's index in `levels`, or -1. The closest spelling wins."""
+    def _level_indices(self, cells: Cells) -> np.ndarray:
+        """(n_rows,): each value's index in `levels`, or -1. The closest spelling wins."""
         exact = {level: at for at, level in enumerate(self.levels)}
-        commonest_last = np.argsort(self.shares, kind="stable").tolist()
-        loose = {_fallback_key(self.levels[at]): at for at in commonest_last}
 
         def index(value: object) -> int:
-            if isinstance(value, str) and (typed := code_text(value)) in exact:
-                return exact[typed]
-            level = _level(value)
-            return exact[level] if level in exact else loose.get(_fallback_key(level), -1)
+            typed = [value, code_text(value)] if isinstance(value, str) else []
+            for text in (*typed, level := _level(value)):
+                if text in exact:
+                    return exact[text]
+            return self._by_loose_key.get(self._loose_key(level), -1)
 
-        return np.array([index(value) for value in values], np.int64)
+        return cells.look_up(index)
+
+    @cached_property
+    def _by_loose_key(self) -> dict[str, int]:
+        commonest_last = np.argsort(self.shares, kind="stable").tolist()
+        return {self._loose_key(self.levels[at]): at for at in commonest_last}
+
+    def _loose_key(self, level: str) -> str:
+        """Matches an unseen spelling to a level. pandas, for one, turns the text NA into a null."""
+        return _EMPTY if _is_no_value(level) else _LOOSE[self.spellings](level)
 
 
 def _level(value: object) -> str:
     return _EMPTY if value is None else canonical_text(value)
 
 
-def _fallback_key(level: str) -> str:
-    """Matches an unseen spelling to a level. pandas, for one, turns the text NA into a null."""
-    return _EMPTY if level.casefold() in MISSING_TOKENS else level.casefold()
+def _is_no_value(level: str) -> bool:
+    return level == _EMPTY or level.casefold() in MISSING_TOKENS
 
 
 def _standardised(values: np.ndarray, mean: float, sd: float) -> np.ndarray:

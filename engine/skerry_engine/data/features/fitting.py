@@ -6,18 +6,20 @@ import numpy as np
 
 from skerry_engine.data import dates
 from skerry_engine.data.cells import Cells
+from skerry_engine.data.distinct import Distinct
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features import checks
 from skerry_engine.data.features.calendar import fit_dates
 from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
 from skerry_engine.data.kinds import UNUSABLE, unparsed_warning, unused_column_warnings
-from skerry_engine.data.spellings import code_warnings, lookalike_warnings
+from skerry_engine.data.spellings import code_warnings, spelling_warnings
 from skerry_engine.data.splits import Subset, in_table, naming_table
-from skerry_engine.data.table import Table
+from skerry_engine.data.target_copies import target_copies
 from skerry_engine.data.texts import canonical_text
 from skerry_engine.data.values import is_text
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 from skerry_schema.specs import DataSpec, JobSpec
 
 
@@ -27,7 +29,7 @@ def fit_features(
     """Fits an encoder for each usable column, and adds to `warnings`. `kinds` is by column."""
     data = spec.data
     search = subsets["search"]
-    names = _feature_names(data, kinds, search.table, warnings)
+    names = _feature_names(data, kinds, search, warnings)
     as_read = {column.name: column.kind for column in search.table.columns}
     # Whole columns of each table, the main one under None.
     wholes: dict[Split | None, list[Cells]] = {}
@@ -66,16 +68,24 @@ def fit_features(
 
 
 def _feature_names(
-    data: DataSpec, kinds: Mapping[str, str], table: Table, warnings: list[str]
+    data: DataSpec, kinds: Mapping[str, str], search: Subset, warnings: list[str]
 ) -> list[str]:
     set_aside = {data.target, data.group, data.weight, *data.ignore}
     if data.order_by and data.order_by not in data.kinds and kinds[data.order_by] == "number":
         set_aside.add(data.order_by)  # it is the rows' time, as a raw date is
-    offered = [column for column in table.columns if column.name not in set_aside]
+    offered = [column for column in search.table.columns if column.name not in set_aside]
     guessed = [column for column in offered if column.name not in data.kinds]
     unused = unused_column_warnings(guessed)
-    warnings += unused
     names = [column.name for column in offered if kinds[column.name] not in UNUSABLE]
+    guesses = (search.table.cells(name) for name in names if name not in data.kinds)
+    if copies := target_copies((cells.take(search.rows) for cells in guesses), search.y):
+        names = [name for name in names if name not in copies]
+        detail = (
+            f"Left out as the target under another name: {quoted(copies, 50)}. To use one, give "
+            "its kind in data.kinds."
+        )
+        unused.append(Coded("target_copies", detail, columns=copies))
+    warnings += unused
     if not names:
         cure = " ".join(unused) or "Add a column beside the target, or ignore fewer."
         raise Refusal("no_features", f"No column is left to learn from. {cure}", "data")
@@ -83,8 +93,9 @@ def _feature_names(
 
 
 def _fit_category(column: Cells, search_rows: np.ndarray, warnings: list[str]) -> CategoryEncoder:
+    Distinct.of(column)  # a refusal must not depend on the split
     encoder = CategoryEncoder.fit(column.take(search_rows))
-    warnings += [*checks.level_warnings(column.name, encoder), *lookalike_warnings(column)]
+    warnings += [*checks.level_warnings(column.name, encoder), *spelling_warnings(column)]
     return encoder
 
 

@@ -8,6 +8,7 @@ export const LABELS = {
   sheet: "Sheet",
   "data.target": "Target column",
   "data.kinds": "Read as",
+  "data.spellings": "Read as",
   "data.ignore": "Use",
   "data.test_dataset": "Test rows come from",
   "data.test_fraction": "Test rows, %",

@@ -8,6 +8,7 @@ import { table } from "../widgets.js";
 
 const KINDS = ["number", "category", "date", "id", "text"];
 const UNUSED_KINDS = ["id", "text", "empty"];
+const SPELLINGS = { merge: "category, where a is A", keep: "category, as spelt" };
 const MOST_UNSCROLLED = 14;
 const FIRST_SHOWN = 100;
 
@@ -17,6 +18,7 @@ const example = (value) =>
 function controlsOf(column) {
   const use = h("input", { type: "checkbox", "aria-label": `Learn from ${column.name}` });
   const kinds = [...new Set([...KINDS, column.kind])].map((name) => [name, name]);
+  if (column.kind === "category") kinds.push(...Object.entries(SPELLINGS));
   const kind = select(kinds, { value: column.kind, "aria-label": `Read ${column.name} as` });
   let isWanted = true;
   function onchange() {
@@ -61,6 +63,12 @@ export function columnsPart(columns) {
     );
   }
   show(FIRST_SHOWN);
+  const changed = (isWanted) =>
+    Object.fromEntries(
+      controls
+        .filter(({ column, kind }) => kind.value !== column.kind && isWanted(kind.value))
+        .map(({ column, kind }) => [column.name, kind.value]),
+    );
 
   return {
     element,
@@ -72,11 +80,8 @@ export function columnsPart(columns) {
       ignore: controls
         .filter(({ column, use }) => !use.checked && !use.disabled && column.name !== target)
         .map(({ column }) => column.name),
-      kinds: Object.fromEntries(
-        controls
-          .filter(({ column, kind }) => kind.value !== column.kind)
-          .map(({ column, kind }) => [column.name, kind.value]),
-      ),
+      kinds: changed((value) => !(value in SPELLINGS)),
+      spellings: changed((value) => value in SPELLINGS),
     }),
   };
 }

@@ -114,6 +114,7 @@ export async function setupView({ id, query, signal }) {
   const facts = [
     counted(table.rows, "row"),
     counted(table.columns.length, "column"),
+    table.encoding,
     moment(table.created_at),
   ];
   return [
