@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from skerry_engine.data.table import Table
 from skerry_engine.formats.container import pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
-from tests.data.making import mentions, prepared, refusal
+from tests.data.making import mentions, notices, prepared, refusal
 
 N = 200
 Y = ["a", "b"] * (N // 2)
@@ -114,3 +115,13 @@ def test_a_column_that_acts_as_an_id_groups_the_rows_whatever_it_is_called(seed)
 def test_a_few_codes_named_like_an_id_are_a_category():
     dataset = prepared({"site_id": [1, 2, 3, 4] * 50, "y": Y})
     assert (dataset.encoder.parts[0].levels, dataset.search.groups) == (list("1234"), None)
+
+
+@pytest.mark.parametrize(
+    ("factor", "is_far"), [(1, False), (1.1, False), (12, True), (1e-3, True), (-1, True)]
+)
+def test_rows_to_predict_in_another_unit_bring_a_warning(factor, is_far):
+    encoder = prepared({"age": ages(0), "other": ages(1), "y": Y}).encoder
+    rows = {"age": ages(2) * factor, "other": np.append(ages(3)[5:], [900] * 5)}
+    found = notices(encoder.warnings(Table.from_frame(rows)))
+    assert found == ({"outside_training_range": {"columns": ["age"]}} if is_far else {})
