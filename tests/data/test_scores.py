@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 from skerry_engine.data.table import Table
 from skerry_engine.formats.container import pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
-from tests.data.making import mentions, prepared, refusal
+from tests.data.making import mentions, notices, prepared, refusal
 
 PETS = {"dog": [1, 0, 0.8, 0.3], "cat": [0, 1, 0.2, 0.7], "y": ["dog", "cat", "dog", "cat"]}
 
@@ -200,3 +200,24 @@ def test_useless_scores_are_not_blamed_on_their_binding(n_classes):
     for seed in range(10):
         z, y = true_logits(n_classes, 300, seed)
         assert scored(by_class(z, np.roll(y, 1)), None, "logits").warnings == []
+
+
+@pytest.mark.parametrize("score_type", [None, "logits"])
+def test_one_column_named_after_one_of_two_classes_needs_no_more(score_type):
+    table = {"Dog": PETS["dog"], "age": [3, 9, 4, 4], "y": PETS["y"]}
+    found, named = scored(table, None, score_type), scored(table, {"dog": "Dog"}, score_type)
+    assert (found.encoder, found.warnings) == (named.encoder, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("cat", [0.1, 0.9, 0.5, 0.6]), ("p_cat", [-2, 3, 0, 1]), ("rest", PETS["cat"])],
+)
+def test_a_second_score_column_is_not_passed_over(name, values):
+    table = {"dog": PETS["dog"], name: values, "y": PETS["y"]}
+    assert notices(scored(table, {"dog": "dog"}).warnings)["unused_score_column"] == {
+        "column": name
+    }
+    assert scored(table, {"dog": "dog"}, ignore=[name]).warnings == []
+    if name != "cat":
+        assert refusal(scored, table).field == "family.columns"

@@ -8,6 +8,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.scores.encoders import Probability
 from skerry_engine.data.scores.reading import fit_score_encoder, score_warnings
+from skerry_engine.data.scores.second_column import second_column_warnings
 from skerry_engine.data.splits import Subset, in_table
 from skerry_engine.data.table import Table
 from skerry_schema.base import Split
@@ -28,6 +29,8 @@ def fit_scores(
     bound = _bound_columns(spec, classes, search.table)
     names = [bound[index] for index in sorted(bound)]
     columns = search.columns(names)
+    if len(names) == 1:
+        warnings += second_column_warnings(spec, search, classes, min(bound), names[0])
     reading = spec.family.score_type, spec.family.calibrate
     scores = fit_score_encoder(columns, min(bound), search.y, search.weights, *reading)
     warnings += score_warnings(scores, columns, search.y, classes)
@@ -59,17 +62,17 @@ def _bound_columns(spec: JobSpec, classes: Classes, table: Table) -> dict[int, s
     if len(set(bound.values()) - {target}) < len(given):
         detail = "Give each class one column of its own in family.columns, and not the target."
         raise Refusal("invalid_request", detail, _COLUMNS)
-    is_enough = len(classes) == 2 and len(bound) == 1
     # One class's logit or margin means nothing without the other's, where the table has that.
-    if is_enough and spec.family.score_type not in ("logits", "margins"):
+    is_relative = spec.family.score_type in ("logits", "margins")
+    if len(classes) == 2 and len(bound) == 1 and not is_relative:
         return bound
     spare = [name for name in table.names if name != target and name not in given.values()]
     found = [classes.find(name) for name in spare]
-    for index in range(len(classes)):
-        if index not in bound and found.count(index) == 1:
-            bound[index] = spare[found.index(index)]
+    for index, text in enumerate(classes.texts):
+        if index not in bound and (text in spare or found.count(index) == 1):
+            bound[index] = text if text in spare else spare[found.index(index)]
     lacking = [text for index, text in enumerate(classes.texts) if index not in bound]
-    if lacking and not is_enough:
+    if lacking and not (len(classes) == 2 and bound):
         raise Refusal(
             "invalid_probabilities",
             f"The table does not have one column named after class {quoted(lacking)}. Say which "
