@@ -181,6 +181,12 @@ def test_dates_are_read_in_any_layout(read, layout):
     assert parse_values(texts, *infer_layouts(texts)).tolist() == [day.timestamp() for day in days]
 
 
+def test_a_sheets_day_numbers_are_dates_under_a_dates_name(read):
+    table, _ = read("due date,time\n45292,45292\n45351.5,45351.5\n")
+    assert table.columns[0].examples == ["2024-01-01", "2024-02-29T12:00:00"]
+    assert table.columns[1].kind == "number"
+
+
 def test_dates_that_could_be_either_way_round_are_not_guessed(read):
     table, warnings = read("when,x\n01/02/2024,1\n03/02/2024,2\n")
     assert table.columns[0].kind == "text"

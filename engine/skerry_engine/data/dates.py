@@ -1,6 +1,6 @@
 """Parses dates as seconds since 1970, and durations and times of day as seconds.
 
-A table keeps them as text. A *layout* says how it is written: `ISO`, `CLOCK`, a unit of Unix time
+A table keeps them as text. A *layout* says how it is written: `ISO`, `CLOCK`, a way to count time
 or a strptime format.
 """
 
@@ -26,8 +26,10 @@ from skerry_schema.errors import Refusal
 
 ISO = "iso"
 CLOCK = "clock"
-_UNIX_UNITS = {"unix_s": 1, "unix_ms": 1000}
-_UNIX_YEARS = (6.3e8, 2.6e9)  # 1990 to 2052
+SHEET_DAYS = "sheet_days"
+# Ways to count time: the count at the start of 1970, and the counts in a day.
+_COUNTS = {"unix_s": (0, 86_400), "unix_ms": (0, 86_400_000), SHEET_DAYS: (25_569, 1)}
+_LIKELY_SECONDS = (6.3e8, 2.6e9)  # 1990 to 2052
 # In order of preference. With dots the day always comes first; with slashes it may not.
 _LAYOUTS = (
     *(ISO, "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),
@@ -48,8 +50,8 @@ def parse_values(array: pa.Array, layout: str | None) -> np.ndarray:
     """Seconds or, with no layout, numbers: float64 (n_rows,), NaN where a value does not parse."""
     if layout is None or (layout == CLOCK and not is_text(array)):
         return to_numbers(array)
-    if layout in _UNIX_UNITS:
-        return to_numbers(array) / _UNIX_UNITS[layout]
+    if layout in _COUNTS:
+        return _counted(to_numbers(array), layout)
     values, codes = factorize(array)
     parse = _parse_duration if layout == CLOCK else partial(_parse, layout=layout)
     seconds = [np.nan if value is None else parse(canonical_text(value)) for value in values]
@@ -65,11 +67,12 @@ def number_layout(array: pa.Array) -> str | None:
 
 
 def numbered_layout(array: pa.Array) -> str | None:
-    """The layout of numbers that could all be dates: Unix times, or such as 20241231."""
+    """The layout of numbers that could all be dates: Unix times, a sheet's days, or 20241231."""
     numbers = to_numbers(array.drop_null())
     low, high = numbers.min(initial=np.inf), numbers.max(initial=0)
-    for layout, unit in _UNIX_UNITS.items():
-        if _UNIX_YEARS[0] * unit <= low <= high <= _UNIX_YEARS[1] * unit:
+    for layout in _COUNTS:
+        first, last = _counted(np.array([low, high]), layout)
+        if _LIKELY_SECONDS[0] <= first <= last <= _LIKELY_SECONDS[1]:
             return layout
     return ISO if 19000101 <= low <= high <= 21001231 else None
 
@@ -105,6 +108,11 @@ def ambiguity_warning(cells: Cells) -> str:
         f"Column {cells.name!r} has dates such as {example!r} that could have the "
         "day or the month first. Write them as YYYY-MM-DD."
     )
+
+
+def _counted(counts: np.ndarray, layout: str) -> np.ndarray:
+    start, in_a_day = _COUNTS[layout]
+    return (counts - start) * (86_400 / in_a_day)
 
 
 def _parse(text: str, layout: str) -> float:

@@ -120,10 +120,17 @@ def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
         texts = values.cast(pa.large_string())
         return _summary(_word_kind(Cells(cells.name, texts)), values)
     if not is_text(values):
-        if _TIME_NAME.search(words(cells.name)) and dates.numbered_layout(values):
+        if _is_numbered_date(cells):
             return _as_dates(cells) or _summary("number", values)
         return _summary(_number_kind(cells.name, to_numbers(values), may_count), values)
     return _as_numbers(cells, may_count) or _as_dates(cells) or _as_words(respelt(cells))
+
+
+def _is_numbered_date(cells: Cells) -> bool:
+    """Whether numbers are dates, by name and size. A sheet's days are as large as many a `time`."""
+    names = _TIME_NAME.findall(words(cells.name))
+    layout = dates.numbered_layout(cells.values) if names else None
+    return layout is not None and (layout != dates.SHEET_DAYS or "date" in names)
 
 
 def _are_long_codes(values: pa.Array) -> bool:
