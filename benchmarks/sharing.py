@@ -139,7 +139,7 @@ def comparisons(folder: Path, options: argparse.Namespace) -> Iterator[Finding]:
 def _rankers(server: ServerProcess) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
         children = psutil.Process(server.process.pid).children()
-        return [child for child in children if "comparisons.ranker" in " ".join(child.cmdline())]
+        return [child for child in children if "ranking_process" in " ".join(child.cmdline())]
     return []
 
 

@@ -1,10 +1,9 @@
 """What every request and every answer is built on."""
 
 import json
-from collections.abc import Callable
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr, WrapValidator
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, StrictStr
 
 # A class label keeps the type that it has in the user's table.
 Label = StrictBool | StrictInt | Annotated[float, Field(strict=True)] | StrictStr
@@ -14,6 +13,7 @@ Split = Literal["search", "validation", "test"]
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Measure = Literal["G", "M", "hypervolume"]
 Parameters = dict[str, Any]
+Rows = Annotated[list[dict[str, Any]], Field(fail_fast=True)]
 
 FINAL_STATUSES: tuple[Status, ...] = ("succeeded", "failed", "cancelled")
 
@@ -25,15 +25,6 @@ def text_of(value: object) -> str:
     if isinstance(value, bool | list | dict):
         return json.dumps(value, default=str)
     return str(value)
-
-
-def _rows_uncopied(rows: Any, validate: Callable[[Any], Any]) -> Any:
-    """Pydantic would copy every row, holding the GIL for a second if there are millions."""
-    is_valid = isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
-    return rows if is_valid else validate(rows)
-
-
-Rows = Annotated[list[dict[str, Any]], Field(fail_fast=True), WrapValidator(_rows_uncopied)]
 
 
 class Request(BaseModel):

@@ -38,6 +38,7 @@ STATUS_OF_CODE = {
     "limits_unmet": 422,
     "unreadable_model": 422,
     "queue_full": 429,
+    "busy": 429,
     "search_failed": 500,
     "internal_error": 500,
     "unavailable": 503,

@@ -1,6 +1,6 @@
 """The sizes past which a server refuses. Each is a setting, as `SKERRY_MAX_ROWS`."""
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
 
 
 class Limits(BaseModel):
@@ -15,4 +15,10 @@ class Limits(BaseModel):
     max_comparison_bytes: PositiveInt = Field(2 * 2**30, description="Memory to rank fronts in.")
     max_queued_jobs: PositiveInt = Field(2_000, description="Jobs that one key has waiting.")
     max_json_bytes: PositiveInt = Field(32 * 2**20, description="A JSON request.")
+    max_spec_bytes: PositiveInt = Field(2 * 2**20, description="The same, but for its rows.")
     max_json_depth: PositiveInt = Field(32, description="Nesting of a JSON request.")
+    max_heavy_requests: PositiveInt = Field(3, description="Selections, reports and such at once.")
+    max_heavy_waiting: PositiveInt = Field(64, description="Those that one key has waiting.")
+    max_heavy_wait_seconds: PositiveFloat = Field(15, description="The wait for a turn at one.")
+    max_heavy_seconds: PositiveFloat = Field(40, description="The work on one.")
+    max_heavy_bytes: PositiveInt = Field(2 * 2**30, description="Memory for all of them together.")

@@ -91,13 +91,13 @@ class Api:
 
 
 @contextmanager
-def api_in_process(settings):
+def api_in_process(settings, heavy_pool=None):
     """It starts at once, but has no runner: its jobs wait."""
     backend = Backend(settings)
     backend.database.migrate()
     with (
         closing(backend.database),
-        serve_in_thread(create_app(backend), listen(settings)) as url,
+        serve_in_thread(create_app(backend, None, heavy_pool), listen(settings)) as url,
         httpx.Client(base_url=url, timeout=120, trust_env=False) as http,
     ):
         yield Api(http)

@@ -3,12 +3,15 @@
 import csv
 import io
 from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
 from skerry_engine.data.table import Table
 from skerry_engine.formats.model import read_model
-from tests.service.helpers import TABLE, id_of, job_spec, refusal
+from skerry_service.config.settings import Settings
+from skerry_service.offload.pool import WorkerPool
+from tests.service.helpers import TABLE, Api, api_in_process, id_of, job_spec, refusal
 
 COSTS = {"method": "min_cost", "costs": {"a": {"b": 5}}}
 HELD_OUT = "class,y,x\n" + "".join(
@@ -70,6 +73,46 @@ def test_rows_that_each_bring_a_new_column_are_refused(live, job):
     path = f"/v1/models/{live.post(f'{job}/selections', {})['id']}/predict"
     rows = [{f"column {n}": 1} for n in range(20_000)]
     assert "MAX_COLUMNS" in refusal(live.http.post(path, json={"rows": rows}), "limit_exceeded")
+
+
+def test_many_rows_are_predicted_as_few_are(live, job):
+    path = f"/v1/models/{live.post(f'{job}/selections', {})['id']}/predict"
+    few = live.post(path, {"rows": ROWS, "probabilities": True})
+    many = live.post(path, {"rows": ROWS * 500, "probabilities": True})
+    assert many["predictions"] == few["predictions"] * 500
+    assert many["probabilities"][-60:] == [pytest.approx(each) for each in few["probabilities"]]
+
+
+def test_a_server_without_room_for_heavy_requests_still_predicts(server):
+    api = Api(server.http)
+    job = api.submit()
+    api.wait(job)
+    model = f"/v1/models/{api.post(f'{job}/selections', {})['id']}"
+    labelled = {"dataset": api.upload()}
+    curve = {"selection": {"limits": [{"true": "a", "max": 0.5}]}}
+    reads = [f"{job}/front", f"{job}/figures", f"{job}/report"]
+    reads += [f"{model}/report", f"{model}/file?format=onnx"]
+    posts = {f"{job}/selections": {}, f"{job}/selections?preview=true": {}, f"{job}/curve": curve}
+    posts |= {f"{model}/audit": labelled, f"{model}/retune": labelled}
+    settings = Settings(data_dir=server.settings["data_dir"], port=0, max_heavy_wait_seconds=0.01)
+    with api_in_process(settings, FullPool(settings)) as full:
+        answers = [full.http.get(path) for path in reads]
+        answers += [full.http.post(path, json=body) for path, body in posts.items()]
+        for answer in answers:
+            refusal(answer, "busy")
+            assert answer.headers["Retry-After"]
+        assert len(full.post(f"{model}/predict", {"rows": ROWS})["predictions"]) == len(ROWS)
+        assert full.http.get(f"{model}/file").is_success
+
+
+class FullPool(WorkerPool):
+    """Another key holds every place for as long as a request is there."""
+
+    async def run(self, task):
+        with ExitStack() as places:
+            for _ in range(self._settings.max_heavy_requests):
+                places.enter_context(self._turns.queue("other"))
+            return await super().run(task)
 
 
 def test_a_model_holds_its_job_until_it_is_deleted(live):

@@ -83,6 +83,14 @@ def test_sizes_past_a_limit_are_refused_naming_it(start_api):
         assert "MAX_JSON_DEPTH" in refusal(answer, "limit_exceeded")
 
 
+def test_only_rows_can_make_a_request_large(start_api):
+    api, long = start_api(max_spec_bytes=100), "x" * 100
+    for path in ("/v1/jobs", "/v1/models/any/predict"):
+        answer = api.http.post(path, json={"dataset": long})
+        assert (answer.status_code, answer.json()["context"]["limit"]) == (413, "max_spec_bytes")
+    refusal(api.http.post("/v1/models/any/predict", json={"rows": [{"a": long}]}), "not_found")
+
+
 def test_work_past_a_limit_is_refused_naming_it(start_api):
     api = start_api(max_batch_jobs=3, max_queued_jobs=2, max_candidates=100_000)
     dataset = api.upload()

@@ -1,10 +1,12 @@
 """FastAPI dependencies that the routes of every resource share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Header, Query, Request
+from sqlalchemy import Table
 
 from skerry_service.events.broadcaster import Broadcaster
+from skerry_service.storage import ownership, schema
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.idempotency import Creation
 from skerry_service.storage.ownership import Caller, Paging
@@ -52,5 +54,22 @@ async def _creation(
     return Creation(backend.database, caller, key, f"{request.url.path}?{request.url.query}")
 
 
+def _visible(table: Table) -> Any:
+    """The path's `{id}`, or a 404 before the request waits for anything."""
+
+    def find(backend: Backend, caller: Caller, id: str) -> str:
+        with backend.database.read() as connection:
+            return ownership.find(connection, table, caller, id).id
+
+    async def visible_id(id: str, request: Request) -> str:
+        backend: Backend = request.app.state.backend
+        return await backend.shared_reads.run(find, backend, request.state.caller, id)
+
+    return Depends(visible_id)
+
+
+JobId = Annotated[str, _visible(schema.jobs)]
+ComparisonId = Annotated[str, _visible(schema.comparisons)]
+ModelId = Annotated[str, _visible(schema.models)]
 ThePaging = Annotated[Paging, Depends(_paging)]
 TheCreation = Annotated[Creation, Depends(_creation)]

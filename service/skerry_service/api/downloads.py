@@ -1,11 +1,18 @@
-"""Headers and OpenAPI entries of answers that are not JSON."""
+"""Headers and OpenAPI entries of answers that a route sends as bytes."""
 
 from typing import Any
 
+JSON = {"Content-Type": "application/json"}
+HTML = {"Content-Type": "text/html; charset=utf-8"}
 
-def attachment(filename: str) -> dict[str, str]:
+
+def attachment(filename: str, media_type: str) -> dict[str, str]:
     """`filename` must be Skerry's own, as an id is, and never a user's text."""
-    return {"Content-Disposition": f'attachment; filename="{filename}"'}
+    charset = "; charset=utf-8" if media_type.startswith("text/") else ""
+    return {
+        "Content-Type": media_type + charset,
+        "Content-Disposition": f'attachment; filename="{filename}"',
+    }
 
 
 def file_answer(*media_types: str) -> dict[int | str, dict[str, Any]]:

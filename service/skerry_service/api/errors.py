@@ -19,6 +19,7 @@ _BRANCH = re.compile(r"(constrained-)?(str|int|float|bool)|[A-Z]\w+Spec|tuple\[.
 _HEADERS = {
     "unauthorized": {"WWW-Authenticate": "Bearer"},
     "queue_full": {"Retry-After": "30"},
+    "busy": {"Retry-After": "2"},
     "unavailable": {"Retry-After": "2"},
 }
 

@@ -46,8 +46,12 @@ def in_pieces(values: list[Any] | np.ndarray) -> Iterator[list[Any]]:
 
 
 def stream_json(fields: Mapping[str, Any]) -> StreamingResponse:
+    return StreamingResponse(json_parts(fields), media_type="application/json")
+
+
+def json_parts(fields: Mapping[str, Any]) -> Iterator[bytes]:
     """A JSON object. A field that is an iterator gives lists, which are written as one array."""
-    return StreamingResponse(_buffered(_object(fields)), media_type="application/json")
+    return _buffered(_object(fields))
 
 
 def _object(fields: Mapping[str, Any]) -> Iterator[bytes]:

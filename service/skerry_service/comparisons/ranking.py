@@ -15,8 +15,10 @@ from skerry_service.comparisons.store import members_of
 from skerry_service.comparisons.stored_fronts import StoredFronts
 from skerry_service.config.enforcement import limit_error
 from skerry_service.jobs.store import why_no_front
-from skerry_service.storage import blobs
+from skerry_service.storage import blobs, ownership
 from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller
+from skerry_service.storage.schema import UNFINISHED, comparisons
 
 
 def rank(
@@ -36,8 +38,14 @@ def rank(
     return tables, warnings
 
 
-def outcomes_to_choose_from(backend: Backend, id: str, dataset: str | None) -> dict[str, Outcome]:
+def outcomes_to_choose_from(
+    backend: Backend, caller: Caller, id: str, dataset: str | None
+) -> dict[str, Outcome]:
     """The outcomes of the jobs on one data set, which can go unnamed if it is the only one."""
+    with backend.database.read() as connection:
+        status = ownership.find(connection, comparisons, caller, id).status
+    if status in UNFINISHED:
+        raise Refusal("not_ready", f"Comparison {id!r} is {status}. Wait for it.")
     sections = _sections(_members(backend, id))
     wanted = [section for section in sections if dataset in (None, section[0].dataset)]
     if len(wanted) == 1:

@@ -8,6 +8,7 @@ from skerry_schema.base import Page, Renaming
 from skerry_schema.comparisons import Comparison, ComparisonSpec
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
+from skerry_service.api.bulk import IN_TURN
 from skerry_service.api.dependencies import (
     LastEventId,
     TheBackend,
@@ -23,7 +24,7 @@ from skerry_service.comparisons.dependencies import TheComparison
 router = APIRouter(prefix="/v1/comparisons", tags=["comparisons"], route_class=JsonRoute)
 
 
-@router.post("", status_code=202)
+@router.post("", status_code=202, dependencies=IN_TURN)
 def submit_comparison(
     spec: Annotated[ComparisonSpec, examples.COMPARISON], backend: TheBackend, creation: TheCreation
 ) -> Comparison:

@@ -9,6 +9,7 @@ from pydantic import Field
 from skerry_engine.data.examples import EXAMPLES, example_table
 from skerry_schema.base import Name, Page
 from skerry_schema.datasets import DatasetInfo, ExampleInfo, ReadOptions
+from skerry_service.api.bulk import IN_TURN
 from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
 from skerry_service.api.streaming import stream_json
 from skerry_service.config.enforcement import require_shape
@@ -77,7 +78,7 @@ def list_examples() -> list[ExampleInfo]:
     return list(EXAMPLES.values())
 
 
-@router.post("/examples/{name}", status_code=201)
+@router.post("/examples/{name}", status_code=201, dependencies=IN_TURN)
 def load_example(
     name: str,
     backend: TheBackend,

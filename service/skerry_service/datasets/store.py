@@ -48,6 +48,13 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
     backend.database.free_space()
 
 
+def shape(backend: Backend, caller: Caller, id: str) -> tuple[int, int]:
+    """Its rows and columns."""
+    with backend.database.read() as connection:
+        row = ownership.find(connection, datasets, caller, id, "dataset")
+    return row.rows, len(row.columns)
+
+
 def load_table(backend: Backend, caller: Caller, id: str, field: str) -> Table:
     with backend.database.read() as connection:
         row = ownership.find(connection, datasets, caller, id, field)

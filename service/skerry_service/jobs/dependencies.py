@@ -4,9 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from skerry_engine.search.outcome import Outcome
 from skerry_schema.jobs import Job
-from skerry_service.api.dependencies import TheBackend, TheCaller
 from skerry_service.jobs import store
 from skerry_service.storage.backend import Backend
 
@@ -16,9 +14,4 @@ async def _job(id: str, request: Request) -> Job:
     return await backend.shared_reads.run(store.get, backend, request.state.caller, id)
 
 
-def _outcome(id: str, backend: TheBackend, caller: TheCaller) -> Outcome:
-    return store.load_outcome(backend, caller, id)
-
-
 TheJob = Annotated[Job, Depends(_job)]
-TheOutcome = Annotated[Outcome, Depends(_outcome)]

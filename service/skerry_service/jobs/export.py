@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +13,12 @@ import pyarrow.parquet
 
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
-from skerry_service.api.streaming import row_slices
+from skerry_service.api.streaming import json_parts, row_slices
+from skerry_service.jobs.store import load_outcome
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller, Paging
+
+Format = Literal["json", "csv", "parquet"]
 
 _CSV_CELLS = 500_000
 _ROW_GROUP_CELLS = 4_000_000
@@ -22,21 +27,25 @@ _ROW_GROUP_CELLS = 4_000_000
 _FORMULA = r"^([=+\-@\t\r])"
 
 
-def as_page(outcome: Outcome, split: Split, offset: int, limit: int) -> dict[str, Any]:
-    """The fields of a `FrontPage`, for `stream_json`."""
+def front(
+    backend: Backend, caller: Caller, id: str, split: Split, format: Format, paging: Paging
+) -> Iterator[bytes]:
+    """Only JSON is paged."""
+    outcome = load_outcome(backend, caller, id)
+    if format == "csv":
+        return as_csv(_tables(outcome, split, _CSV_CELLS))
+    if format == "parquet":
+        return _as_parquet(_tables(outcome, split, _ROW_GROUP_CELLS))
+    return json_parts(_as_page(outcome, split, paging.offset, paging.limit))
+
+
+def _as_page(outcome: Outcome, split: Split, offset: int, limit: int) -> dict[str, Any]:
+    """The fields of a `FrontPage`, for `json_parts`."""
     columns, total = outcome.front_table(split, slice(0)).column_names, outcome.result.front_size
     wanted = row_slices(range(total)[offset : offset + limit], len(columns))
     rows = (_rows(outcome.front_table(split, members)) for members in wanted)
     page = {"total": total, "offset": offset, "limit": limit}
     return {"split": split, "columns": columns, "rows": rows} | page
-
-
-def csv_file(outcome: Outcome, split: Split) -> Iterator[bytes]:
-    return as_csv(_tables(outcome, split, _CSV_CELLS))
-
-
-def parquet_file(outcome: Outcome, split: Split) -> Iterator[bytes]:
-    return _as_parquet(_tables(outcome, split, _ROW_GROUP_CELLS))
 
 
 def as_csv(tables: Iterable[pa.Table]) -> Iterator[bytes]:
@@ -65,7 +74,7 @@ def _as_parquet(tables: Iterator[pa.Table]) -> Iterator[bytes]:
 
 
 def _tables(outcome: Outcome, split: Split, cells: int) -> Iterator[pa.Table]:
-    """The front in at least one table. A split that it lacks is refused now, not in mid-answer."""
+    """The front in at least one table."""
     columns = outcome.front_table(split, slice(0)).num_columns
     slices = row_slices(range(max(1, outcome.result.front_size)), columns, cells)
     return (outcome.front_table(split, members) for members in slices)

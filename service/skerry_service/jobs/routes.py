@@ -1,9 +1,8 @@
 """Routes of jobs."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from fastapi.responses import StreamingResponse
 
 from skerry_engine.families.registry import describe_families
 from skerry_engine.metrics import describe_metrics
@@ -12,7 +11,9 @@ from skerry_schema.jobs import FamilyInfo, FrontPage, Job, ObjectiveInfo
 from skerry_schema.specs import Extension, JobSpec
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
+from skerry_service.api.bulk import IN_TURN
 from skerry_service.api.dependencies import (
+    JobId,
     LastEventId,
     Offset,
     TheBackend,
@@ -21,10 +22,12 @@ from skerry_service.api.dependencies import (
     TheCreation,
     ThePaging,
 )
-from skerry_service.api.downloads import attachment, file_answer
+from skerry_service.api.downloads import JSON, attachment, file_answer
+from skerry_service.api.heavy import TheHeavy
 from skerry_service.api.streaming import EVENT_STREAM, event_stream, stream_json
 from skerry_service.jobs import export, store, submission
-from skerry_service.jobs.dependencies import TheJob, TheOutcome
+from skerry_service.jobs.dependencies import TheJob
+from skerry_service.storage.ownership import Paging
 
 router = APIRouter(prefix="/v1", tags=["jobs"], route_class=JsonRoute)
 
@@ -42,7 +45,7 @@ def list_objectives() -> list[ObjectiveInfo]:
     return describe_metrics()
 
 
-@router.post("/jobs", status_code=202)
+@router.post("/jobs", status_code=202, dependencies=IN_TURN)
 def submit_job(
     spec: Annotated[JobSpec, examples.JOB], backend: TheBackend, creation: TheCreation
 ) -> Job:
@@ -97,19 +100,15 @@ def extend_job(
 
 
 @router.get("/jobs/{id}/front", response_model=FrontPage, responses=file_answer(CSV, PARQUET))
-def get_front(
-    id: str,
-    outcome: TheOutcome,
+async def get_front(
+    job: JobId,
+    heavy: TheHeavy,
     split: Split = "search",
-    format: Literal["json", "csv", "parquet"] = "json",
+    format: export.Format = "json",
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=1, le=100_000)] = 1000,
 ) -> Response:
     """The front's members, scored on one split. JSON is paged; CSV and Parquet are whole."""
-    if format == "json":
-        return stream_json(export.as_page(outcome, split, offset, limit))
-    write, media_type = (
-        (export.csv_file, CSV) if format == "csv" else (export.parquet_file, PARQUET)
-    )
-    headers = attachment(f"{id}-{split}.{format}")
-    return StreamingResponse(write(outcome, split), media_type=media_type, headers=headers)
+    media_type = CSV if format == "csv" else PARQUET
+    headers = JSON if format == "json" else attachment(f"{job}-{split}.{format}", media_type)
+    return await heavy.respond(headers, export.front, job, split, format, Paging(offset, limit))

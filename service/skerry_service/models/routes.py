@@ -1,91 +1,69 @@
 """Routes of selections and models."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import chain
+from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
-from skerry_engine.auditing.audit import audit
-from skerry_engine.auditing.retune import retune
-from skerry_engine.data.table import Table
-from skerry_engine.models.predictor import Predictor
-from skerry_engine.selection import select, select_among
 from skerry_schema.audits import Audit, AuditRequest, RetuneRequest
 from skerry_schema.base import Id, Page, Renaming
-from skerry_schema.selections import Choice, ModelInfo, PredictionRequest, Predictions, Selection
+from skerry_schema.selections import ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
-from skerry_service.api.dependencies import TheBackend, TheCaller, TheCreation, ThePaging
-from skerry_service.api.downloads import attachment, file_answer
-from skerry_service.api.streaming import in_pieces, stream_json
-from skerry_service.comparisons.dependencies import TheComparedOutcomes
-from skerry_service.config.enforcement import limit_error, require_shape
-from skerry_service.datasets.store import load_table
-from skerry_service.jobs.dependencies import TheOutcome
-from skerry_service.models import store
-from skerry_service.models.dependencies import KeptModel, TheModel
-from skerry_service.storage.idempotency import Draft
+from skerry_service.api.bulk import bulk_turn, in_turns
+from skerry_service.api.dependencies import (
+    ComparisonId,
+    JobId,
+    ModelId,
+    TheBackend,
+    TheCaller,
+    ThePaging,
+)
+from skerry_service.api.downloads import JSON, attachment, file_answer
+from skerry_service.api.heavy import TheHeavy
+from skerry_service.api.streaming import stream_json
+from skerry_service.comparisons.dependencies import ComparedDataset
+from skerry_service.datasets import store as datasets
+from skerry_service.models import predicting, store, work
+from skerry_service.models.making import TheMaker
 
 router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
 
 MODEL_FILE = "application/octet-stream"
 
-_PREVIEW: dict[int | str, dict[str, Any]] = {200: {"model": ModelInfo, "description": "A preview"}}
+_SELECTION: dict[str, Any] = {
+    "status_code": 201,
+    "response_model": ModelInfo,
+    "responses": {200: {"model": ModelInfo, "description": "A preview"}},
+}
+
+IsPreview = Annotated[bool, Query(description="Store nothing; give no test figures.")]
 
 
-@dataclass
-class SelectionHandler:
-    """Answers a selection request with a stored model, or with a preview."""
-
-    backend: TheBackend
-    creation: TheCreation
-    response: Response
-    preview: Annotated[bool, Query(description="Store nothing; give no test figures.")] = False
-
-    def answer(
-        self,
-        selection: Selection,
-        choose: Callable[[], tuple[str, Choice, Predictor | None]],
-        comparison: str | None = None,
-    ) -> ModelInfo:
-        if self.preview:
-            job, choice, _ = choose()
-            self.response.status_code = 200
-            return ModelInfo(**dict(choice), id=None, job=job, comparison=comparison)
-
-        def draft() -> Draft:
-            job, choice, predictor = choose()
-            assert predictor is not None
-            return store.draft(self.creation.caller, job, choice, predictor, comparison)
-
-        id = self.creation.once(selection.model_dump_json(), draft)
-        return store.get(self.backend, self.creation.caller, id)
-
-
-@router.post("/jobs/{id}/selections", status_code=201, responses=_PREVIEW)
-def select_from_job(
-    id: str,
+@router.post("/jobs/{id}/selections", **_SELECTION)
+async def select_from_job(
+    job: JobId,
     selection: Annotated[Selection, examples.SELECTION],
-    outcome: TheOutcome,
-    handler: Annotated[SelectionHandler, Depends()],
-) -> ModelInfo:
+    maker: TheMaker,
+    preview: IsPreview = False,
+) -> Response | ModelInfo:
     """Choose an operating point, and store it as a model."""
-    preview = handler.preview
-    return handler.answer(selection, lambda: (id, *select(outcome, selection, preview=preview)))
+    return await maker.select(work.Fronts(job=job), selection, preview)
 
 
-@router.post("/comparisons/{id}/selections", status_code=201, responses=_PREVIEW)
-def select_from_comparison(
+@router.post("/comparisons/{id}/selections", **_SELECTION)
+async def select_from_comparison(
+    comparison: ComparisonId,
     selection: Annotated[Selection, examples.SELECTION],
-    id: str,
-    outcomes: TheComparedOutcomes,
-    handler: Annotated[SelectionHandler, Depends()],
-) -> ModelInfo:
+    maker: TheMaker,
+    dataset: ComparedDataset = None,
+    preview: IsPreview = False,
+) -> Response | ModelInfo:
     """Choose the best operating point that any of the compared families has."""
-    preview = handler.preview
-    return handler.answer(selection, lambda: select_among(outcomes, selection, preview=preview), id)
+    fronts = work.Fronts(comparison=comparison, dataset=dataset)
+    return await maker.select(fronts, selection, preview)
 
 
 @router.get("/models", response_model=Page[ModelInfo])
@@ -117,70 +95,51 @@ def delete_model(id: str, backend: TheBackend, caller: TheCaller) -> None:
 
 
 @router.get("/models/{id}/file", response_class=Response, responses=file_answer(MODEL_FILE))
-def download_model(
-    id: str, backend: TheBackend, caller: TheCaller, format: Literal["skerry", "onnx"] = "skerry"
+async def download_model(
+    model: ModelId,
+    backend: TheBackend,
+    caller: TheCaller,
+    heavy: TheHeavy,
+    format: Literal["skerry", "onnx"] = "skerry",
 ) -> Response:
-    """The model as one file that needs no server: for `skerry.load`, or for any ONNX runtime."""
-    read = store.export_onnx if format == "onnx" else store.read_file
-    data = read(backend, caller, id)
-    return Response(data, media_type=MODEL_FILE, headers=attachment(f"{id}.{format}"))
+    """The model as one file that needs no server: for `skerry.load`, or for ONNX Runtime."""
+    headers = attachment(f"{model}.{format}", MODEL_FILE)
+    if format == "onnx":
+        return await heavy.respond(headers, work.export_onnx, model)
+    file = await run_in_threadpool(store.read_file, backend, caller, model)
+    return Response(file, headers=headers)
 
 
-@router.post("/models/{id}/audit")
-def audit_model(request: Annotated[AuditRequest, examples.AUDIT], kept: TheModel) -> Audit:
+@router.post("/models/{id}/audit", response_model=Audit)
+async def audit_model(
+    model: ModelId, request: Annotated[AuditRequest, examples.AUDIT], heavy: TheHeavy
+) -> Response:
     """The model's figures on fresh labelled rows, and whether each limit holds there."""
-    return audit(kept.predictor, kept.read(request))
+    return await heavy.respond(JSON, work.audit_model, model, request)
 
 
 @router.post("/models/{id}/retune", status_code=201)
-def retune_model(
-    id: str,
-    request: Annotated[RetuneRequest, examples.RETUNING],
-    backend: TheBackend,
-    caller: TheCaller,
-    creation: TheCreation,
+async def retune_model(
+    model: ModelId, request: Annotated[RetuneRequest, examples.RETUNING], maker: TheMaker
 ) -> ModelInfo:
     """A new model: the same fit, with its calibration and its rule set afresh on these rows."""
-
-    def draft() -> Draft:
-        kept = KeptModel(id, backend, caller)
-        predictor = retune(kept.predictor, kept.read(request), request.selection)
-        assert predictor.choice is not None
-        origin = {"retuned_from": id, "retuned_on": request.dataset}
-        origin["retuned_on_name"] = kept.dataset(request.dataset).name
-        return store.draft(caller, kept.info.job, predictor.choice, predictor, None, **origin)
-
-    return store.get(backend, caller, creation.once(request.model_dump_json(), draft))
+    return await maker.keep(work.retuned_model, model, request)
 
 
 @router.post("/models/{id}/predict", response_model=Predictions)
-def predict(
-    id: str,
-    request: Annotated[PredictionRequest, examples.PREDICTION],
-    backend: TheBackend,
-    caller: TheCaller,
+async def predict(
+    id: str, asked: Annotated[PredictionRequest, examples.PREDICTION], request: Request
 ) -> Response:
     """Predict rows, or a stored data set. Columns are matched by name."""
-    predictor = store.load_predictor(backend, caller, id)
-    if request.dataset is not None:
-        table = load_table(backend, caller, request.dataset, "dataset")
-    else:
-        rows = request.rows or []
-        require_shape(backend.settings, len(rows), len(set().union(*rows)))
-        table = Table.from_records(rows)
-    classes = predictor.classes.labels if predictor.classes else None
-    if (cells := table.n_rows * len(classes or ())) > backend.settings.max_cells:
-        what = f"These rows have {cells:,} probabilities"
-        raise limit_error(backend.settings, "max_cells", what, "Predict fewer at a time.")
-    probabilities = None
-    if request.probabilities:  # worked out as they are sent, since they can be gigabytes
-        probabilities = chain.from_iterable(map(in_pieces, predictor.probability_batches(table)))
-    predictions, warnings = predictor.predict_with_warnings(table)
-    return stream_json(
-        {
-            "predictions": in_pieces(predictions),
-            "probabilities": probabilities,
-            "classes": classes,
-            "warnings": warnings,
-        }
-    )
+    backend, caller, rows = request.app.state.backend, request.state.caller, request.state.rows
+    for row in asked.rows or ():  # under a name written with escapes
+        rows.add(row)
+    shape = rows.count, len(rows.values)
+    if asked.dataset is not None:
+        shape = await run_in_threadpool(datasets.shape, backend, caller, asked.dataset)
+    answer = partial(predicting.answer, backend, caller, id, asked, rows)
+    if predicting.is_small(*shape):
+        return Response(await run_in_threadpool(lambda: b"".join(answer())), headers=JSON)
+    async with bulk_turn(request):
+        parts = await run_in_threadpool(answer)
+    return StreamingResponse(in_turns(request, parts), headers=JSON)

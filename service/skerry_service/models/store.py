@@ -1,6 +1,7 @@
 """Models in the database."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from sqlalchemy import Connection, Row, insert
 
@@ -17,24 +18,32 @@ from skerry_service.storage.ownership import Caller, PageFields, Paging
 from skerry_service.storage.schema import jobs, models
 
 
-def draft(
-    caller: Caller,
-    job: str,
-    choice: Choice,
-    predictor: Predictor,
-    comparison: str | None = None,
-    **origin: str,
-) -> Draft:
-    """`origin` has `retuned_from`, `retuned_on` and `retuned_on_name`, for a retuned model."""
-    blob = blobs.Blob(write_model(predictor))
-    columns = {"job": job, "choice": choice.model_dump(mode="json") | origin, "blob": blob.id}
-    row = ownership.new_row("model", caller) | columns | {"comparison": comparison}
+@dataclass(frozen=True)
+class NewModel:
+    """A model as it will be stored, in a form that is cheap to pass between processes."""
 
-    def store(connection: Connection) -> str:
-        ownership.find(connection, jobs, caller, job)  # not deleted since
-        return connection.execute(insert(models).values(row).returning(models.c.id)).scalar_one()
+    columns: dict[str, Any]
+    file: bytes
 
-    return Draft(store, blob)
+    @classmethod
+    def of(
+        cls, job: str, choice: Choice, predictor: Predictor, comparison: str | None, **origin: str
+    ) -> Self:
+        """`origin` has `retuned_from`, `retuned_on` and `retuned_on_name`, for a retuned model."""
+        described = choice.model_dump(mode="json") | origin
+        columns = {"job": job, "comparison": comparison, "choice": described}
+        return cls(columns, write_model(predictor))
+
+    def draft(self, caller: Caller) -> Draft:
+        blob = blobs.Blob(self.file)
+        row = ownership.new_row("model", caller) | self.columns | {"blob": blob.id}
+
+        def store(connection: Connection) -> str:
+            ownership.find(connection, jobs, caller, row["job"])  # not deleted since
+            statement = insert(models).values(row).returning(models.c.id)
+            return connection.execute(statement).scalar_one()
+
+        return Draft(store, blob)
 
 
 def get(backend: Backend, caller: Caller, id: str) -> ModelInfo:
@@ -61,12 +70,6 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
 
 def read_file(backend: Backend, caller: Caller, id: str) -> bytes:
     return backend.read_blob(_find(backend, caller, id).blob)
-
-
-def export_onnx(backend: Backend, caller: Caller, id: str) -> bytes:
-    from skerry_engine.export.model import to_onnx  # few servers ever need ONNX loaded
-
-    return to_onnx(load_predictor(backend, caller, id))
 
 
 def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:

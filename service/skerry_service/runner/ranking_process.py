@@ -1,66 +1,57 @@
-"""Ranks a comparison in a process of its own, which a cancel kills and whose memory is limited."""
+"""Ranks a comparison in a worker of its own, which a cancel kills and whose memory is limited."""
 
-import json
 import os
-import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from skerry_engine.cluster import WorkerLost
-from skerry_schema.errors import Refusal
+from skerry_service.comparisons.ranking import rank
+from skerry_service.config.enforcement import limit_error
 from skerry_service.config.settings import Settings
+from skerry_service.offload.worker import Emit, Worker, WorkerEnded
+from skerry_service.storage.backend import Backend
 
 _CACHE_SHARE = 4  # of its memory, one part in this many holds fronts
+_NICENESS = 15  # as Ray's workers have, so that requests come first
 
 
-class RankingProcess:
-    """Starts at once and waits for its one comparison, since its imports take seconds."""
+class RankingProcess(Worker):
+    """Waits for its one comparison."""
 
     def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "skerry_service.comparisons.ranker"],
-            env={name: text for name, text in os.environ.items() if name[:7] != "SKERRY_"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            start_new_session=True,  # Ctrl-C is for the server, which then stops this
-        )
+        super().__init__(__name__)
 
     def rank(
         self, settings: Settings, id: str, on_progress: Callable[[float], None]
     ) -> tuple[list[Any], list[str]]:
         """The tables as JSON, and the warnings. Raises `WorkerLost` if the process is killed."""
-        own = {
-            "database_url": settings.database_url,
-            "data_dir": str(settings.data_dir),
-            "max_comparison_bytes": settings.max_comparison_bytes,
-            "cache_bytes": max(1, settings.max_comparison_bytes // _CACHE_SHARE),
-        }
         try:
-            order = json.dumps({"id": id, "settings": own})
-            print(order, file=self._process.stdin, flush=True)
-            for line in self._process.stdout or ():
-                answer = json.loads(line)
-                if "refusal" in answer:
-                    raise Refusal(*answer["refusal"])
-                if "tables" in answer:
-                    return answer["tables"], answer["warnings"]
-                on_progress(answer["progress"])
-            self._process.wait()
-        except (BrokenPipeError, json.JSONDecodeError):  # killed in mid-line
-            pass
-        finally:
-            self.close()
-        if self._process.returncode == 1:
-            raise RuntimeError("The ranking raised an error. Its traceback is above.")
-        raise WorkerLost("The process that ranked it was killed.")
+            with closing(self):
+                self.prepare(settings, max(1, settings.max_comparison_bytes // _CACHE_SHARE))
+                return self.call(_rank, on_progress, id)
+        except MemoryError:
+            what, cure = "Ranking these fronts takes more memory", "Compare fewer of them."
+            raise limit_error(settings, "max_comparison_bytes", what, cure) from None
+        except WorkerEnded as error:
+            raise WorkerLost("The process that ranked it was killed.") from error
 
-    def kill(self) -> None:
-        """Safe from any thread."""
-        self._process.kill()
 
-    def close(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self.kill()
+def _rank(backend: Backend, on_progress: Emit, id: str) -> tuple[list[Any], list[str]]:
+    _limit_resources(backend.settings.max_comparison_bytes)
+    with closing(backend.database):
+        tables, warnings = rank(backend, id, on_progress)
+    return [table.model_dump(mode="json") for table in tables], warnings
+
+
+def _limit_resources(memory_bytes: int) -> None:
+    """Allow this much memory beyond what the libraries have taken. Only Linux enforces it."""
+    if sys.platform == "linux":
+        import resource
+
+        os.nice(max(0, _NICENESS - os.nice(0)))
+        data_pages = int(Path("/proc/self/statm").read_text().split()[5])
+        limit = data_pages * resource.getpagesize() + memory_bytes
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))

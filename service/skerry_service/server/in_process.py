@@ -10,6 +10,7 @@ from fastapi import FastAPI
 
 from skerry_engine.cluster.in_process import InProcessCluster
 from skerry_service.config.settings import Settings
+from skerry_service.offload.pool import ThreadPool
 from skerry_service.runner.loop import Runner
 from skerry_service.server.app import create_app
 from skerry_service.server.scratch import scratch_folder
@@ -34,7 +35,7 @@ async def running_app() -> AsyncIterator[FastAPI]:
         with closing(backend.database):
             backend.database.migrate()
             runner = Runner(backend, InProcessCluster())
-            app = create_app(backend, runner.unready_reason)
+            app = create_app(backend, runner.unready_reason, ThreadPool(backend))
             runner.start()
             try:
                 async with app.router.lifespan_context(app):

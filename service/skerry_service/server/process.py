@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from skerry_schema.errors import Refusal
 from skerry_service.config.settings import Settings
-from skerry_service.server.app import create_app
+from skerry_service.server.app import create_app, worker_pool
 from skerry_service.server.scratch import scratch_folder, short_enough_for_ray
 from skerry_service.storage.backend import Backend
 
@@ -39,12 +39,15 @@ def run(settings: Settings) -> None:
         tempfile.tempdir = str(stack.enter_context(scratch_folder(temp)))  # for uploads
         backend = Backend(settings)
         stack.enter_context(closing(backend.database)).migrate()
+        heavy_pool = stack.enter_context(closing(worker_pool(settings)))
+        if settings.role != "runner":
+            heavy_pool.keep_spare()
         trouble = (
             None if settings.role == "api" else stack.enter_context(_running_jobs(backend, temp))
         )
         for number in (signal.SIGTERM, signal.SIGINT):  # after Ray, which sets its own
             signal.signal(number, lambda *_: stop.set())
-        app = create_app(backend, trouble)
+        app = create_app(backend, trouble, heavy_pool)
         url = stack.enter_context(serve_in_thread(app, listener))
         print(f"Skerry is at {url}", flush=True)
         logger.info("server.started", extra={"url": url, "role": settings.role})

@@ -35,37 +35,50 @@ class Creation:
 
         `content` is the request's body or a digest of it, by which a repeat is recognised.
         """
-        fingerprint = hashlib.sha256(f"{self.url} {content}".encode()).hexdigest()
-        try:
-            with self.database.read() as connection:
-                self._stop_if_repeated(connection, fingerprint)
-            self.database.require_space()
-            return self._store(draft(), fingerprint)
-        except _Repeated as repeated:
-            return repeated.created
+        return self.earlier(content) or self.store(content, draft())
 
-    def _store(self, draft: Draft, fingerprint: str) -> str:
-        with self.database.write(draft.blob) as connection:
-            self._stop_if_repeated(connection, fingerprint)  # a retry may have overtaken us
-            created = draft.insert(connection)
-            if self.key is not None:
-                row = {"owner": self.caller.name, "key": self.key, "fingerprint": fingerprint}
-                connection.execute(insert(idempotency_keys).values(**row, created=created))
+    def earlier(self, content: str) -> str | None:
+        """The id that this key has created. If there is none, there has to be space for one."""
+        with self.database.read() as connection:
+            created = self._created(connection, content)
+        if created is None:
+            self.database.require_space()
         return created
 
-    def _stop_if_repeated(self, connection: Connection, fingerprint: str) -> None:
+    def store(self, content: str, draft: Draft) -> str:
+        """The id of the draft, or of what a retry that overtook this request has created."""
+        try:
+            with self.database.write(draft.blob) as connection:
+                if created := self._created(connection, content):
+                    raise _Repeated(created)  # so that the blob is not kept
+                created = draft.insert(connection)
+                self._record(connection, content, created)
+        except _Repeated as repeated:
+            return repeated.created
+        return created
+
+    def _record(self, connection: Connection, content: str, created: str) -> None:
+        if self.key is not None:
+            row = {"owner": self.caller.name, "key": self.key, "created": created}
+            fingerprint = self._fingerprint(content)
+            connection.execute(insert(idempotency_keys).values(**row, fingerprint=fingerprint))
+
+    def _created(self, connection: Connection, content: str) -> str | None:
         if self.key is None:
-            return
+            return None
         query = select(idempotency_keys).filter_by(owner=self.caller.name, key=self.key)
         earlier = connection.execute(query).first()
         if earlier is None:
-            return
-        if earlier.fingerprint != fingerprint:
+            return None
+        if earlier.fingerprint != self._fingerprint(content):
             raise Refusal(
                 "idempotency_mismatch",
                 "This Idempotency-Key came earlier with another request. Send a new key.",
             )
-        raise _Repeated(earlier.created)
+        return earlier.created
+
+    def _fingerprint(self, content: str) -> str:
+        return hashlib.sha256(f"{self.url} {content}".encode()).hexdigest()
 
 
 class _Repeated(Exception):
