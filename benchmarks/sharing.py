@@ -55,9 +55,9 @@ class User:
         return time.perf_counter() - started
 
 
-def server_with_keys(folder: Path) -> ServerProcess:
+def server_with_keys(folder: Path, **settings: object) -> ServerProcess:
     keys = ",".join(f"{name}:{secret}" for name, secret in KEYS.items())
-    return ServerProcess(folder, api_keys=keys, max_cpus=2)
+    return ServerProcess(folder, api_keys=keys, max_cpus=2, **settings)
 
 
 def busy(folder: Path, options: argparse.Namespace) -> Iterator[Finding]:
@@ -119,13 +119,16 @@ def comparisons(folder: Path, options: argparse.Namespace) -> Iterator[Finding]:
         large = ann.start("comparisons", jobs=jobs)
         wait_for(lambda: ann.get(large)["ranking_progress"])
         ann.http.post(f"{large}/cancel").raise_for_status()
-        wait_for(lambda: not _rankers(server), seconds=5)
+        wait_for(lambda: not workers_of(server, "ranking_process"), seconds=5)
         yield from timed("after a cancelled large comparison")
 
         large, peak, started = ann.start("comparisons", jobs=jobs), 0, time.perf_counter()
         while (state := ann.get(large))["status"] in ("queued", "running"):
             with suppress(psutil.NoSuchProcess):
-                processes = [psutil.Process(server.process.pid), *_rankers(server)]
+                processes = [
+                    psutil.Process(server.process.pid),
+                    *workers_of(server, "ranking_process"),
+                ]
                 peak = max(peak, sum(process.memory_info().rss for process in processes))
             time.sleep(0.2)
         code = state["error"]["code"] if state["error"] else state["status"]
@@ -136,11 +139,13 @@ def comparisons(folder: Path, options: argparse.Namespace) -> Iterator[Finding]:
         )
 
 
-def _rankers(server: ServerProcess) -> list[psutil.Process]:
-    with suppress(psutil.NoSuchProcess):
-        children = psutil.Process(server.process.pid).children()
-        return [child for child in children if "ranking_process" in " ".join(child.cmdline())]
-    return []
+def workers_of(server: ServerProcess, module: str = "offload.child") -> list[psutil.Process]:
+    """Those that were started with this module."""
+    found = []
+    for child in psutil.Process(server.process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if module in " ".join(child.cmdline()) else []
+    return found
 
 
 def demand(folder: Path, _: argparse.Namespace) -> Iterator[Finding]:
