@@ -11,17 +11,24 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from skerry._errors import AccessDenied, InvalidInput, SkerryError, TimedOut, Unreachable, error_for
+from skerry._errors import InvalidInput, SkerryError, TimedOut, Unreachable, error_for
 from skerry._local import LocalServer
+from skerry._proxies import (
+    GATEWAY_STATUSES,
+    foreign_answer,
+    is_skerrys_file,
+    retry_after,
+    socks_deadline,
+)
 from skerry_schema.errors import ProblemDetails
 
 PAGE = 100
-RETRIED_STATUSES = (502, 503, 504)
 FIRST_CONTACT_SECONDS = 1.0
 # The server reads a table before it answers, so a large one is given longer.
 UPLOAD_BYTES_PER_SECOND = 1e6
 # An idle stream carries a ping every 15 seconds.
 STREAM_SILENCE_SECONDS = 45.0
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
 class StreamBroke(Exception):
@@ -81,7 +88,10 @@ class Api:
         return self._json(self._send("GET", path, query))
 
     def read(self, path: str, **query: Any) -> bytes:
-        return self._send("GET", path, query).content
+        response = self._send("GET", path, query)
+        if not is_skerrys_file(response):
+            raise foreign_answer(self.url, response)
+        return response.content
 
     def save(self, path: str, file: str | Path, **query: Any) -> Path:
         content, file = self.read(path, **query), Path(file).expanduser()
@@ -123,6 +133,8 @@ class Api:
             yield from _event_data(response)
         except httpx.TransportError as error:
             raise StreamBroke from error
+        except httpx.DecodingError as error:
+            raise self._failure(error) from error
         finally:
             response.close()
 
@@ -149,31 +161,44 @@ class Api:
                 headers=key | (headers or {}),
                 content=content,
                 timeout=timeout or self.timeout,
+                extensions={"trace": socks_deadline(self.timeout)},
             )
             response = self._http.send(request, stream=stream)
             if not response.is_success:
                 response.read()
             return response
 
-        response = self._with_retries(attempt)
-        if not response.is_success:
+        response, may_have_run = self._with_retries(attempt)
+        was_deleted = method == "DELETE" and may_have_run and response.status_code == 404
+        if not (response.is_success or was_deleted):
             raise self._refusal(response)
         self._has_answered = True
         return response
 
-    def _with_retries(self, attempt: Callable[[], httpx.Response]) -> httpx.Response:
-        """A server that has answered before may be restarting, so it is waited for."""
+    def _with_retries(self, attempt: Callable[[], httpx.Response]) -> tuple[httpx.Response, bool]:
+        """The last answer, and whether an attempt before it may have been carried out.
+
+        A busy server is waited for. So is one that has answered before: it may be restarting.
+        """
+        began, pause, may_have_run = time.monotonic(), 0.05, False
         patience = self.timeout if self._has_answered else FIRST_CONTACT_SECONDS
-        deadline, pause = time.monotonic() + patience, 0.05
         while True:
             self._check_usable()
             try:
                 response = attempt()
-                if response.status_code not in RETRIED_STATUSES or time.monotonic() > deadline:
-                    return response
-            except httpx.TransportError as error:
-                if time.monotonic() > deadline:
-                    raise self._silence(error) from error
+            except httpx.RequestError as error:
+                if isinstance(error, httpx.DecodingError) or time.monotonic() > began + patience:
+                    raise self._failure(error) from error
+                may_have_run |= not isinstance(error, _NEVER_SENT)
+            else:
+                is_busy = response.status_code == 429 and self._refusal(response).code == "busy"
+                if not (is_busy or response.status_code in GATEWAY_STATUSES):
+                    return response, may_have_run
+                patience = self.timeout if is_busy else patience
+                pause = max(pause, retry_after(response))
+                if time.monotonic() + pause > began + patience:
+                    return response, may_have_run
+                may_have_run |= not is_busy
             time.sleep(pause)
             pause = min(2 * pause, 1.0)
 
@@ -183,7 +208,10 @@ class Api:
         if self.server:
             self.server.check_running()
 
-    def _silence(self, error: httpx.TransportError) -> SkerryError:
+    def _failure(self, error: httpx.RequestError) -> SkerryError:
+        if isinstance(error, httpx.DecodingError):
+            detail = f"The answer from {self.url} can't be unpacked ({error})."
+            return Unreachable("unreachable", f"{detail} Check the compression of its proxy.")
         if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
             return TimedOut("timed_out", f"{self.url} did not answer within {self.timeout:g} s.")
         if isinstance(error, httpx.ProxyError):
@@ -196,34 +224,13 @@ class Api:
         try:
             return error_for(ProblemDetails.model_validate_json(response.content))
         except ValidationError:
-            return self._foreign_answer(response)
+            return foreign_answer(self.url, response)
 
     def _json(self, response: httpx.Response) -> Any:
         try:
             return response.json()
         except ValueError as error:
-            raise self._foreign_answer(response) from error
-
-    def _foreign_answer(self, response: httpx.Response) -> SkerryError:
-        """The error for an answer that a proxy or some other program gave in Skerry's place."""
-        status = response.status_code
-        answer = f"HTTP {status} {response.reason_phrase}"
-        proxy = f"A proxy in front of {self.url}"
-        if response.has_redirect_location:  # not followed: the key may have been sent in the clear
-            target = str(response.url.join(response.headers["location"])).partition("/v1/")[0]
-            detail = f"{self.url} redirects to {target} ({answer}). Use that address."
-            return Unreachable("unreachable", detail)
-        if status == 413:
-            cure = "Compress the file, or have its limit raised (in nginx, client_max_body_size)."
-            return InvalidInput("too_large", f"{proxy} finds the request too large. {cure}")
-        if status in (401, 403, 407):
-            detail = f"{proxy} denies access ({answer}). Ask whoever runs it."
-            return AccessDenied("forbidden", detail)
-        if status in RETRIED_STATUSES:
-            detail = f"{proxy} gets no answer from Skerry ({answer}). Check that it is running."
-            return Unreachable("unreachable", detail)
-        detail = f"The answer from {self.url} is not Skerry's ({answer}). Check the address."
-        return Unreachable("unreachable", detail)
+            raise foreign_answer(self.url, response) from error
 
 
 def _host_of(url: str) -> str:

@@ -60,7 +60,7 @@ class Unreachable(ServerError):
 
 
 class TimedOut(SkerryError, TimeoutError):
-    """An answer or a job took longer than allowed. The work goes on at the server."""
+    """An answer or a job took longer than allowed. A job goes on at the server."""
 
 
 class MissingPackage(SkerryError, ImportError):

@@ -129,7 +129,7 @@ class Estimator:
 
     @needs_packages("An ONNX export")
     def to_onnx(self, path: str | Path) -> Path:
-        """Writes the whole model, from raw columns to decision, for any ONNX runtime."""
+        """Writes the whole model, from raw columns to decision, for ONNX Runtime."""
         from skerry_engine.export.model import to_onnx
 
         file = Path(path).expanduser()

@@ -6,15 +6,21 @@ import sys
 import tempfile
 import threading
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from pathlib import Path
+from types import SimpleNamespace
 
+import httpx
 import psutil
 import pytest
 
 import skerry
 from benchmarks.server_process import ServerProcess, wait_for
 from skerry import Client
+from skerry._api import Api
 from skerry._local import _read_all
+from skerry_schema.errors import Refusal
 
 
 @contextmanager
@@ -60,6 +66,62 @@ def test_a_lost_answer_is_retried_and_creates_nothing_twice(client, server_url, 
         flaky.submit(pets, "pet", "mlr", search={"generations": 1, "cost_samples": 1})
     assert next(answers) == 6
     assert (len(client.datasets()), len(client.jobs())) == (before[0] + 1, before[1] + 1)
+
+
+def test_a_delete_whose_answer_is_lost_has_worked(server_url, pets):
+    lost = []
+
+    def lose_the_first(request, answer):
+        if request.startswith(b"DELETE") and not lost:
+            lost.append(answer)
+            return 0
+        return None
+
+    with proxy_to(server_url, lose_the_first) as url, Client(url) as flaky:
+        dataset = flaky.upload(pets)
+        dataset.delete()
+        with pytest.raises(skerry.NotFound):
+            dataset.delete()
+    assert lost[0].startswith(b"HTTP/1.1 204")
+
+
+def answered_by(*answers, timeout=120):
+    """An `Api` that gets these answers in turn, each as (status, headers, body)."""
+    left = iter(answers)
+
+    def answer(_):
+        status, headers, body = next(left)
+        return httpx.Response(status, headers=headers, stream=httpx.ByteStream(body))
+
+    return Api("http://127.0.0.1:9", None, timeout, httpx.MockTransport(answer))
+
+
+def problem(code, seconds):
+    body = Refusal(code, "").problem().model_dump_json().encode()
+    return 429, {"Retry-After": str(seconds)}, body
+
+
+def test_a_busy_server_or_proxy_is_waited_for_as_long_as_it_asks(monkeypatch):
+    clock = SimpleNamespace(sleep=(pauses := []).append, monotonic=lambda: sum(pauses))
+    monkeypatch.setattr("skerry._api.time", clock)
+    in_a_minute = format_datetime(datetime.now(UTC) + timedelta(seconds=60), usegmt=True)
+    proxys, fine = (429, {"Retry-After": in_a_minute}, b"Slow down"), (200, {}, b"1")
+    assert answered_by(problem("busy", 7), proxys, fine).get("/") == 1
+    assert pauses == [7, pytest.approx(50, abs=10)]
+    for first, code in ((proxys, "busy"), (problem("queue_full", 1), "queue_full")):
+        with pytest.raises(skerry.ServerError) as raised:
+            answered_by(first, fine, timeout=30).get("/")
+        assert raised.value.code == code
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"Content-Type": "text/html"}, {}, {"Content-Type": "text/csv", "Content-Encoding": "gzip"}],
+)
+def test_what_a_proxy_sends_in_place_of_a_file_is_not_saved(tmp_path, headers):
+    with pytest.raises(skerry.Unreachable):
+        answered_by((200, headers, b"<html>Sign in</html>")).save("/", tmp_path / "file")
+    assert not (tmp_path / "file").exists()
 
 
 def test_events_survive_connections_that_break_in_mid_event(server_url, job):

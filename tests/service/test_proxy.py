@@ -114,6 +114,13 @@ def test_a_socks_proxy_is_used_and_an_unknown_kind_is_named(monkeypatch):
         ):
             client.jobs()
         socks.shutdown()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{silent.getsockname()[1]}")
+        with (
+            skerry.Client("http://127.0.0.2:9", timeout=0.2) as client,
+            pytest.raises(skerry.Unreachable, match="The proxy did not connect"),
+        ):
+            client.jobs()
     monkeypatch.setenv("ALL_PROXY", "socks4://127.0.0.1:9")
     with pytest.raises(skerry.InvalidInput, match="ALL_PROXY"):
         skerry.Client("http://127.0.0.2:9")
