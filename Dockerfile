@@ -8,6 +8,10 @@ RUN python -m venv /opt/skerry \
 
 FROM python:3.11-slim-trixie
 
+# `skerry backup` calls pg_dump, which must be no older than the database. This one is 17.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends postgresql-client \
+    && rm --recursive /var/lib/apt/lists/*
 # A Ray head asks cloud metadata hosts where it runs, unless it finds ray_bootstrap_config.yaml.
 RUN useradd --create-home --uid 10001 skerry \
     && install --directory --owner skerry /data /home/skerry/kernels \

@@ -48,6 +48,7 @@ items:
             metadata: *ray-node
             spec:
               enableServiceLinks: false
+              restartPolicy: Never  # as version 2 of Ray's autoscaler needs
               containers:
                 - name: ray
                   image: *image

@@ -1,17 +1,20 @@
 """What `onnx_export` runs in a venv with only onnxruntime and NumPy: MODEL ROWS, to JSON."""
 
 import json
+import os
 import sys
 import time
 from statistics import median
 
 import numpy as np
-import onnxruntime
 
 TIMED_ROWS = 200
 
 
 def main() -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or it reports to Microsoft
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(sys.argv[1], options)

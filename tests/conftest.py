@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks.server_process import ServerProcess
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when a test imports ONNX Runtime
+
 WITH_SERVERS = ("client", "compatibility", "service", "web")
 
 

@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 
 import pytest
+from sqlalchemy import make_url
 
 from benchmarks.server_process import scratch_postgres
 from skerry_cli.main import main
@@ -43,6 +45,22 @@ def test_a_postgres_backup_is_restored(server_on_postgres, postgres_server, tmp_
     with scratch_postgres(postgres_server) as url:
         subprocess.run(["pg_restore", "--dbname", url, tmp_path / "dump"], check=True)
         assert_restored(Settings(database_url=url, port=0), *saved)
+
+
+def test_no_secret_is_on_the_command_line_of_pg_dump(postgres_url, tmp_path, monkeypatch):
+    spy = tmp_path / "pg_dump"
+    spy.write_text(
+        f'#!/bin/sh\necho "$@" >{tmp_path}/arguments; cp "$PGSERVICEFILE" {tmp_path}/service\n'
+        f'exec {shutil.which("pg_dump")} "$@"\n'
+    )
+    spy.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    url = make_url(postgres_url).update_query_dict({"sslpassword": "of-the-key"})
+    url = url.set(password=url.password or "of-the-role")
+    assert skerry("backup", tmp_path / "dump", "--database-url", url.render_as_string(False)) == 0
+    arguments = (tmp_path / "arguments").read_text()
+    assert url.database in arguments and "password=" not in arguments
+    assert "sslpassword=of-the-key" in (tmp_path / "service").read_text()
 
 
 def test_a_backup_overwrites_nothing_and_invents_no_database(tmp_path, capsys):

@@ -1,6 +1,7 @@
 """A server's temporary folders, which the next server removes if this one is killed."""
 
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,8 +28,9 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def short_enough_for_ray(parent: Path) -> Path:
-    """`parent`, or /tmp if Ray's sockets under it would have too long a path."""
-    return parent if len(bytes(parent)) <= _LONGEST_RAY_PARENT else Path("/tmp")
+    """`parent`, or /tmp if Ray's sockets under it would have too long a path. Windows has none."""
+    fits = sys.platform == "win32" or len(bytes(parent)) <= _LONGEST_RAY_PARENT
+    return parent if fits else Path("/tmp")
 
 
 def _remove_abandoned(parent: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -68,13 +69,11 @@ class PostgresDatabase(Database):
         """Autovacuum does this."""
 
     def dump(self, path: Path) -> None:
-        parameters, environment = conninfo_to_dict(self._conninfo), dict(os.environ)
-        if password := parameters.pop("password", None):  # other users can read a command line
-            environment["PGPASSWORD"] = str(password)
-        address = make_conninfo("", **parameters)
-        command = ["pg_dump", "--format=custom", "--no-password", f"--file={path}", address]
         try:
-            subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+            with _without_secrets(self._conninfo) as (address, variables):
+                command = ["pg_dump", "--format=custom", "--no-password", f"--file={path}", address]
+                environment = os.environ | variables
+                subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
         except FileNotFoundError as error:
             detail = "A backup of PostgreSQL needs pg_dump. Install PostgreSQL's client programs."
             raise Refusal("unavailable", detail) from error
@@ -160,6 +159,22 @@ class PostgresDatabase(Database):
             )
         is_outage = isinstance(error, OperationalError) or error.connection_invalidated
         return not_answering() if is_outage else None
+
+
+@contextmanager
+def _without_secrets(conninfo: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """An address for a command line, which other users can read, and variables for the rest."""
+    parameters, variables = conninfo_to_dict(conninfo), {}
+    if password := parameters.pop("password", None):
+        variables["PGPASSWORD"] = str(password)
+    with tempfile.TemporaryDirectory() as folder:
+        if key_password := parameters.pop("sslpassword", None):  # it has no variable
+            if "service" in parameters or "PGSERVICE" in os.environ:
+                detail = "Move sslpassword from the database's URL to the file of its service."
+                raise Refusal("invalid_value", detail)
+            (file := Path(folder, "service")).write_text(f"[backup]\nsslpassword={key_password}\n")
+            parameters["service"], variables["PGSERVICEFILE"] = "backup", str(file)
+        yield make_conninfo("", **parameters), variables
 
 
 def _one_line(message: object) -> str:
