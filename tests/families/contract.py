@@ -25,6 +25,7 @@ def checked_outputs(family, state, x):
     assert outputs.shape == ((len(x), family.n_classes) if family.n_classes else (len(x),))
     assert outputs.dtype == np.float64
     assert np.isfinite(outputs).all()
+    assert family.is_sound(state, inputs(family, x).shape[1])
     return outputs
 
 

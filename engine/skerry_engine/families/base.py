@@ -14,6 +14,7 @@ Task = Literal["classification", "regression"]
 Params = Mapping[str, float]
 # All that a fit learned. Plain arrays, so that it is stored without pickle.
 State = dict[str, np.ndarray]
+Shapes = dict[str, tuple[int, ...]]
 # (N,): how much each row counts, above 0 and about 1 on average. None if all count alike.
 SampleWeight = np.ndarray | None
 # The log-probability to give a class that had no rows to learn from.
@@ -55,6 +56,15 @@ def weight_argument(
 ) -> dict[str, Any]:
     """The keyword that gives a family these rows' weights. Empty if none: it may not take one."""
     return {} if weights is None else {"sample_weight": weights[rows]}
+
+
+def has_shapes(state: State, shapes: Shapes) -> bool:
+    return all(name in state and state[name].shape == shape for name, shape in shapes.items())
+
+
+def are_indices(values: np.ndarray, count: int) -> bool:
+    """Whether each is a place among `count` things."""
+    return values.dtype.kind in "iu" and bool(((values >= 0) & (values < count)).all())
 
 
 class Family(ABC):
@@ -108,6 +118,14 @@ class Family(ABC):
     @abstractmethod
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         """Finite float64 log-probabilities up to a constant, (N, Q); or predictions, (N,)."""
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        """Whether `outputs` can use this state, which comes from a file, on any rows."""
+        return True
+
+    def work(self, state: State) -> float:
+        """Roughly the multiplications that one row's `outputs` take."""
+        return sum(array.size for array in state.values())
 
     def complexity(self, state: State) -> dict[str, float]:
         return {}

@@ -15,10 +15,11 @@ from dataclasses import dataclass
 import numpy as np
 from numba import types
 
-from skerry_engine.families.base import Family, State
+from skerry_engine.families.base import Family, Shapes, State, are_indices, has_shapes
 from skerry_engine.kernels.simd import given, kernel
 
 _BLOCK_ROWS = 1024
+_WORK_OF_A_TREE = 500  # a walk to a leaf takes about as long as this many multiplications
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,24 @@ class TreeFamily(Family):
             sums,
         )
         return sums if self.n_classes else sums[:, 0]
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        n_splits, n_trees = state["feature"].size, state["roots"].size
+        (n_leaves, width), n_outputs = state["leaves"].shape, self.n_classes or 1
+        shapes: Shapes = {"roots": (n_trees,), "columns": (n_trees,), "base": (n_outputs,)}
+        shapes |= {"feature": (n_splits,), "threshold": (n_splits,), "children": (n_splits, 2)}
+        nodes = np.append(state["roots"], state["children"])
+        return (
+            has_shapes(state, shapes)
+            and are_indices(state["feature"], n_features)
+            and are_indices(state["columns"], n_outputs - width + 1)
+            and are_indices(~nodes[nodes < 0], n_leaves)
+            # With one way to each split, no walk can go round in a circle.
+            and np.array_equal(np.sort(nodes[nodes >= 0]), np.arange(n_splits))
+        )
+
+    def work(self, state: State) -> float:
+        return _WORK_OF_A_TREE * len(state["roots"])
 
     def complexity(self, state: State) -> dict[str, float]:
         return {"model_size": 2 * len(state["feature"]) + len(state["roots"])}

@@ -13,6 +13,8 @@ from skerry_engine.families.base import (
     Params,
     SampleWeight,
     State,
+    are_indices,
+    has_shapes,
     weight_argument,
 )
 from skerry_engine.families.neighbours import nearest
@@ -50,6 +52,15 @@ class Knn(MemoryFamily):
         params = {name: float(state[name]) for name in ("k", "beta")}
         weights = weight_argument(state.get("sample_weight"))
         return self.bind(state["x"], state["y"], x, **weights)(params).by_row()
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        y = state["y"]
+        return (
+            has_shapes(state, {"x": (y.size, n_features), "y": (y.size,), "k": (), "beta": ()})
+            and state.get("sample_weight", y).shape == y.shape
+            and bool(1 <= state["k"] <= MAX_K)
+            and (self.n_classes is None or are_indices(y, self.n_classes))
+        )
 
     def bulk(self, params: Params) -> float:
         return 1 / params["k"]  # more neighbours make a smoother model

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, Params, SampleWeight, State
-from skerry_engine.families.network import Network, Shapes, squared_norm
+from skerry_engine.families.base import Hyper, Params, SampleWeight, Shapes, State
+from skerry_engine.families.network import Network, squared_norm
 from skerry_engine.families.optimise import BIAS_PENALTY, minimise
 
 _WORK = 4e9  # iterations × rows × weights of one fit

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from skerry_engine.families.base import SampleWeight, State, WeightFamily
+from skerry_engine.families.base import SampleWeight, Shapes, State, WeightFamily, has_shapes
 from skerry_engine.families.optimise import (
     LossFunction,
     minimise,
@@ -13,8 +13,6 @@ from skerry_engine.families.optimise import (
     output_loss,
     standardised,
 )
-
-Shapes = dict[str, tuple[int, ...]]
 
 _BATCH_ROWS = 4096
 _SNAPSHOTS = 100
@@ -67,6 +65,9 @@ class Network(WeightFamily):
             outputs[batch] = self.units(state, x[batch].T.astype(np.float64)).T @ state["weights"].T
         outputs += state["bias"]
         return outputs if self.n_classes else outputs[:, 0]
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        return has_shapes(state, self.shapes(n_features, state["weights"].shape[1]))
 
     def complexity(self, state: State) -> dict[str, float]:
         # Without the output's bias, or moving a target's zero would change the norm.

@@ -5,9 +5,9 @@ import warnings
 
 import numpy as np
 
-from skerry_engine.families.base import Hyper, Params, SampleWeight, State
+from skerry_engine.families.base import Hyper, Params, SampleWeight, Shapes, State
 from skerry_engine.families.distances import gaussian, spread, squared_distances
-from skerry_engine.families.network import Network, Shapes
+from skerry_engine.families.network import Network
 from skerry_engine.families.optimise import fit_output_layer
 from skerry_engine.families.threads import one_thread
 

@@ -5,7 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from skerry_engine.families.base import ABSENT, Family, Hyper, Params, SampleWeight, State
+from skerry_engine.families.base import (
+    ABSENT,
+    Family,
+    Hyper,
+    Params,
+    SampleWeight,
+    Shapes,
+    State,
+    are_indices,
+    has_shapes,
+)
 from skerry_engine.families.distances import gaussian, spread
 
 _BATCH_ROWS = 256
@@ -67,6 +77,15 @@ class Svm(Family):
                 # Decisions serve as log-odds: calibration corrects their scale afterwards.
                 outputs[batch, present] = coupled(decisions(state, x[batch])).T
         return outputs
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        present = state["classes"]
+        shapes: Shapes = {"classes": (present.size,)}
+        if (n := present.size) > 1:
+            total = int(state["counts"].sum())
+            shapes |= {"counts": (n,), "gamma": (1,), "intercepts": (n * (n - 1) // 2,)}
+            shapes |= {"vectors": (total, n_features), "coefficients": (n - 1, total)}
+        return has_shapes(state, shapes) and are_indices(present, self.n_classes or 0)
 
     def complexity(self, state: State) -> dict[str, float]:
         return {"model_size": len(state.get("vectors", ()))}

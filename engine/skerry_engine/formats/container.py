@@ -2,16 +2,25 @@
 
 import io
 import json
+import math
 import zipfile
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.lib import format as npy
 
 # JSON values, with NumPy arrays allowed as leaves.
 Document = dict[str, Any]
 T = TypeVar("T")
 
 _ARRAY_MARK = "\0array"
+_DOCUMENT = "document.npy"
+# A file may unpack to this many bytes, or to this many times its own size if that is more.
+_ALWAYS_ALLOWED_BYTES, _MOST_GROWTH = 256 * 2**20, 300
+_DOCUMENT_WEIGHT = 4  # its bytes count for more, since they become Python's objects
+_HEADER_READERS = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
 
 
 class UnreadableError(ValueError):
@@ -51,20 +60,20 @@ def pack(kind: str, version: int, content: Document, *, compress: bool = False) 
     document = json.dumps(
         {"format": kind, "version": version, "content": content}, default=set_aside
     )
-    buffer = io.BytesIO()
-    save = np.savez_compressed if compress else np.savez
-    save(buffer, allow_pickle=False, document=np.frombuffer(document.encode(), np.uint8), **arrays)
-    return buffer.getvalue()
+    arrays["document"] = np.frombuffer(document.encode(), np.uint8)
+    if compress and _is_in_bounds(compressed := _zipped(np.savez_compressed, arrays)):
+        return compressed
+    return _zipped(np.savez, arrays)
 
 
 def unpack(kind: str, newest_version: int, data: bytes) -> Document:
     try:
-        with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as arrays:
-            document = json.loads(
-                arrays["document"].tobytes(),
-                object_hook=lambda node: arrays[node[_ARRAY_MARK]] if _ARRAY_MARK in node else node,
-            )
+        if not _is_in_bounds(data):
+            raise UnreadableError(f"This file unpacks to far more than a {kind} file of its size.")
+        document = _read_document(data)
         found_kind, version, content = document["format"], document["version"], document["content"]
+    except UnreadableError:
+        raise
     except (zipfile.BadZipFile, KeyError, ValueError, EOFError) as error:
         raise UnreadableError(f"This is not a {kind} file, or it is damaged.") from error
     if found_kind != kind:
@@ -75,3 +84,45 @@ def unpack(kind: str, newest_version: int, data: bytes) -> Document:
             f"{newest_version}. Upgrade Skerry."
         )
     return content
+
+
+def _zipped(save: Callable[..., None], arrays: dict[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    save(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def _is_in_bounds(data: bytes) -> bool:
+    """By the sizes that the zip declares, past which `zipfile` reads nothing."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+    if any(
+        each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members
+    ):
+        return False  # other methods unpack a whole block at once, however large
+    size = sum(
+        each.file_size * (_DOCUMENT_WEIGHT if each.filename == _DOCUMENT else 1) for each in members
+    )
+    return size <= max(_ALWAYS_ALLOWED_BYTES, _MOST_GROWTH * len(data))
+
+
+def _read_document(data: bytes) -> Any:
+    """An array is read once, however often it is named."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        read = cache(partial(_read_array, archive))
+
+        def resolved(node: Document) -> Any:
+            return read(f"{node[_ARRAY_MARK]}.npy") if _ARRAY_MARK in node else node
+
+        return json.loads(_read_array(archive, _DOCUMENT).tobytes(), object_hook=resolved)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """NumPy would first allocate whatever the array's header claims."""
+    with archive.open(name) as member:
+        shape, _, dtype = _HEADER_READERS[npy.read_magic(member)](member)
+        size = math.prod(shape) * max(1, dtype.itemsize)
+        if size != archive.getinfo(name).file_size - member.tell():
+            raise ValueError(f"{name} is not of the size that its header gives")
+        member.seek(0)
+        return npy.read_array(member, allow_pickle=False)
