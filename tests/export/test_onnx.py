@@ -11,39 +11,11 @@ from skerry_engine.data.table import Table
 from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.export.model import to_onnx
 from skerry_engine.families.linear import Mlr
-from skerry_engine.families.registry import BUILT_IN, family_class
-from skerry_engine.models.fitted import Fitted
-from skerry_engine.search.in_process import run_in_process
-from skerry_engine.selection import select
-from skerry_engine.specs.resolve import resolve
+from skerry_engine.families.registry import family_class
 from skerry_schema.errors import Refusal
-from skerry_schema.limits import Limits
-from skerry_schema.selections import Selection
-from skerry_schema.specs import Bands, JobSpec
+from skerry_schema.specs import Bands
 from tests.export.helpers import assert_agrees, run, session_of
-
-FITTED = [name for name in BUILT_IN if name != "scores"]
-TWO, THREE = [False, True], ["bad", "fair", "good"]
-TRADEOFF = {"kind": "tradeoff", "objectives": ["mse", "mae"]}
-
-
-def loans(labels, n_rows=240, seed=0):
-    """Few distinct values, so that rows tie in their distances and share leaves."""
-    rng = np.random.default_rng(seed)
-    frame = pd.DataFrame(
-        {
-            "town": rng.choice(["Ayr", "Évry", "NA", "rio grande", None], n_rows),
-            "age": rng.choice([20, 35, 50, 65, np.nan], n_rows),
-            "owner": rng.choice([True, False], n_rows),
-            "opened": pd.to_datetime(
-                rng.choice(["2020-01-31", "2023-06-01", "2024-03-05", None], n_rows)
-            ),
-            "grade": rng.choice([1, 2, 3], n_rows),
-            "branch": 7.0,
-        }
-    )
-    y = frame.age.fillna(40) / 20 + (frame.town == "Ayr") + frame.owner + rng.normal(0, 0.6, n_rows)
-    return frame.assign(y=np.array(labels)[pd.qcut(y, len(labels), labels=False)] if labels else y)
+from tests.export.models import FITTED, THREE, TRADEOFF, TWO, kept, loans, refitted, searched
 
 
 def fresh():
@@ -66,21 +38,6 @@ def fresh():
     return frame.assign(grade=frame.grade.astype(float))
 
 
-def searched(frame, family, problem=None, kinds=None, validation_fraction=None, **search):
-    data = {"dataset": "a", "target": "y", "kinds": kinds or {}}
-    spec = JobSpec(
-        data=data | ({"validation_fraction": validation_fraction} if validation_fraction else {}),
-        family=family if isinstance(family, dict) else {"name": family},
-        problem=problem or {},
-        search={"generations": 2, "islands": 1} | search,
-    )
-    return run_in_process(*resolve(spec, {"a": Table.from_frame(frame)}, Limits()))
-
-
-def kept(outcome, **selection):
-    return select(outcome, Selection(**selection))[1]
-
-
 @pytest.fixture(scope="module")
 def encoders():
     """For each kind of target, a predictor whose fit can be swapped for another family's."""
@@ -90,20 +47,6 @@ def encoders():
         3: kept(searched(loans(THREE), "mlr", kinds=kinds), costs={"bad": {"good": 5}}),
         None: kept(searched(loans(None), "linear", TRADEOFF, kinds=kinds)),
     }
-
-
-def refitted(predictor, family, rows=slice(None), without=(), **weights):
-    labels = predictor.classes and predictor.classes.labels
-    frame = loans(labels)[rows]
-    frame = frame[~frame.y.isin(without)]
-    y = np.array([labels.index(each) for each in frame.y]) if labels else frame.y.to_numpy()
-    family = family(labels and len(labels))
-    params = {hyper.name: hyper.start for hyper in family.hypers} | {"trees": 8, "rounds": 8}
-    state = family.fit(
-        params, predictor.encoder.transform(Table.from_frame(frame)), y, 0, **weights
-    )
-    calibration = np.linspace(0.9, -0.2, len(labels) + 1) if labels else np.empty(0)
-    return replace(predictor, models=[Fitted(family, state, calibration, None)])
 
 
 @pytest.mark.parametrize(

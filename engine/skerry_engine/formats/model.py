@@ -9,6 +9,7 @@ from skerry_engine.decisions.rules import RULES, CostMatrixRule, Rule
 from skerry_engine.families.registry import family_class
 from skerry_engine.formats.container import Document, Record, UnreadableError, pack, unpack
 from skerry_engine.formats.encoder import read_encoder, write_encoder
+from skerry_engine.formats.soundness import is_sound
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
@@ -54,16 +55,18 @@ def write_model(predictor: Predictor) -> bytes:
 
 def read_model(data: bytes) -> Predictor:
     try:
-        return _read_predictor(unpack(FORMAT, VERSION, data))
+        predictor = _read_predictor(unpack(FORMAT, VERSION, data))
+        if not is_sound(predictor):
+            raise ValueError("its arrays do not fit together")
+        return predictor
     except UnreadableError as error:
         raise Refusal("unreadable_model", str(error)) from error
-    except Refusal as error:
-        detail = f"This model needs the plugin that provides its family. {error}"
-        raise Refusal("unreadable_model", detail) from error
     except (ImportError, MemoryError):  # no fault of the file
         raise
     except Exception as error:  # zipfile and zlib have an exception for each kind of damage
         detail = f"This {FORMAT} file is damaged. Download it again."
+        if isinstance(error, Refusal) and error.code == "unknown_family":
+            detail = f"This model needs the plugin that provides its family. {error}"
         raise Refusal("unreadable_model", detail) from error
 
 
