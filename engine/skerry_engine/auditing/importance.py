@@ -1,6 +1,7 @@
 """Which columns matter most: permutation importance, on rows that the model was not fitted on."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,11 @@ from skerry_engine.decisions.candidates import Observed
 from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_engine.models.predictor import Predictor
 
-REPEATS = 5
+_MOST_REPEATS = 5
 _FEWEST_ROWS, _MOST_ROWS = 100, 2_000
 _BUDGET = 250_000  # rows predicted in all, which the fewest rows of a wide table may pass
+_WORK_BUDGET = 5e10  # likewise, in the `work` of those rows: a few seconds
+_MOST_WORK = 4 * _WORK_BUDGET  # for one shuffle of the fewest rows
 _LEAST_PROBABILITY = 1e-6  # so that one confident mistake does not decide the order
 _Z_95 = 1.96
 
@@ -27,15 +30,22 @@ class Importance:
     changed: float | None  # the share of decisions that change; None for a regression
 
 
+class Effort(NamedTuple):
+    rows: int
+    repeats: int  # of each column's shuffle
+
+
 def permutation_importance(
     predictor: Predictor, rows: LabelledRows
-) -> tuple[list[Importance], int]:
-    """The columns, those of the rule too, most important first; and how many rows were used."""
+) -> tuple[list[Importance], Effort] | None:
+    """The columns, those of the rule too, most important first; None if that takes too long."""
     rng, encoder, rule = np.random.default_rng(0), predictor.encoder, predictor.rule
     units = [encoder.features] if encoder.scores else [[name] for name in encoder.features]
     units += [[name] for name in predictor.features if name not in encoder.features]
-    most = np.clip(_BUDGET // (REPEATS * len(units)), _FEWEST_ROWS, _MOST_ROWS)
-    sample = rng.permutation(len(rows.x))[:most]
+    work = sum(model.family.work(model.state) for model in predictor.models)
+    if (effort := affordable_effort(len(rows.x), len(units), work)) is None:
+        return None
+    sample = rng.permutation(len(rows.x))[: effort.rows]
     whole = kept_criteria(predictor, rows)[0].reported
     x, targets = rows.x[sample], whole.take(sample)
 
@@ -46,10 +56,20 @@ def permutation_importance(
     before = observe(x, targets)
     found = []
     for unit in units:
-        orders = (rng.permutation(len(x)) for _ in range(REPEATS))
+        orders = (rng.permutation(len(x)) for _ in range(effort.repeats))
         after = [observe(*_shuffled(predictor, unit, x, targets, order)) for order in orders]
         found.append(_importance(unit, before, after))
-    return sorted(found, key=lambda each: (-each.loss, -(each.changed or 0))), len(x)
+    return sorted(found, key=lambda each: (-each.loss, -(each.changed or 0))), effort
+
+
+def affordable_effort(n_rows: int, n_units: int, work: float) -> Effort | None:
+    """For a model that takes `work` for a row. Rows are given up first, and then repeats."""
+    fewest = min(n_rows, _FEWEST_ROWS)
+    if fewest * n_units * work > _MOST_WORK:
+        return None
+    by_work = int(_WORK_BUDGET / max(work, 1)) // n_units
+    rows = max(fewest, min(n_rows, _MOST_ROWS, min(_BUDGET // n_units, by_work) // _MOST_REPEATS))
+    return Effort(rows, max(1, min(_MOST_REPEATS, by_work // rows)))
 
 
 def _shuffled(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from skerry_engine.auditing.audit import AUDITS, audit
-from skerry_engine.auditing.importance import REPEATS, Importance, permutation_importance
+from skerry_engine.auditing.importance import Importance, permutation_importance
 from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.data.grouping import columns_of
 from skerry_engine.families.registry import family_class
@@ -18,7 +18,7 @@ from skerry_service.figures import evidence
 from skerry_service.figures.document import Html, document, element, table
 from skerry_service.figures.report import heading
 from skerry_service.figures.wording import plain_number
-from skerry_service.models.dependencies import KeptModel
+from skerry_service.models.kept import KeptModel
 
 _ROWS: dict[Split, str] = {
     "search": "Search rows",
@@ -246,11 +246,15 @@ def _columns(kept: KeptModel, unseen: tuple[str, LabelledRows] | None) -> Html:
     if unseen is None:
         text = "No rows were held out to measure this on. Ask for the report with fresh rows."
         return _card(title, element("p", text))
-    found, n_rows = permutation_importance(kept.predictor, unseen[1])
+    if (measured := permutation_importance(kept.predictor, unseen[1])) is None:
+        text = "This model is too slow, and has too many columns, to measure that for a report."
+        return _card(title, element("p", text))
+    found, (n_rows, repeats) = measured
+    times = "once" if repeats == 1 else f"{repeats} times"
     has_classes, largest = kept.info.classes is not None, max(found[0].loss, 1e-12)
     header = ["Column", "", f"Rise in {'log loss' if has_classes else 'mean absolute error'}"]
     hint = (
-        f"Each column was shuffled {REPEATS} times among {n_rows:,} {unseen[0]}. The more that "
+        f"Each column was shuffled {times} among {n_rows:,} {unseen[0]}. The more that "
         "hurts, the more the model relies on it. Columns that say the same can hide each other, "
         "and none of this shows a cause."
     )

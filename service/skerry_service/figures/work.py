@@ -15,7 +15,7 @@ from skerry_service.figures.fronts import front_figures
 from skerry_service.figures.limit_curve import limit_curve_figure
 from skerry_service.figures.model_report import model_report
 from skerry_service.jobs import store as jobs
-from skerry_service.models.dependencies import KeptModel
+from skerry_service.models.kept import KeptModel
 from skerry_service.models.work import Fronts
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.ownership import Caller

@@ -12,7 +12,7 @@ from skerry_schema.selections import ModelInfo, Selection
 from skerry_service.comparisons.ranking import outcomes_to_choose_from
 from skerry_service.jobs.store import load_outcome
 from skerry_service.models import store
-from skerry_service.models.dependencies import KeptModel
+from skerry_service.models.kept import KeptModel
 from skerry_service.storage.backend import Backend
 from skerry_service.storage.ownership import Caller
 

@@ -1,11 +1,9 @@
-"""The model that a route's path names, with the labelled rows that it can be scored on."""
+"""A stored model, with the labelled rows that it can be scored on."""
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
-from fastapi import Depends
 
 from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.auditing.tables import read_rows
@@ -15,15 +13,16 @@ from skerry_schema.audits import AuditRequest
 from skerry_schema.base import Split
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.jobs import Job
-from skerry_service.api.dependencies import TheBackend, TheCaller
 from skerry_service.config.enforcement import limit_error
 from skerry_service.datasets import store as datasets
 from skerry_service.jobs import store as jobs
 from skerry_service.models import store
+from skerry_service.storage.backend import Backend
+from skerry_service.storage.ownership import Caller
 
 
 class KeptModel:
-    def __init__(self, id: str, backend: TheBackend, caller: TheCaller) -> None:
+    def __init__(self, id: str, backend: Backend, caller: Caller) -> None:
         self._backend, self._caller = backend, caller
         self.info = store.get(backend, caller, id)
 
@@ -77,6 +76,3 @@ class KeptModel:
             is_used = np.isin(dataset.encoder.features, encoder.features)
             x = rows.x.compress(is_used[dataset.encoder.owner], axis=1)
         return split, LabelledRows(outcome.problem.targets[split], x, rows.column)
-
-
-TheModel = Annotated[KeptModel, Depends()]
