@@ -164,6 +164,9 @@ def _column(name: object, values: Any) -> "pa.Array | pa.ChunkedArray":
 
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if isinstance(dtype := getattr(values, "dtype", None), np.dtype) and dtype.kind in "biuf":
+        # Arrow and NumPy both take far longer to look into a pandas series.
+        values = values.to_numpy() if hasattr(values, "iloc") else values
     if hasattr(values, "to_arrow"):
         return values.to_arrow()  # Polars
     if hasattr(getattr(values, "dtype", None), "fill_value"):  # pandas' sparse columns

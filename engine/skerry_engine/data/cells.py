@@ -66,7 +66,8 @@ class Cells:
 
     def unparsed(self, read: np.ndarray) -> np.ndarray:
         """The positions where `read` (n_rows,) is NaN though the cell is neither empty nor NA."""
-        unread = np.flatnonzero(np.isnan(read))
+        if len(unread := np.flatnonzero(np.isnan(read))) == self.values.null_count:
+            return unread[:0]
         values = self.values.take(unread)
         is_word = values.is_valid().to_numpy(zero_copy_only=False)
         if is_text(values):

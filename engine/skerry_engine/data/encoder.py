@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from skerry_schema.errors import Refusal, quoted
 
 if TYPE_CHECKING:
     from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+    from skerry_engine.data.features.encoding import Encoding
     from skerry_engine.data.table import Table
 
 
@@ -56,18 +57,13 @@ class Encoder:
             return self.scores.encode_clipped(columns)
         if self.scores is not None:
             return self.scores.encode(columns)
-        from skerry_engine.data.features.calendar import DateEncoder
+        return self._encoding.encode(columns)
 
-        x = np.empty((len(self.owner), len(columns[0])), np.float32)
-        named = list(zip(self.features, self.parts, columns, strict=True))
-        seconds = {n: part.seconds(c) for n, part, c in named if isinstance(part, DateEncoder)}
-        blocks = (
-            part.derive(seconds[n], seconds) if isinstance(part, DateEncoder) else part.encode(c)
-            for n, part, c in named
-        )
-        for at, values in enumerate(chain.from_iterable(blocks)):
-            x[at] = values
-        return np.ascontiguousarray(x.T)
+    @cached_property
+    def _encoding(self) -> Encoding:
+        from skerry_engine.data.features.encoding import Encoding
+
+        return Encoding(self.features, self.parts)
 
     def hashes(self, x: np.ndarray, y: np.ndarray, columns: ColumnReader) -> np.ndarray:
         """(n_rows,): what identifies each row, from its encoded features `x`. Scores are taken as
@@ -79,13 +75,22 @@ class Encoder:
         with np.errstate(over="ignore"):
             return row_hashes(each.astype(np.float32) for each in given)
 
+    def read(self, table: Table) -> tuple[np.ndarray, list[str]]:
+        """`transform` and `warnings`, with the columns looked up once."""
+        if not (self.parts and table.n_rows):
+            return self.transform(table), []
+        from skerry_engine.data.features.unfamiliar import unfamiliar_rows
+
+        columns = table.matching(self.features)
+        return self.encode(columns), unfamiliar_rows(self._encoding, columns)
+
     def warnings(self, table: Table) -> list[str]:
         """About rows that `transform` takes, though with unseen categories or with no values."""
         if not (self.parts and table.n_rows):
             return []
         from skerry_engine.data.features.unfamiliar import unfamiliar_rows
 
-        return unfamiliar_rows(self.parts, table.matching(self.features))
+        return unfamiliar_rows(self._encoding, table.matching(self.features))
 
     def threshold(self, cost_matrix: np.ndarray) -> float | None:
         """For a single score column: the score above which its class is the cheaper prediction."""

@@ -150,6 +150,8 @@ class Table:
     def matching(self, wanted: Sequence[str]) -> list[Cells]:
         """The columns named in `wanted`: by exact name, or else in any letter case."""
         present = set(self.names)
+        if present.issuperset(wanted):
+            return list(map(self.cells, wanted))
         spare: dict[str, list[str]] = {}
         for name in sorted(present - set(wanted)):
             spare.setdefault(name.casefold(), []).append(name)
@@ -180,6 +182,8 @@ def distinct_names(names: Iterable[object]) -> list[str]:
     """Trims the names, and makes an empty third one `unnamed_3` and a second `a` `a_2`."""
     given = [_tidy(name) or f"unnamed_{place}" for place, name in enumerate(names, 1)]
     taken, seen = set(given), Counter[str]()
+    if len(taken) == len(given):
+        return given
     result = []
     for name in given:
         seen[name] += 1
@@ -199,6 +203,8 @@ def renaming_warnings(names: Iterable[str]) -> list[str]:
 
 
 def _tidy(name: object) -> str:
+    if type(name) is str and name.isascii() and "\0" not in name:
+        return " ".join(name.split())
     text = "" if name is None else str(name).encode(errors="replace").decode()
     return unicodedata.normalize("NFC", " ".join(text.replace("\0", "").split()))
 

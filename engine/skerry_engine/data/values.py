@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from skerry_engine.data.texts import INTEGER, MISSING_TOKENS, NUMBER, SPACES, TRUTHS, value_keys
 from skerry_schema.base import text_of
 
+_FEW = 50  # values, which Python goes through in less time than a call to Arrow takes
 _PROBE = 200
 _SAMPLE = 2000
 
@@ -19,14 +20,14 @@ def to_arrow(values: Any) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         if pa.types.is_dictionary(values.type):  # together, chunks may outgrow their index type
             values = values.cast(pa.dictionary(pa.int32(), values.type.value_type))
-        return values.combine_chunks()
+        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
     if isinstance(values, pa.Array):
         return values
     try:
         array = pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return _as_text(values)
-    return to_arrow(array)
+    return array if isinstance(array, pa.Array) else to_arrow(array)
 
 
 def _as_text(values: Iterable[object]) -> pa.Array:
@@ -43,29 +44,44 @@ def _is_null(value: object) -> bool:
 def to_stored_type(array: pa.Array) -> pa.Array:
     """The array in a stored type, with text trimmed, and null for NaN and for empty text."""
     kind, types = array.type, pa.types
+    if types.is_float64(kind):
+        return _without_nan(array)
     if types.is_dictionary(kind):
         return to_stored_type(array.dictionary).take(array.indices)
-    if types.is_boolean(kind):
+    if types.is_boolean(kind) or types.is_int64(kind):
         return array
     if types.is_integer(kind) and (pc.max(array).as_py() or 0) < 2**63:
         return array.cast(pa.int64())
     if types.is_decimal(kind):
         return _from_decimals(array)
     if types.is_floating(kind):
-        numbers = array.cast(pa.float64())
-        return null_where(numbers, pc.is_nan(numbers))
+        return _without_nan(array.cast(pa.float64()))
     if types.is_duration(kind):
         return pa.array(
             array.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"), from_pandas=True
         )
     if types.is_timestamp(kind):
         array = array.cast(pa.timestamp(kind.unit))
+    return _tidied_text(array)
+
+
+def _tidied_text(array: pa.Array) -> pa.Array:
+    if len(array) <= _FEW and (is_text(array) or pa.types.is_string(array.type)):
+        few = [text or "" for text in array.to_pylist()]
+        if all(map(str.isascii, few)):
+            return pa.array([text.strip(SPACES) or None for text in few], pa.large_string())
     try:
         texts = array.cast(pa.large_string())
     except pa.ArrowException:  # lists, records and bytes
         texts = _as_text(array.to_pylist())
     texts = pc.utf8_trim(_composed(texts), SPACES)
     return null_where(texts, pc.equal(texts, ""))
+
+
+def _without_nan(numbers: pa.Array) -> pa.Array:
+    """NumPy looks first, since a call to Arrow takes longer than a few rows do."""
+    n_missing = np.count_nonzero(np.isnan(numbers.to_numpy(zero_copy_only=False)))
+    return numbers if n_missing == numbers.null_count else null_where(numbers, pc.is_nan(numbers))
 
 
 def _from_decimals(array: pa.Array) -> pa.Array:
@@ -167,10 +183,16 @@ def to_numbers(array: pa.Array) -> np.ndarray:
             truths = pc.index_in(pc.ascii_lower(array), pa.array(list(TRUTHS), array.type))
             numbers = pc.coalesce(numbers, truths.cast(pa.float64()))
         array = numbers
-    return array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if pa.types.is_boolean(array.type):
+        array = array.cast(pa.float64())
+    return array.to_numpy(zero_copy_only=False).astype(np.float64, copy=False)
 
 
 def factorize(array: pa.Array) -> tuple[list[Any], np.ndarray]:
     """The distinct values, null among them, and each row's index into those, (n_rows,)."""
+    if len(array) <= _FEW and is_text(array):
+        places: dict[str | None, int] = {}
+        codes = [places.setdefault(text, len(places)) for text in array.to_pylist()]
+        return list(places), np.array(codes, np.int64)
     encoded = pc.dictionary_encode(array, null_encoding="encode")
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.int64)

@@ -113,7 +113,7 @@ class Predictor:
     def predict_with_warnings(self, data: Table | np.ndarray) -> tuple[list[Label], list[str]]:
         """A class, an action or a number for each row, and what was odd about the rows."""
         table = self._table(data)
-        x, warnings = self.encoder.transform(table), self.encoder.warnings(table)
+        x, warnings = self.encoder.read(table)
         if self.classes is None or not len(x):
             return self.outputs_of(x).tolist(), warnings
         decisions, rule_warnings = self.decide(x, table.column)

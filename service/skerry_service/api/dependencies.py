@@ -59,7 +59,7 @@ def _visible(table: Table) -> Any:
 
     def find(backend: Backend, caller: Caller, id: str) -> str:
         with backend.database.read() as connection:
-            return ownership.find(connection, table, caller, id).id
+            return ownership.find(connection, table, caller, id, only="id").id
 
     async def visible_id(id: str, request: Request) -> str:
         backend: Backend = request.app.state.backend

@@ -50,10 +50,9 @@ class JsonRows:
         if not isinstance(row, dict):
             field = f"rows.{self.count}"
             raise Refusal("invalid_request", f"{field}: Give a row as {{column: value}}.", field)
+        if not row.keys() <= self.values.keys():
+            self._add_columns([name for name in row if name not in self.values])
         for name, value in row.items():
-            if name not in self.values:
-                self.values[name], self._places[name] = [], array("I")
-                require_shape(self._limits, self.count + 1, len(self.values))
             is_text = type(value) is str
             self.values[name].append(self._texts.setdefault(value, value) if is_text else value)
             self._places[name].append(self.count)
@@ -70,6 +69,11 @@ class JsonRows:
             Table.from_records([dict.fromkeys(self.values)]).matching(wanted)
         kept = (name for name in names if name.casefold() in folded)
         return Table.from_columns((name, self._column(names[name])) for name in kept)
+
+    def _add_columns(self, names: list[str]) -> None:
+        require_shape(self._limits, self.count + 1, len(self.values) + len(names))
+        for name in names:
+            self.values[name], self._places[name] = [], array("I")
 
     def _column(self, name: str) -> list[Any]:
         values = self.values[name]

@@ -30,6 +30,7 @@ from skerry_service.models import predicting, store, work
 from skerry_service.models.making import TheMaker
 
 router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
+prediction_router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
 
 MODEL_FILE = "application/octet-stream"
 
@@ -126,7 +127,7 @@ async def retune_model(
     return await maker.keep(work.retuned_model, model, request)
 
 
-@router.post("/models/{id}/predict", response_model=Predictions)
+@prediction_router.post("/models/{id}/predict", response_model=Predictions)
 async def predict(
     id: str, asked: Annotated[PredictionRequest, examples.PREDICTION], request: Request
 ) -> Response:

@@ -47,7 +47,8 @@ class NewModel:
 
 
 def get(backend: Backend, caller: Caller, id: str) -> ModelInfo:
-    return _describe(_find(backend, caller, id))
+    with backend.database.read() as connection:
+        return _describe(ownership.find(connection, models, caller, id))
 
 
 def page(backend: Backend, caller: Caller, paging: Paging, job: str | None) -> PageFields:
@@ -69,11 +70,11 @@ def delete(backend: Backend, caller: Caller, id: str) -> None:
 
 
 def read_file(backend: Backend, caller: Caller, id: str) -> bytes:
-    return backend.read_blob(_find(backend, caller, id).blob)
+    return backend.read_blob(_blob(backend, caller, id))
 
 
 def load_predictor(backend: Backend, caller: Caller, id: str) -> Predictor:
-    return backend.load(_find(backend, caller, id).blob, read_model)
+    return backend.load(_blob(backend, caller, id), read_model)
 
 
 def load_whole(backend: Backend, caller: Caller, model: ModelInfo) -> Predictor:
@@ -91,9 +92,9 @@ def load_whole(backend: Backend, caller: Caller, model: ModelInfo) -> Predictor:
     )
 
 
-def _find(backend: Backend, caller: Caller, id: str) -> Row:
+def _blob(backend: Backend, caller: Caller, id: str) -> str:
     with backend.database.read() as connection:
-        return ownership.find(connection, models, caller, id)
+        return ownership.find(connection, models, caller, id, only="blob").blob
 
 
 def _describe(row: Row) -> ModelInfo:

@@ -22,6 +22,7 @@ from skerry_service.events.broadcaster import Broadcaster
 from skerry_service.figures import work
 from skerry_service.figures.routes import router as figures
 from skerry_service.jobs.routes import router as jobs
+from skerry_service.models.routes import prediction_router as predictions
 from skerry_service.models.routes import router as models
 from skerry_service.offload.pool import Pool, WorkerPool
 from skerry_service.offload.turns import Turns
@@ -49,6 +50,7 @@ def create_app(
         version=__version__,
         docs_url=None,  # FastAPI's pages load scripts from the internet
         redoc_url=None,
+        openapi_tags=[{"name": name} for name in ("data sets", "jobs", "comparisons", "models")],
         lifespan=_lifespan,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
@@ -82,7 +84,8 @@ def _share_state(
 
 def _add_routes(app: FastAPI, role: str) -> None:
     if role != "runner":
-        for router in (datasets, jobs, comparisons, models, figures):
+        # Routes are tried in order, and passing all the others would slow each prediction.
+        for router in (predictions, datasets, jobs, comparisons, models, figures):
             app.include_router(router)
         web.mount(app)
     app.include_router(operations)

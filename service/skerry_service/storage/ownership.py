@@ -58,11 +58,19 @@ def new_row(prefix: str, caller: Caller) -> dict[str, Any]:
 
 
 def find(
-    connection: Connection, table: Table, caller: Caller, id: str, field: str | None = None
+    connection: Connection,
+    table: Table,
+    caller: Caller,
+    id: str,
+    field: str | None = None,
+    only: str | None = None,
 ) -> Row:
-    """The row with this id. Another key's is reported as missing, so ids can't be probed."""
+    """The row with this id. Another key's is reported as missing, so ids can't be probed.
+
+    With `only`, it has just that column and its owner, and no long JSON is parsed.
+    """
     if re.fullmatch(r"[\w-]+", id):
-        row = connection.execute(_by_id(table), {"id": id}).first()
+        row = connection.execute(_by_id(table, only), {"id": id}).first()
         if row and (caller.admin or row.owner == caller.name):
             return row
     raise Refusal(
@@ -73,9 +81,10 @@ def find(
 
 
 @cache
-def _by_id(table: Table) -> Select[Any]:
+def _by_id(table: Table, only: str | None) -> Select[Any]:
     """Built once, since building the query takes longer than running it."""
-    return select(table).where(table.c.id == bindparam("id"))
+    columns = [table.c.owner, table.c[only]] if only else table.c
+    return select(*columns).where(table.c.id == bindparam("id"))
 
 
 def page(

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.dates import parse_values
@@ -65,7 +64,7 @@ class DateEncoder(NumberEncoder):
     def seconds(self, cells: Cells) -> np.ndarray:
         """(n_rows,): since 1970, and NaN where there is no date."""
         seconds = parse_values(cells.values, self.layout)
-        self._refuse_new_words(cells, seconds)
+        self.refuse_new_words(cells, seconds)
         return seconds
 
     def derive(self, own: np.ndarray, others: Mapping[str, np.ndarray]) -> Iterator[np.ndarray]:
@@ -73,7 +72,7 @@ class DateEncoder(NumberEncoder):
         for cycle in map(CYCLES.__getitem__, self.cycles):
             yield from cycle.table[cycle.slots(own)].T
         for name, span in self.spans.items():
-            yield from span.encode(Cells(name, pa.array(own - others[name], from_pandas=True)))
+            yield from span.scales.standardised((own - others[name])[np.newaxis])
 
 
 def fit_dates(

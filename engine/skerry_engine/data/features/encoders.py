@@ -1,6 +1,6 @@
 """Encoders of one column: numbers and dates are standardised, and categories one-hot encoded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.dates import CLOCK, parse_values
 from skerry_engine.data.distinct import Distinct
+from skerry_engine.data.features.stack import FURTHEST, Scales
 from skerry_engine.data.outliers import Bounds, is_round_off, outlier_bounds
 from skerry_engine.data.spellings import refuse_ambiguous_floats
 from skerry_engine.data.texts import (
@@ -22,8 +23,6 @@ from skerry_engine.data.values import factorize
 from skerry_schema.errors import Refusal
 
 MAX_LEVELS = 100
-# In standard deviations. Squares and sums of features then stay finite in float32.
-FURTHEST = 1e6
 # The level of an empty cell. No value is spelt so, as empty text is stored as null.
 _EMPTY = ""
 _LOOSE: dict[Spellings | None, Callable[[str], str]] = {
@@ -80,21 +79,17 @@ class NumberEncoder:
     def bounds(self) -> Bounds:
         return Bounds(self.floor, self.ceiling)
 
-    def encode(self, cells: Cells) -> Iterator[np.ndarray]:
-        """Yields the one encoded column, (n_rows,)."""
-        values = parse_values(cells.values, self.layout)
-        self._refuse_new_words(cells, values)
-        with np.errstate(over="ignore"):
-            scaled = self.bounds.clip(values) / self.unit
-            filled = np.nan_to_num(scaled, nan=self.median, neginf=self.low, posinf=self.high)
-            standard = _standardised(filled, self.mean, self.sd)
-        yield standard
+    @cached_property
+    def scales(self) -> Scales:
+        return Scales.of([self])
 
     def is_missing(self, cells: Cells) -> np.ndarray:
         return np.isnan(parse_values(cells.values, self.layout))
 
-    def _refuse_new_words(self, cells: Cells, values: np.ndarray) -> None:
-        positions = cells.unparsed(values)
+    def refuse_new_words(self, cells: Cells, values: np.ndarray) -> None:
+        """`values` (n_rows,) are the cells as they were parsed."""
+        if not len(positions := cells.unparsed(values)):
+            return
         words, codes = factorize(cells.values.take(positions))
         known = set(self.missing_words)
         is_new = np.array([canonical_text(word) not in known for word in words], bool)
@@ -132,12 +127,18 @@ class CategoryEncoder:
     def width(self) -> int:
         return len(self.levels)
 
-    def encode(self, cells: Cells) -> Iterator[np.ndarray]:
-        """Yields an encoded column (n_rows,) for each level."""
+    @cached_property
+    def table(self) -> np.ndarray:
+        """Float32 (width, width + 1): the encoded columns of each level, and last of any other."""
+        shares = np.reshape(self.shares, (self.width, 1))
+        sds = np.sqrt(shares * (1 - shares))  # 0 for a constant, about which nothing was learned
+        standard = (np.eye(self.width, self.width + 1) - shares) / np.where(sds == 0, 1, sds)
+        return np.where(sds == 0, 0, standard.clip(-FURTHEST, FURTHEST)).astype(np.float32)
+
+    def indices(self, cells: Cells) -> np.ndarray:
+        """(n_rows,): each value's index in `levels`, or -1."""
         refuse_ambiguous_floats(cells, self.levels)
-        indices = self._level_indices(cells)
-        for index, share in enumerate(self.shares):
-            yield _standardised(indices == index, share, np.sqrt(share * (1 - share)))
+        return cells.look_up(self._index)
 
     def is_missing(self, cells: Cells) -> np.ndarray:
         """(n_rows,): true for no value, and for NA and its like unless that is a level."""
@@ -148,21 +149,22 @@ class CategoryEncoder:
 
     def unseen(self, cells: Cells) -> np.ndarray:
         """The positions of the values that are neither a level nor missing."""
-        rows = np.flatnonzero(self._level_indices(cells) < 0)
+        rows = np.flatnonzero(cells.look_up(self._index) < 0)
         return rows[~self.is_missing(cells.take(rows))] if len(rows) else rows
 
-    def _level_indices(self, cells: Cells) -> np.ndarray:
-        """(n_rows,): each value's index in `levels`, or -1. The closest spelling wins."""
-        exact = {level: at for at, level in enumerate(self.levels)}
+    def _index(self, value: object) -> int:
+        """The closest spelling wins."""
+        exact = self._by_level
+        if isinstance(value, str) and (value in exact or code_text(value) in exact):
+            return exact[value if value in exact else code_text(value)]
+        level = _level(value)
+        if level in exact:
+            return exact[level]
+        return self._by_loose_key.get(self._loose_key(level), -1)
 
-        def index(value: object) -> int:
-            typed = [value, code_text(value)] if isinstance(value, str) else []
-            for text in (*typed, level := _level(value)):
-                if text in exact:
-                    return exact[text]
-            return self._by_loose_key.get(self._loose_key(level), -1)
-
-        return cells.look_up(index)
+    @cached_property
+    def _by_level(self) -> dict[str, int]:
+        return {level: at for at, level in enumerate(self.levels)}
 
     @cached_property
     def _by_loose_key(self) -> dict[str, int]:
@@ -180,9 +182,3 @@ def _level(value: object) -> str:
 
 def _is_no_value(level: str) -> bool:
     return level == _EMPTY or level.casefold() in MISSING_TOKENS
-
-
-def _standardised(values: np.ndarray, mean: float, sd: float) -> np.ndarray:
-    if sd == 0:  # constant among the search rows, so nothing was learned about it
-        return np.zeros(len(values))
-    return np.clip((values - mean) / sd, -FURTHEST, FURTHEST)

@@ -6,22 +6,21 @@ import numpy as np
 
 from skerry_engine.data.cells import Cells, shortened
 from skerry_engine.data.dates import CLOCK, parse_values
-from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+from skerry_engine.data.features.encoders import NumberEncoder
+from skerry_engine.data.features.encoding import Encoding
+from skerry_engine.data.features.stack import Block
 from skerry_schema.errors import quoted
 from skerry_schema.notices import Coded
 
 _MOST_COLUMNS = 5
 
 
-def unfamiliar_rows(
-    parts: Sequence[NumberEncoder | CategoryEncoder], columns: Sequence[Cells]
-) -> list[str]:
+def unfamiliar_rows(encoding: Encoding, columns: Sequence[Cells]) -> list[str]:
     """Counts unseen categories, columns far from their range, and rows with no value at all."""
-    pairs = list(zip(parts, columns, strict=True))
     unseen = [
-        (cells, rows)
-        for part, cells in pairs
-        if isinstance(part, CategoryEncoder) and len(rows := part.unseen(cells))
+        (columns[at], rows)
+        for at, part in encoding.categories.items()
+        if len(rows := part.unseen(columns[at]))
     ]
     warnings = [
         f"{len(rows):,} of the {len(cells):,} rows have a value of {cells.name!r} that was unseen "
@@ -30,13 +29,17 @@ def unfamiliar_rows(
     ]
     if others := [cells.name for cells, _ in unseen[_MOST_COLUMNS:]]:
         warnings.append(f"There are such values in {quoted(others)} too.")
-    numbers = ((part, cells) for part, cells in pairs if isinstance(part, NumberEncoder))
-    if far := [(part, cells) for part, cells in numbers if _is_mostly_far(part, cells)]:
+    far, has_number = [], np.zeros(len(columns[0]), bool)
+    for block in encoding.numbers.blocks(columns):
+        has_number |= ~np.isnan(block.values).all(axis=0)
+        found = (block.places[k] for k in np.flatnonzero(_is_mostly_far(block)))
+        far += [(encoding.numbers.parts[at], columns[at]) for at in found]
+    if far := [(part, cells) for part, cells in far if _has_fixed_range(part)]:
         warnings.append(_range_warning(*far[0], [cells.name for _, cells in far[1:]]))
-    empty = np.arange(len(columns[0]))
-    for part, cells in pairs:
-        if len(empty):
-            empty = empty[part.is_missing(cells.take(empty))]
+    empty = np.flatnonzero(~has_number)
+    for at, part in enumerate(encoding.parts):
+        if len(empty) and at not in encoding.numbers.parts:
+            empty = empty[part.is_missing(columns[at].take(empty))]
     if len(empty):
         warnings.append(
             f"{len(empty):,} of the {len(columns[0]):,} rows have no value in any column that the "
@@ -45,18 +48,22 @@ def unfamiliar_rows(
     return warnings
 
 
-def _is_mostly_far(part: NumberEncoder, cells: Cells) -> bool:
-    """Whether most values are beyond the training range by half its width, or are under a fifth
-    of its smallest size. Zeros are the same in any unit, so they have no say."""
-    low, high, median = (each * part.unit for each in (part.low, part.high, part.median))
-    # Later dates are to be expected, and so is a code for "unknown" that filled most rows.
-    if part.sd == 0 or part.layout not in (None, CLOCK) or median in part.bounds:
-        return False
-    values = parse_values(cells.values, part.layout)
-    values = values[np.isfinite(values) & (values != 0)]
-    margin, least = high / 2 - low / 2, max(low, -high) / 5
-    is_far = (values < low - margin) | (values > high + margin) | (np.abs(values) < least)
-    return 2 * int(is_far.sum()) > len(values)
+def _is_mostly_far(block: Block) -> np.ndarray:
+    """(k,): whether most values are beyond the training range by half its width, or are under a
+    fifth of its smallest size. Zeros are the same in any unit, so they have no say."""
+    _, scales, values = block
+    low, high = scales.low * scales.unit, scales.high * scales.unit
+    margin, least = high / 2 - low / 2, np.maximum(low, -high) / 5
+    with np.errstate(over="ignore"):
+        is_far = (values < low - margin) | (values > high + margin) | (np.abs(values) < least)
+    has_say = np.isfinite(values) & (values != 0)
+    return 2 * (is_far & has_say).sum(axis=1) > has_say.sum(axis=1)
+
+
+def _has_fixed_range(part: NumberEncoder) -> bool:
+    """Later dates are to be expected, and so is a code for "unknown" that filled most rows."""
+    is_code = part.median * part.unit in part.bounds
+    return part.sd != 0 and part.layout in (None, CLOCK) and not is_code
 
 
 def _range_warning(part: NumberEncoder, cells: Cells, others: list[str]) -> str:
