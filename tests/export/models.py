@@ -39,8 +39,10 @@ def loans(labels, n_rows=240, seed=0):
     return frame.assign(y=np.array(labels)[pd.qcut(y, len(labels), labels=False)] if labels else y)
 
 
-def searched(frame, family, problem=None, kinds=None, validation_fraction=None, **search):
-    data = {"dataset": "a", "target": "y", "kinds": kinds or {}}
+def searched(
+    frame, family, problem=None, kinds=None, validation_fraction=None, spellings=None, **search
+):
+    data = {"dataset": "a", "target": "y", "kinds": kinds or {}, "spellings": spellings or {}}
     spec = JobSpec(
         data=data | ({"validation_fraction": validation_fraction} if validation_fraction else {}),
         family=family if isinstance(family, dict) else {"name": family},

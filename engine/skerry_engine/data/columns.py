@@ -15,7 +15,7 @@ from skerry_engine.data.texts import MISSING_TOKENS, NUMBER, SPACES, Spellings, 
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal
 
-_LARGEST = 1e12
+LARGEST_MAGNITUDE = 1e12
 
 
 class Column(Protocol):
@@ -125,10 +125,10 @@ def _plain(value: Any) -> Any:
 def magnitudes(column: Column, noun: str, field: str | None) -> np.ndarray:
     """A column of amounts or weights as float64 (n_rows,). `noun` names one of them."""
     values = column.numbers()
-    if len(bad := np.flatnonzero(~((values >= 0) & (values <= _LARGEST)))):
+    if len(bad := np.flatnonzero(~((values >= 0) & (values <= LARGEST_MAGNITUDE)))):
         detail = (
-            f"{column.cite(bad[0])}. {noun} must be a number from 0 to {_LARGEST:g}: correct or "
-            "remove that row."
+            f"{column.cite(bad[0])}. {noun} must be a number from 0 to {LARGEST_MAGNITUDE:g}: "
+            "correct or remove that row."
         )
         raise Refusal("invalid_value", detail, field, {"row": column.row(bad[0])})
     return values

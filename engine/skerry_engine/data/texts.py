@@ -49,7 +49,7 @@ def folded_text(text: str) -> str:
     if text.isascii() and text.replace("-", "").isalnum():  # as most ids are
         return text.lower()
     # By way of capitals, so that the Turkish ı and İ meet I and i.
-    return _bare(text).upper().casefold().replace("i\u0307", "i")
+    return bare_text(text).upper().casefold().replace("i\u0307", "i")
 
 
 def value_keys(texts: Sequence[str], spellings: Spellings | None = None) -> list[str]:
@@ -79,7 +79,7 @@ def may_differ(spellings: Collection[str]) -> bool:
     A symbol has one letter, as `a`, `A1` and `Aa` have, or two with a capital after a small one,
     as `mW` has. `40.0` and `40.00` may be two codes.
     """
-    cased = set(map(_bare, spellings))
+    cased = set(map(bare_text, spellings))
     if len(cased) < 2:
         return False
     if any(re.match(NUMBER, text) for text in cased):
@@ -89,5 +89,6 @@ def may_differ(spellings: Collection[str]) -> bool:
     return n_letters <= 1 + is_odd
 
 
-def _bare(text: str) -> str:
+def bare_text(text: str) -> str:
+    """The text without its character width, spacing or final full stop."""
     return _SPACING_OR_STOP.sub("", " ".join(unicodedata.normalize("NFKC", text).split()))

@@ -1,19 +1,15 @@
 """The encoders of `data/features/`, as graphs."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
-from skerry_engine.data.cells import Cells
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features.calendar import CYCLES, FURTHEST_SLOT, Cycle, DateEncoder
-from skerry_engine.data.features.encoders import FURTHEST, CategoryEncoder, NumberEncoder
-from skerry_engine.data.values import MISSING_TOKENS, to_stored_type
+from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
+from skerry_engine.data.features.stack import FURTHEST, Scales
 from skerry_engine.export.graph import Tensor
-
-_ALIASES = {"0": ["false"], "1": ["true"]}
+from skerry_engine.export.text import look_up
 
 
 def encode_features(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:
@@ -48,38 +44,18 @@ def _on_cycle(cycle: Cycle, seconds: Tensor) -> Tensor:
     return seconds.graph.constant(cycle.table, np.float32).take(slots)
 
 
-def spellings(levels: Iterable[str]) -> pa.Array:
-    """The usual ways to write each level, or no value. ONNX can match text only exactly."""
-    words = {"", *MISSING_TOKENS, "NaN", "NaT"}
-    for level in levels:
-        words |= {level, unicodedata.normalize("NFD", level), *_ALIASES.get(level, ())}
-        if level.removeprefix("-").isdecimal():
-            words.add(f"{level}.0")
-    cases = (str, str.lower, str.upper, str.title, str.capitalize)
-    return pa.array(sorted({case(word) for word in words for case in cases}), pa.large_string())
-
-
 def _standardised(parts: Sequence[NumberEncoder], values: Tensor) -> Tensor:
-    def field(name: str, default: float = np.nan) -> np.ndarray:
-        found = (getattr(part, name) for part in parts)
-        return np.array([default if value is None else value for value in found])
-
-    scaled = values.clip(field("floor", -np.inf), field("ceiling", np.inf)) / field("unit")
-    filled = scaled.replace(scaled.equals(-np.inf), field("low"))
-    filled = filled.replace(scaled.equals(np.inf), field("high"))
-    filled = filled.replace(values.is_nan(), field("median"))
-    varies = field("sd") > 0
-    standard = (filled - field("mean")) / np.where(varies, field("sd"), 1)
+    """As `Scales.standardised`, on (n_rows, k)."""
+    scales = Scales(*(field.T for field in Scales.of(parts)))
+    scaled = values.clip(scales.floor, scales.ceiling) / scales.unit
+    filled = scaled.replace(scaled.equals(-np.inf), scales.low)
+    filled = filled.replace(scaled.equals(np.inf), scales.high)
+    filled = filled.replace(values.is_nan(), scales.median)
+    varies = scales.sd > 0
+    standard = (filled - scales.mean) / np.where(varies, scales.sd, 1)
     return (standard.clip(-FURTHEST, FURTHEST) * varies).astype(np.float32)
 
 
 def _one_hot(part: CategoryEncoder, texts: Tensor) -> Tensor:
-    """Looks each text up among spellings that the encoder itself has encoded."""
-    known = spellings(part.levels)
-    unseen = "?" * (3 + max(map(len, known.to_pylist())))
-    cells = Cells("", to_stored_type(pa.array([*known.to_pylist(), unseen])))
-    rows = np.column_stack(list(part.encode(cells))).astype(np.float32)
-    distinct, numbers = np.unique(rows, axis=0, return_inverse=True)
-    graph = texts.graph
-    positions = graph.index_in(texts, known.to_pylist())  # -1 is the last, the unseen one
-    return graph.constant(distinct).take(graph.constant(numbers).take(positions))
+    indices = look_up(texts, [*part.levels, *part.aliases], part.indices)
+    return texts.graph.constant(part.table.T).take(indices)

@@ -1,5 +1,6 @@
 """Builds an ONNX graph from expressions, as `graph.op("Tanh", x @ weights + bias)`."""
 
+import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,13 @@ import onnx
 from numpy.typing import DTypeLike
 from onnx import helper, numpy_helper, version_converter
 
-# Those of ONNX 1.13, which runtimes have had since 2023.
+from skerry_schema.errors import Refusal
+
 ML = "ai.onnx.ml"
-OPSETS = {"": 18, ML: 3}
+OPSETS = {"": 18, ML: 3}  # those of ONNX 1.13, which runtimes have had since 2023
 IR_VERSION = 8
+_WITH_PATTERNS = {"": 20, ML: 3}, 9  # ONNX 1.15's, for a graph that reads text
+MOST_BYTES = 2**31 - 2**24  # Protobuf stops at 2 GiB
 
 Shape = Sequence[int | str | None]
 
@@ -21,7 +25,11 @@ Shape = Sequence[int | str | None]
 def _binary(operator: str, *, reflected: bool = False) -> Callable[["Tensor", Any], "Tensor"]:
     def apply(tensor: "Tensor", other: Any) -> "Tensor":
         operands = tensor, tensor.like(other)
-        dtype = bool if operator in ("Less", "Greater", "Equal") else tensor.dtype
+        dtype = (
+            bool
+            if operator in ("Less", "Greater", "Equal", "LessOrEqual", "GreaterOrEqual")
+            else tensor.dtype
+        )
         return tensor.graph.op(operator, *operands[:: -1 if reflected else 1], dtype=dtype)
 
     return apply
@@ -40,6 +48,7 @@ class Tensor:
     __mul__, __rmul__ = _binary("Mul"), _binary("Mul", reflected=True)
     __truediv__, __rtruediv__ = _binary("Div"), _binary("Div", reflected=True)
     __lt__, __gt__, equals = _binary("Less"), _binary("Greater"), _binary("Equal")
+    __le__, __ge__, __and__ = _binary("LessOrEqual"), _binary("GreaterOrEqual"), _binary("And")
     __matmul__, maximum, minimum = _binary("MatMul"), _binary("Max"), _binary("Min")
 
     def like(self, value: Any) -> "Tensor":
@@ -56,6 +65,25 @@ class Tensor:
 
     def clip(self, low: Any, high: Any) -> "Tensor":
         return self.maximum(low).minimum(high)
+
+    def __invert__(self) -> "Tensor":
+        return self.apply("Not")
+
+    def is_within(self, low: float, high: float) -> "Tensor":
+        """False for NaN."""
+        return (self >= low) & (self <= high)
+
+    def matches(self, pattern: str) -> "Tensor":
+        """Whether the whole of each text fits this pattern, in the syntax of RE2."""
+        return self.apply("RegexFullMatch", pattern=pattern, dtype=bool)
+
+    def count(self) -> "Tensor":
+        """Of all the true values."""
+        return self.astype(np.int64).apply("ReduceSum", keepdims=0)
+
+    def argmax(self, axis: int) -> "Tensor":
+        """A tie goes to the first."""
+        return self.apply("ArgMax", axis=axis, keepdims=0, dtype=np.int64)
 
     def is_nan(self) -> "Tensor":
         return self.apply("IsNaN", dtype=bool)
@@ -92,6 +120,9 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
         self._outputs: list[onnx.ValueInfoProto] = []
+        self._by_content: dict[tuple[Any, ...], Tensor] = {}
+        self._guards: list[Tensor] = []
+        self._bytes = 0
 
     def input(self, name: str, dtype: DTypeLike, description: str) -> Tensor:
         """A column, with one value for each row. Text has the type `object`."""
@@ -104,10 +135,38 @@ class Graph:
         self._outputs.append(_declared(Tensor(self, name, tensor.dtype), shape))
 
     def constant(self, value: Any, dtype: DTypeLike | None = None) -> Tensor:
+        """Equal arrays are stored once, as the rows of an ensemble's `knn` members are."""
         array = np.asarray(value, dtype)
-        tensor = self._new(array.dtype)
-        self._constants.append(numpy_helper.from_array(array, tensor.name))
-        return tensor
+        content = repr(array.tolist()).encode() if array.dtype == object else array.tobytes()
+        key = array.dtype, array.shape, hashlib.sha256(content).digest()
+        if key not in self._by_content:
+            self._grow(len(content))
+            tensor = self._by_content[key] = self._new(array.dtype)
+            self._constants.append(numpy_helper.from_array(array, tensor.name))
+        return self._by_content[key]
+
+    def require(self, is_valid: Tensor, message: str) -> None:
+        """A run fails unless all are true, on an index out of bounds in a node named `message`."""
+        name = f"{message} (check {len(self._guards) + 1})"
+        self._guards.append(
+            self.constant([0], np.int64).apply("Gather", (~is_valid).count(), name=name)
+        )
+
+    def checked(self, numbers: Tensor) -> Tensor:
+        """The same, computed only once all that was required so far holds."""
+        return sum((guard.astype(numbers.dtype) for guard in self._guards), numbers)
+
+    def if_any(self, flags: Tensor, then: Callable[[], Tensor], otherwise: Tensor) -> Tensor:
+        """Runs the nodes that `then` makes only if a flag is true. Both give (n_rows,)."""
+
+        def branch(build: Callable[[], Tensor]) -> onnx.GraphProto:
+            outer, self._nodes = self._nodes, []
+            result = _declared(build().apply("Identity"), ["rows"])
+            body, self._nodes = helper.make_graph(self._nodes, "branch", [], [result]), outer
+            return body
+
+        branches = {"then_branch": branch(then), "else_branch": branch(lambda: otherwise)}
+        return self.op("If", flags.count() > 0, dtype=otherwise.dtype, **branches)
 
     def op(
         self, operator: str, *inputs: Any, dtype: DTypeLike | None = None, **attributes: Any
@@ -123,9 +182,9 @@ class Graph:
             (each if isinstance(each, Tensor) else self.constant(each)).name for each in inputs
         ]
         outputs = [self._new(dtype) for dtype in dtypes]
-        self._nodes.append(
-            helper.make_node(operator, names, [each.name for each in outputs], **attributes)
-        )
+        node = helper.make_node(operator, names, [each.name for each in outputs], **attributes)
+        self._grow(node.ByteSize())
+        self._nodes.append(node)
         return outputs
 
     def concatenate(self, blocks: Sequence[Tensor]) -> Tensor:
@@ -154,11 +213,12 @@ class Graph:
     def inline(self, model: onnx.ModelProto, x: Tensor) -> Tensor:
         """Applies a whole model with one input and one output."""
         (given,), (result,) = model.graph.input, model.graph.output
-        model = version_converter.convert_version(model, OPSETS[""])
+        model = version_converter.convert_version(model, self._versions()[0][""])
         prefix = f"{next(self._names)}/"
         graph = onnx.compose.add_prefix_graph(model.graph, prefix)
         source = x.astype(_numpy_type(given))
         self._nodes.append(helper.make_node("Identity", [source.name], [prefix + given.name]))
+        self._grow(graph.ByteSize())
         self._nodes += graph.node
         self._constants += graph.initializer
         return Tensor(self, prefix + result.name, _numpy_type(result))
@@ -167,8 +227,22 @@ class Graph:
         graph = helper.make_graph(
             self._nodes, "skerry", self._inputs, self._outputs, self._constants
         )
-        opsets = [helper.make_opsetid(*each) for each in OPSETS.items()]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, **fields)
+        versions, ir_version = self._versions()
+        opsets = [helper.make_opsetid(*each) for each in versions.items()]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=ir_version, **fields)
+
+    def _versions(self) -> tuple[dict[str, int], int]:
+        types = {each.type.tensor_type.elem_type for each in self._inputs}
+        return _WITH_PATTERNS if onnx.TensorProto.STRING in types else (OPSETS, IR_VERSION)
+
+    def _grow(self, n_bytes: int) -> None:
+        self._bytes += n_bytes
+        if self._bytes > MOST_BYTES:
+            detail = (
+                "As ONNX this model would pass 2 GB, which is the most that such a file can hold. "
+                "Use the Skerry model file, or a smaller model or ensemble."
+            )
+            raise Refusal("limit_exceeded", detail, "format")
 
     def _new(self, dtype: DTypeLike) -> Tensor:
         return Tensor(self, next(self._names), np.dtype(dtype))

@@ -42,8 +42,10 @@ def to_onnx(predictor: Predictor) -> bytes:
     else:
         chosen = decisions(rule, mean, len(classes), columns, _layouts(encoder))
         labels = _labels(graph, [*classes.labels, *(rule.actions if rule else [])])
-        graph.output("decision", labels.take(chosen), ["rows"])
-        graph.output("probabilities", mean.astype(np.float64), ["rows", len(classes)])
+        graph.output("decision", labels.take(graph.checked(chosen)), ["rows"])
+        graph.output(
+            "probabilities", graph.checked(mean.astype(np.float64)), ["rows", len(classes)]
+        )
     model = graph.model(producer_name="skerry", producer_version=__version__)
     if classes:
         onnx.helper.set_model_props(model, {"classes": json.dumps(classes.labels)})

@@ -6,12 +6,14 @@ import numpy as np
 
 from skerry_engine.data.encoder import ScoreEncoder
 from skerry_engine.data.scores.encoders import KNEE, Probabilities, Probability, Score, Softmax
+from skerry_engine.data.scores.parsing import valid_scores
 from skerry_engine.export.graph import Tensor
 
 
 def encode_scores(encoder: ScoreEncoder, columns: Sequence[Tensor]) -> Tensor:
     """Probabilities (n_rows, n_classes), from the score columns, each (n_rows,)."""
     scores = columns[0].graph.column_stack(columns)
+    _require_valid(encoder, scores, is_alone=len(columns) == 1)
     match encoder:
         case Probabilities():
             sums = scores.sum(1, keepdims=True)
@@ -22,6 +24,18 @@ def encode_scores(encoder: ScoreEncoder, columns: Sequence[Tensor]) -> Tensor:
             return _in_class_order(encoder.positive, scores, 1 - scores)
         case Score():
             return _logistic(encoder, scores)
+
+
+def _require_valid(encoder: ScoreEncoder, scores: Tensor, *, is_alone: bool) -> None:
+    """The refusals of `data/scores/parsing.py`."""
+    score_type = encoder.score_type if isinstance(encoder, Softmax | Score) else "probabilities"
+    graph, (low, high, wanted) = scores.graph, valid_scores(score_type, is_alone)
+    graph.require(scores.is_within(low, high), wanted)
+    if not is_alone and score_type == "probabilities":
+        sums = scores.sum(1)
+        graph.require((sums > 0) & (sums < np.inf), "A row's probabilities must have a sum")
+    elif not is_alone:
+        graph.require(scores.max(1) > -np.inf, "A row must have a finite score")
 
 
 def _softmax(encoder: Softmax, scores: Tensor) -> Tensor:

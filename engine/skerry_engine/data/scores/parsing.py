@@ -10,19 +10,24 @@ from skerry_schema.specs import ScoreType
 
 # A log-probability of 0 can come out of a model a little above it.
 _ROUND_OFF = 1e-4
+_FINITE = float(np.finfo(np.float64).max)
+
+
+def valid_scores(score_type: ScoreType, is_alone: bool) -> tuple[float, float, str]:
+    """The least and the greatest score of that type, and the same in words."""
+    if score_type == "probabilities":
+        wanted = f"A probability must be a number from 0 {'to 1' if is_alone else 'up'}"
+        return 0, 1 if is_alone else _FINITE, wanted
+    if score_type == "log_probabilities":
+        return -np.inf, _ROUND_OFF, "A log-probability must be a number up to 0"
+    can_be_masked = score_type == "logits" and not is_alone
+    return -np.inf if can_be_masked else -_FINITE, _FINITE, "A score must be a finite number"
 
 
 def parse_scores(cells: Column, score_type: ScoreType, *, is_alone: bool = False) -> np.ndarray:
     """One column as float64 (n_rows,). `is_alone` says that no other class has a column."""
-    values = cells.numbers()
-    is_valid, wanted = np.isfinite(values), "A score must be a finite number"
-    if score_type == "probabilities":
-        is_valid &= (values >= 0) & (values <= (1 if is_alone else np.inf))
-        wanted = f"A probability must be a number from 0 {'to 1' if is_alone else 'up'}"
-    elif score_type == "log_probabilities":
-        is_valid, wanted = values <= _ROUND_OFF, "A log-probability must be a number up to 0"
-    elif score_type == "logits" and not is_alone:
-        is_valid |= values == -np.inf  # a masked class
+    values, (low, high, wanted) = cells.numbers(), valid_scores(score_type, is_alone)
+    is_valid = (values >= low) & (values <= high)
     if not is_valid.all():
         bad = is_valid.argmin()
         cure = ", or set family.score_type" if np.isfinite(values[bad]) else ""
