@@ -25,7 +25,9 @@ def votes(state: State, x: Tensor, n_classes: int | None, *, tricube: bool) -> T
         voters = nearest.take(np.arange(k))
         weights = graph.constant(row_weights, np.float64).take(voters)
         if tricube:
-            weights = _tricube(squares.apply("Sqrt").astype(np.float64), k) * weights
+            # Some runtimes only approximate a root in float32.
+            distances = squares.astype(np.float64).apply("Sqrt").astype(np.float32)
+            weights = _tricube(distances.astype(np.float64), k) * weights
         found = graph.constant(labels, np.float64).take(voters) * weights.expand_dims(1)
         return found.sum_in_order(0) / weights.sum_in_order(0)
 
