@@ -63,12 +63,16 @@ class JsonRows:
         if not self.count:
             return Table.from_records([])
         require_shape(self._limits, self.count, len(self.values))
-        names = dict(zip(distinct_names(self.values), self.values, strict=True))
-        folded = set(map(str.casefold, wanted))
-        if not folded <= set(map(str.casefold, names)):  # the refusal suggests from all the names
-            Table.from_records([dict.fromkeys(self.values)]).matching(wanted)
-        kept = (name for name in names if name.casefold() in folded)
-        return Table.from_columns((name, self._column(names[name])) for name in kept)
+        names = wanted if self.values.keys() >= set(wanted) else self._alike(wanted)
+        return Table.from_columns((name, self._column(name)) for name in names)
+
+    def _alike(self, wanted: Sequence[str]) -> list[str]:
+        """The names that are among `wanted` but for their spacing or their letter case."""
+        Table.from_records([dict.fromkeys(self.values)]).matching(wanted)  # or it refuses
+        tidy, folded = distinct_names(self.values), set(map(str.casefold, wanted))
+        return [
+            name for name, own in zip(self.values, tidy, strict=True) if own.casefold() in folded
+        ]
 
     def _add_columns(self, names: list[str]) -> None:
         require_shape(self._limits, self.count + 1, len(self.values) + len(names))
