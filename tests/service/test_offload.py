@@ -53,7 +53,8 @@ def importable(monkeypatch):
 def run_with_pool(tmp_path):
     def run(scenario, **settings):
         async def main():
-            with closing(WorkerPool(Settings(data_dir=tmp_path, **settings))) as pool:
+            own = Settings(data_dir=tmp_path, **{"max_heavy_seconds": 600} | settings)
+            with closing(WorkerPool(own, [__name__])) as pool:
                 await scenario(pool)
 
         asyncio.run(main())
@@ -118,20 +119,26 @@ def test_a_flood_is_refused_and_leaves_another_key_its_turn(run_with_pool):
     run_with_pool(scenario, api_keys="ann:" + "a" * 16, **limits)
 
 
-def test_work_stops_when_it_is_too_long_or_nobody_waits_for_it(run_with_pool):
+def test_work_stops_when_nobody_waits_for_it(run_with_pool):
     async def scenario(pool):
-        abandoned, cancelled, long = (Call(pool, hold) for _ in range(3))
-        await abandoned.pid
+        abandoned, cancelled = Call(pool, hold), Call(pool, hold)
+        pids = await abandoned.pid, await cancelled.pid
         abandoned.left.set_result(None)
-        await cancelled.pid
         cancelled.result.cancel()
         assert await abandoned.refusal() == (400, None)
-        assert await long.refusal() == (422, "max_heavy_seconds")
         await asyncio.wait([cancelled.result])
-        for call in (abandoned, cancelled, long):
-            assert not psutil.pid_exists(await call.pid)
+        assert not any(map(psutil.pid_exists, pids))
 
-    run_with_pool(scenario, max_heavy_seconds=4)
+    run_with_pool(scenario, max_heavy_requests=2)
+
+
+def test_work_stops_when_its_time_is_up(run_with_pool):
+    async def scenario(pool):
+        long = Call(pool, hold)
+        assert await long.refusal() == (422, "max_heavy_seconds")
+        assert not psutil.pid_exists(await long.pid)
+
+    run_with_pool(scenario, max_heavy_requests=1, max_heavy_seconds=1)
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux says how much memory a worker has")

@@ -75,7 +75,7 @@ def _widening(text: str, taken: Collection[str]) -> Iterator[tuple[str, str]]:
     """Patterns that each take in the one before, with a text that only the wider one fits."""
     yield "".join(map(_any_of, text)), text
     if re.match(NUMBER, text) and (number := _DECIMAL.fullmatch(text)):
-        yield _with_any_zeros(*number.groups(""), longer_than=max(map(len, taken)))
+        yield _with_any_zeros(number, max(map(len, taken)))
         return
     cases = (dict.fromkeys([c, c.swapcase()]) for c in text)
     recased = (each for each in map("".join, product(*cases)) if each not in taken)
@@ -89,7 +89,8 @@ def _widening(text: str, taken: Collection[str]) -> Iterator[tuple[str, str]]:
         yield f"(?i:{_loosely_spelt(stem)}{_GAP}*{end})", f"{stem} {stops or '.'}"
 
 
-def _with_any_zeros(sign: str, whole: str, fraction: str, longer_than: int) -> tuple[str, str]:
+def _with_any_zeros(number: re.Match[str], longer_than: int) -> tuple[str, str]:
+    sign, whole, fraction = number.groups("")
     start = "-" if sign == "-" else r"\+?"
     digits = rf"{whole}\.{fraction}0*" if fraction else rf"{whole or 0}(?:\.0*)?"
     return f"{start}0*{digits}", f"{sign}{whole}.{fraction}{'0' * longer_than}"
