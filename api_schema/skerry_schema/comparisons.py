@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from skerry_schema.base import Answer, Estimate, Id, Label, Measure, Name, Request, Split, Status
 from skerry_schema.errors import ProblemDetails
+from skerry_schema.notices import Warned
 from skerry_schema.specs import DataSpec, FamilySpec, ProblemSpec, SearchSpec, Seed
 
 
@@ -56,7 +57,7 @@ class Difference(Answer):
     )
 
 
-class ComparisonTable(Answer):
+class ComparisonTable(Warned):
     dataset: str
     dataset_name: str | None = Field(None, description="Numbered if it repeats: `a.csv (2)`.")
     split: Split
@@ -74,7 +75,6 @@ class ComparisonTable(Answer):
     ranking: list[str] = Field(description="Labels, best first.")
     differences: list[Difference] = Field(default_factory=list)
     verdict: str
-    warnings: list[str] = Field(default_factory=list)
 
 
 class OverallEntry(Answer):
@@ -101,7 +101,7 @@ class OverallRanking(Answer):
     verdict: str
 
 
-class Comparison(Answer):
+class Comparison(Warned):
     id: str
     name: str | None = None
     status: Status
@@ -116,7 +116,6 @@ class Comparison(Answer):
     )
     overall: OverallRanking | None = Field(None, description="With two data sets or more.")
     error: ProblemDetails | None = None
-    warnings: list[str] = Field(default_factory=list)
     created_at: datetime
     finished_at: datetime | None = None
 

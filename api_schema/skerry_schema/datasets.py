@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from skerry_schema.base import Answer, Label, Name, Request
+from skerry_schema.notices import Warned
 
 
 class ReadOptions(Request):
@@ -28,7 +29,7 @@ class Column(Answer):
     examples: list[Label] = Field(default_factory=list, description="A few values, as read.")
 
 
-class DatasetInfo(Answer):
+class DatasetInfo(Warned):
     id: str
     name: str
     rows: int
@@ -36,7 +37,6 @@ class DatasetInfo(Answer):
     encoding: str | None = Field(
         None, description="What a text file was read as. Null for other formats."
     )
-    warnings: list[str]
     created_at: datetime
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from skerry_schema.base import Answer, Estimate, Label, Measure, Parameters, Split, Status
 from skerry_schema.errors import ProblemDetails
+from skerry_schema.notices import Warned
 from skerry_schema.specs import JobSpec
 
 StoppedBy = Literal["generations", "max_seconds", "plateau", "cancel"]
@@ -45,7 +46,7 @@ class Usage(Answer):
     archive_cpu_seconds: float
 
 
-class JobResult(Answer):
+class JobResult(Warned):
     classes: list[Label] | None = Field(description="Null for regression.")
     objectives: list[str]
     directions: list[Literal["min", "max"]]
@@ -66,17 +67,15 @@ class JobResult(Answer):
     preferred: int | None = Field(None, description="The winner under `search.approach`.")
     thinning: Thinning | None = None
     usage: Usage | None = None
-    warnings: list[str] = Field(default_factory=list)
 
 
-class Job(Answer):
+class Job(Warned):
     id: str
     status: Status
     spec: JobSpec
     progress: Progress
     result: JobResult | None = None
     error: ProblemDetails | None = None
-    warnings: list[str] = Field(default_factory=list)
     waiting_for: str | None = Field(None, description="Why a queued job has not started.")
     extends: str | None = None
     comparison: str | None = None

@@ -21,7 +21,7 @@ class Coded(str):
 
     notice: Notice
 
-    def __new__(cls, code: str, detail: str, **figures: Any) -> Self:
+    def __new__(cls, code: str, detail: str, /, **figures: Any) -> Self:
         coded = super().__new__(cls, detail)
         plain = {name: v.item() if hasattr(v, "item") else v for name, v in figures.items()}
         coded.notice = Notice(code=code, detail=detail, figures=plain)
@@ -35,14 +35,27 @@ def notices_of(warnings: Iterable[str]) -> list[Notice]:
     return [each.notice for each in warnings if isinstance(each, Coded)]
 
 
-def with_codes(warnings: Iterable[str], notices: Iterable[dict[str, Any]]) -> list[str]:
-    """Stored sentences, joined again to their stored notices."""
-    coded = {n["detail"]: Coded(n["code"], n["detail"], **n["figures"]) for n in notices}
-    return [coded.get(each, each) for each in warnings]
+def prefixed(prefix: str, message: str, **figures: Any) -> str:
+    """The message after a prefix. A warning keeps its code, and gains these figures."""
+    if not isinstance(message, Coded):
+        return prefix + message
+    return Coded(message.notice.code, prefix + message, **message.notice.figures | figures)
+
+
+def dump_warnings(warnings: Iterable[str]) -> list[Any]:
+    """Warnings as they are stored: each a notice, or a sentence if its release gave it no code."""
+    return [each.notice.model_dump() if isinstance(each, Coded) else each for each in warnings]
+
+
+def load_warnings(stored: Iterable[Any]) -> list[str]:
+    return [
+        each if isinstance(each, str) else Coded(each["code"], each["detail"], **each["figures"])
+        for each in stored
+    ]
 
 
 class Warned(Answer):
-    """An answer with warnings. Given `Coded` sentences, it fills in their notices."""
+    """An answer with warnings. They are `Coded` wherever it has their notices."""
 
     warnings: list[str] = Field(default_factory=list)
     notices: list[Notice] = Field(
@@ -56,6 +69,12 @@ class Warned(Answer):
         if isinstance(given, dict) and not given.get("notices"):
             return given | {"notices": notices_of(given.get("warnings") or ())}
         return given
+
+    @model_validator(mode="after")
+    def _with_codes(self) -> Self:
+        coded = {n.detail: Coded(n.code, n.detail, **n.figures) for n in self.notices}
+        self.warnings[:] = [coded.get(each, each) for each in self.warnings]
+        return self
 
     def warn(self, warnings: Iterable[str]) -> None:
         added = list(warnings)

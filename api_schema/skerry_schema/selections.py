@@ -293,8 +293,7 @@ class PredictionRequest(Request):
         return self
 
 
-class Predictions(Answer):
+class Predictions(Warned):
     predictions: list[Label] = Field(description="A class, an action or a number for each row.")
     probabilities: list[list[float]] | None = Field(None, description="In the order of `classes`.")
     classes: list[Label] | None = None
-    warnings: list[str] = Field(default_factory=list)

@@ -223,7 +223,7 @@ def read_here(file: Path, reading: Reading, features: list[str]) -> "Table":
     from skerry_service.tables import read_table
 
     table, warnings = read_table(file, ReadOptions(**asdict(reading)), Limits())
-    for warning in bearing_on(features, table.columns, warnings):
+    for warning in bearing_on(features, warnings):
         print_warning(warning)
     return table
 

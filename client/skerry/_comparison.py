@@ -12,6 +12,7 @@ from skerry._progress import in_brief, share_done
 from skerry._run import Run
 from skerry._summaries import comparison_summary
 from skerry_schema import comparisons
+from skerry_schema.notices import prefixed
 from skerry_schema.selections import Method
 
 
@@ -75,7 +76,7 @@ class Comparison(comparisons.Comparison, Run):
     def _warnings(self) -> list[str]:
         has_several = len(comparisons.by_dataset(self.tables)) > 1
         return self.warnings + [
-            f"On {table.dataset_name!r}: {message}" if has_several else message
+            prefixed(f"On {table.dataset_name!r}: ", message) if has_several else message
             for table in self.tables
             for message in table.warnings
         ]

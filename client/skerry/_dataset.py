@@ -10,7 +10,8 @@ from skerry._errors import InvalidInput, warn
 from skerry._resource import Resource
 from skerry._tables import TableLike, to_arrow, to_parquet, with_target
 from skerry._text import paragraphs, printable, table
-from skerry_schema.datasets import Column, DatasetInfo
+from skerry_schema.datasets import DatasetInfo
+from skerry_schema.notices import Coded
 
 
 class ReadOptions(TypedDict, total=False):
@@ -42,7 +43,7 @@ class Dataset(DatasetInfo, Resource):
             file = to_parquet(arrow if y is None else with_target(arrow, y))
             answer = api.upload(route("datasets"), file, **query)
         dataset = cls._from(api, answer)
-        warn(bearing_on(features, dataset.columns, dataset.warnings))
+        warn(bearing_on(features, dataset.warnings))
         return dataset
 
     def __repr__(self) -> str:
@@ -92,11 +93,12 @@ class Uploads:
                 dataset.delete()
 
 
-def bearing_on(features: Sequence[str], columns: list[Column], warnings: list[str]) -> list[str]:
+def bearing_on(features: Sequence[str], warnings: list[str]) -> list[str]:
     """Leaves out the warnings that name only columns which a model does not use."""
 
     def bears(warning: str) -> bool:
-        named = {column.name for column in columns if repr(column.name) in warning}
+        figures = warning.notice.figures if isinstance(warning, Coded) else {}
+        named = {figures["column"]} if "column" in figures else set(figures.get("columns", ()))
         return not (named and features and named.isdisjoint(features))
 
     return list(filter(bears, warnings))

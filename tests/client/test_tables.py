@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 from skerry import InvalidInput, SkerryWarning, load
+from tests.data.making import notices
 
 pytestmark = pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
 
@@ -127,6 +128,17 @@ def test_a_column_left_out_is_a_warning_at_the_users_line(client, pets):
     with pytest.warns(SkerryWarning, match="tag") as caught:
         client.submit(tagged, "pet", "mlr", search={"generations": 1, "cost_samples": 1})
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_warnings_keep_their_codes_through_the_database_and_the_api(client, pets):
+    tagged = pets.assign(tag=[f"tag-{row}" for row in range(len(pets))])
+    with pytest.warns(SkerryWarning):
+        dataset = client.upload(tagged)
+        job = client.submit(dataset, "pet", "mlr", search={"generations": 1, "cost_samples": 1})
+        job.wait()
+    for stored in (client.dataset(dataset.id), client.job(job.id), job.result):
+        assert [each.detail for each in stored.notices] == stored.warnings
+        assert notices(stored.warnings)["columns_left_out"] == {"columns": ["tag"], "kind": "id"}
 
 
 def test_a_column_that_a_model_ignores_is_no_warning_when_it_predicts(job, pets):

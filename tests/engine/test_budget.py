@@ -6,6 +6,7 @@ from skerry_engine.specs.budget import with_equal_candidates
 from skerry_engine.specs.resolve import inherited_stops, resolve
 from skerry_schema.limits import Limits
 from skerry_schema.specs import JobSpec
+from tests.data.making import notices
 from tests.engine.jobs import blobs, resolved, table, tradeoff
 
 ROWS = blobs([30, 30, 30])
@@ -52,7 +53,9 @@ def test_the_fixed_costs_never_crowd_out_the_random_ones(cost_samples):
 )
 def test_a_setting_with_no_effect_gets_a_warning(options, field):
     warnings = resolved(ROWS, **options)[1].warnings
-    assert [w.split("`")[1] for w in warnings if "has no effect" in w] == [field]
+    assert [w.notice.figures for w in warnings if w.notice.code == "unused_setting"] == [
+        {"field": field}
+    ]
 
 
 @pytest.mark.parametrize("preset", ["standard", "paper"])
@@ -60,7 +63,7 @@ def test_a_setting_with_no_effect_gets_a_warning(options, field):
 def test_the_defaults_of_a_stored_spec_get_no_warning(family, preset):
     spec, _ = resolved(ROWS, family, preset=preset, problem=tradeoff("log_loss", "n_features"))
     warnings = resolve(spec, {"dataset": table(*ROWS)}, Limits())[1].warnings
-    assert not [warning for warning in warnings if "has no effect" in warning]
+    assert "unused_setting" not in notices(warnings)
 
 
 @pytest.mark.parametrize("revision", [None, 1, 2])

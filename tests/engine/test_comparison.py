@@ -12,6 +12,7 @@ from skerry_engine.search.in_process import InProcessExecutor
 from skerry_engine.search.loop import Cancelled, SearchLoop
 from skerry_schema.comparisons import Entry
 from skerry_schema.errors import Refusal
+from tests.data.making import notices
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff
 
 TRAIN, TEST = blobs([100] * 3, spread=0.9), blobs([150] * 3, spread=0.9, seed=1)
@@ -63,9 +64,9 @@ def test_a_loser_is_credited_with_the_mistake_that_it_avoids():
 
 def test_small_classes_and_unequal_budgets_are_warned_of():
     a, b = (run(blobs([40, 40, 200]), generations=n, cost_samples=50) for n in (4, 8))
-    warnings = " ".join(tables(a=[a], b=[b])[0].warnings)
-    assert "Fewer than 30 test rows in class '0', '1'." in warnings
-    assert "a 200, b 400" in warnings
+    found = notices(tables(a=[a], b=[b])[0].warnings)
+    assert found["few_test_rows"] == {"classes": ["0", "1"]}
+    assert found["unequal_budgets"] == {"candidates": {"a": 200, "b": 400}}
 
 
 def test_tradeoffs_are_ranked_by_hypervolume():
@@ -208,10 +209,7 @@ def test_a_cancelled_job_leaves_only_itself_out_of_the_test_table():
     without = tables(a=[a], b=[b])[0]
     assert (test.split, test.entries, test.values) == ("test", without.entries, without.values)
     assert test.verdict == f"{without.verdict} Not ranked here, after a cancel: c."
-    assert [warning.split(" was")[0] for warning in test.warnings] == [
-        "'a' (job a1)",
-        "'c' (job c0)",
-    ]
+    assert [notice.figures["job"] for notice in test.notices] == ["a1", "c0"]
     assert sorted(search.ranking) == ["a", "b", "c"]
     assert [table.split for table in tables(c=[stopped])] == ["search"]
 

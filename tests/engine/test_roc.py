@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 from skerry_engine.kernels.bayes_rule import decide
 from skerry_engine.learning.cross_validation import CrossValidation
 from skerry_engine.problems import make_problem
+from tests.data.making import notices
 from tests.engine import naive
 from tests.engine.jobs import blobs, resolved, run, score
 
@@ -141,4 +142,4 @@ def test_a_test_g_that_small_classes_inflate_comes_with_a_warning(rows, is_flatt
     train, test = blobs([80] * 5, spread=1), blobs([rows] * 5, spread=1, seed=1)
     outcome = run(train, test=test, generations=12, cost_samples=300)
     assert score(outcome, "test") > 2 * score(outcome)
-    assert any(f"only {rows} test rows" in text for text in outcome.result.warnings) == is_flattered
+    assert (notices(outcome.result.warnings).get("g_inflated") == {"rows": rows}) == is_flattered

@@ -8,6 +8,7 @@ from skerry_engine.families.linear import Linear
 from skerry_engine.learning.learner import Learner
 from skerry_engine.learning.relevance import Relevance
 from skerry_schema.errors import Refusal
+from tests.data.making import notices
 from tests.engine.jobs import blobs, resolved, run, score, tradeoff
 
 
@@ -115,7 +116,7 @@ def test_columns_are_ranked_by_what_they_add_to_a_least_squares_fit():
 def test_a_front_of_subsets_that_was_still_improving_says_so(width, generations, warns):
     rows = linear_rows(width, list(range(width)))
     outcome = run(rows, "linear", problem=tradeoff("mse", "n_features"), generations=generations)
-    assert any("still improving" in warning for warning in outcome.result.warnings) == warns
+    assert ("still_improving" in notices(outcome.result.warnings)) == warns
 
 
 def test_a_text_column_is_one_feature_and_prices_count():

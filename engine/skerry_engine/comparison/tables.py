@@ -17,6 +17,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import quoted
+from skerry_schema.notices import Coded
 
 _SPLITS: tuple[Split, ...] = ("test", "validation", "search")
 
@@ -80,9 +81,12 @@ def _unscored_warnings(split: Split, runs: Runs) -> Iterator[str]:
     for label, seeds in runs.items():
         for run in seeds:
             if split not in run.splits:
-                yield (
+                yield Coded(
+                    "job_not_scored",
                     f"{label!r} (job {run.id}) was cancelled before it was scored on the {split} "
-                    f"rows, so the {split} table leaves that job out. Extend it to have it scored."
+                    f"rows, so the {split} table leaves that job out. Extend it to have it scored.",
+                    job=run.id,
+                    label=label,
                 )
 
 
@@ -91,13 +95,23 @@ def _warnings(split: Split, runs: Runs) -> Iterator[str]:
     if split == "test" and (classes := (outcome := first.load()).dataset.classes):
         sizes = np.bincount(outcome.problem.targets[split].y, minlength=len(classes))
         if small := [t for t, n in zip(classes.texts, sizes, strict=True) if n < FEW_TEST_ROWS]:
-            yield (
+            yield Coded(
+                "few_test_rows",
                 f"Fewer than {FEW_TEST_ROWS} test rows in class {quoted(small)}. Small classes "
-                f"inflate {first.result.measure} and make the ranking unsure."
+                f"inflate {first.result.measure} and make the ranking unsure.",
+                classes=small,
             )
     if first.result.measure == "G" and len(runs) > MOST_DELTA_ENTRIES:
-        yield f"δ is left out, since there are over {MOST_DELTA_ENTRIES} entries."
+        yield Coded(
+            "delta_left_out",
+            f"δ is left out, since there are over {MOST_DELTA_ENTRIES} entries.",
+            most=MOST_DELTA_ENTRIES,
+        )
     spent = {label: min(run.result.candidates for run in seeds) for label, seeds in runs.items()}
     if first.samples_costs and max(spent.values()) > 1.1 * min(spent.values()):
         counts = ", ".join(f"{label} {n:,}" for label, n in spent.items())
-        yield f"G grows with the number of candidates, and these differ: {counts}."
+        yield Coded(
+            "unequal_budgets",
+            f"G grows with the number of candidates, and these differ: {counts}.",
+            candidates=spent,
+        )

@@ -23,6 +23,7 @@ from skerry_engine.data.values import (
     to_numbers,
 )
 from skerry_schema.errors import Refusal
+from skerry_schema.notices import Coded
 
 ISO = "iso"
 CLOCK = "clock"
@@ -104,9 +105,11 @@ def only_layout(cells: Cells, field: str) -> str:
 
 def ambiguity_warning(cells: Cells) -> str:
     example = drop_missing_tokens(cells.values).drop_null()[0].as_py()
-    return (
+    return Coded(
+        "ambiguous_dates",
         f"Column {cells.name!r} has dates such as {example!r} that could have the "
-        "day or the month first. Write them as YYYY-MM-DD."
+        "day or the month first. Write them as YYYY-MM-DD.",
+        column=cells.name,
     )
 
 

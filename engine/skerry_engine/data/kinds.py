@@ -25,6 +25,7 @@ from skerry_engine.data.values import (
 )
 from skerry_schema.datasets import Column
 from skerry_schema.errors import quoted
+from skerry_schema.notices import Coded
 
 UNUSABLE = {"id": "ids", "text": "free text", "empty": "empty"}
 
@@ -78,19 +79,23 @@ def describe(
 
 def unused_column_warnings(columns: Sequence[Column]) -> list[str]:
     """Warnings that name the columns which are of no use as features."""
-    warnings = []
+    warnings: list[str] = []
     for kind, reason in UNUSABLE.items():
         if names := [column.name for column in columns if column.kind == kind]:
             cure = "" if kind == "empty" else " To use one, give its kind in data.kinds."
-            warnings.append(f"Left out as {reason}: {quoted(names, 50)}.{cure}")
+            detail = f"Left out as {reason}: {quoted(names, 50)}.{cure}"
+            warnings.append(Coded("columns_left_out", detail, columns=names, kind=kind))
     return warnings
 
 
 def unparsed_warning(cells: Cells, unparsed: np.ndarray, kind: str) -> str:
     others = f", and {len(unparsed) - 1:,} more like it" if len(unparsed) > 1 else ""
-    return (
+    return Coded(
+        "read_as_missing",
         f"{cells.cite(unparsed[0])}{others}: not a {kind}, so read as missing. Correct the file, "
-        "or make the column a category in data.kinds."
+        "or make the column a category in data.kinds.",
+        column=cells.name,
+        rows=len(unparsed),
     )
 
 
@@ -175,10 +180,13 @@ def _as_mixed(cells: Cells, numbers: np.ndarray, unparsed: np.ndarray) -> _Summa
     """Summarises many numbers among many words as categories, with a warning."""
     if len(np.unique(numbers)) <= _FEW + 1 or _word_kind(cells) != "category":
         return None
-    warning = (
+    warning = Coded(
+        "words_among_numbers",
         f"{cells.cite(unparsed[0])}, and {len(unparsed) - 1:,} more words among its numbers, "
         "so it is read as categories. To read the words as missing, make it a number in "
-        "data.kinds."
+        "data.kinds.",
+        column=cells.name,
+        rows=len(unparsed),
     )
     return _summary("category", cells.values, warnings=[warning])
 

@@ -12,6 +12,7 @@ from skerry_engine.data.units import runs_in_order
 from skerry_engine.data.values import is_text
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal
+from skerry_schema.notices import Coded
 
 _FIELD = "data.order_by"
 
@@ -72,8 +73,10 @@ def disorder_warnings(table: Table, kinds: Mapping[str, str]) -> Iterator[str]:
     for name, seconds in dates_of(table, kinds):
         dated = np.flatnonzero(~np.isnan(seconds))
         if len(falls := dated[1:][np.diff(seconds[dated]) < 0]):
-            yield (
+            yield Coded(
+                "dates_out_of_order",
                 f"Column {name!r} is not in rising order (row {falls[0] + 1} is earlier than one "
                 "above it), so the last rows, which an ordered split holds out, may not be the "
-                "latest. Set data.order_by to the column that gives the rows' time."
+                "latest. Set data.order_by to the column that gives the rows' time.",
+                column=name,
             )

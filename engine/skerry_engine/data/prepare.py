@@ -44,10 +44,11 @@ def prepare(
     if most is not None and available > most:
         subsets["search"] = subsample(subsets["search"], most, data)
         which = "the last" if data.split == "ordered" else "a sample of"
-        warnings.append(
+        detail = (
             f"The search uses {which} {most:,} of its {available:,} rows. Raise search.max_rows "
             "to use more."
         )
+        warnings.append(Coded("search_sampled", detail, rows=most, available=available))
     if has_scores:
         encoder = fit_scores(spec, target.classes, subsets, warnings)
     else:

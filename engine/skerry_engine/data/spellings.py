@@ -51,8 +51,12 @@ def equal_codes(texts: Iterable[str]) -> list[list[str]]:
 def code_warnings(cells: Cells) -> list[str]:
     """For a column that is read as numbers: a warning if it has `equal_codes`."""
     return [
-        f"Column {cells.name!r} has {quoted(group)}, which are one number. They stay apart as "
-        "classes. To keep them apart in a feature, make the column a category in data.kinds."
+        Coded(
+            "equal_codes",
+            f"Column {cells.name!r} has {quoted(group)}, which are one number. They stay apart as "
+            "classes. To keep them apart in a feature, make the column a category in data.kinds.",
+            column=cells.name,
+        )
         for group in equal_codes(_distinct_texts(cells))[:1]
     ]
 

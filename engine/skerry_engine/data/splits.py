@@ -17,7 +17,7 @@ from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
-from skerry_schema.notices import Coded
+from skerry_schema.notices import Coded, prefixed
 from skerry_schema.specs import DataSpec
 
 _OPT_OUT = "If every row is a case of its own, set data.independent_rows."
@@ -68,10 +68,7 @@ class Subset:
 
 def in_table(role: Split | None, message: str) -> str:
     """The message with the table that it is about, when that is not the main one."""
-    if role and isinstance(message, Coded):
-        figures = message.notice.figures | {"split": role}
-        return Coded(message.notice.code, f"In the {role} table: {message}", **figures)
-    return f"In the {role} table: {message}" if role else message
+    return prefixed(f"In the {role} table: ", message, split=role) if role else message
 
 
 @contextmanager
@@ -113,10 +110,12 @@ def split_rows(
     data = _with_defaults(data, rest, kinds, warnings)
     rest = with_units(rest)
     if data.group is None and rest.groups is not None:
-        warnings.append(
-            f"{len(rest) - rest.groups.max() - 1:,} rows are copies of others. Copies stay in one "
-            f"split and count once as evidence. {_OPT_OUT}"
+        n_copies = len(rest) - rest.groups.max() - 1
+        detail = (
+            f"{n_copies:,} rows are copies of others. Copies stay in one split and count once as "
+            f"evidence. {_OPT_OUT}"
         )
+        warnings.append(Coded("copies_kept_together", detail, rows=n_copies))
     if data.order_by is not None:
         rest = rest.take(sort_order(rest.table.cells(data.order_by).take(rest.rows)))
     sources: dict[Split, tuple[str | None, float]] = {
@@ -147,20 +146,22 @@ def _with_defaults(
     if data.group is None and not data.independent_rows:
         data.group = find_group(table, rows.rows, rows.y, kinds, data.kinds)
         if data.group:
-            warnings.append(
+            detail = (
                 f"The ids in {data.group!r} repeat, so rows that share one stay in one split, and "
                 f"it is no feature. Name another column in data.group. {_OPT_OUT}"
             )
+            warnings.append(Coded("ids_kept_together", detail, column=data.group))
     if data.split != "random" and data.order_by is None:
         as_read = {each.name: each.kind for each in table.columns if each.name in kinds}
         data.order_by = find_order(
             table, as_read | {n: k for n, k in kinds.items() if k != "number"}
         )
         if data.order_by:
-            warnings.append(
+            detail = (
                 f"The rows run in order of {data.order_by!r}, so the latest are held out, and each "
                 "is predicted from earlier ones. To split at random, set data.split to 'random'."
             )
+            warnings.append(Coded("latest_held_out", detail, column=data.order_by))
         elif data.split == "ordered":
             warnings += disorder_warnings(table, kinds)
     data.split = "ordered" if data.order_by else data.split or "random"
@@ -191,7 +192,12 @@ def weighted(subset: Subset, column: str, warnings: list[str]) -> Subset:
             detail = f"Every weight in column {column!r} is 0. Give some rows a weight."
             raise Refusal("invalid_value", detail, "data.weight")
     if zeros := np.count_nonzero(weights == 0):
-        message = f"Rows with a weight of 0 in {column!r} are left out: {zeros:,}."
+        message = Coded(
+            "zero_weights",
+            f"Rows with a weight of 0 in {column!r} are left out: {zeros:,}.",
+            column=column,
+            rows=zeros,
+        )
         warnings.append(in_table(subset.role, message))
     return replace(subset, weights=weights).take(weights > 0)
 
@@ -202,10 +208,11 @@ def _labelled(table: Table, role: Split | None, target: Target, warnings: list[s
         cells = table.cells(target.name) if role is None else table.matching([target.name])[0]
         rows, y = _read_target(target, cells)
     if len(rows) < table.n_rows:
-        warnings.append(
+        detail = (
             f"{table.n_rows - len(rows):,} of the {table.n_rows:,} rows of the "
             f"{role or 'training'} table have no {target.name!r}, and are dropped."
         )
+        warnings.append(Coded("unlabelled_rows", detail, rows=table.n_rows - len(rows), split=role))
     return Subset(table, role, rows, y, None)
 
 

@@ -18,6 +18,7 @@ from skerry_engine.data.texts import Spellings
 from skerry_engine.data.values import downcast, is_plain, is_text, to_arrow, to_stored_type
 from skerry_schema.datasets import Column
 from skerry_schema.errors import Refusal, quoted, suggestion
+from skerry_schema.notices import Coded
 
 
 class Table:
@@ -199,7 +200,8 @@ def renaming_warnings(names: Iterable[str]) -> list[str]:
     repeated = [name for name, count in Counter(names).items() if name and count > 1]
     if not repeated:
         return []
-    return [f"More than one column is named {quoted(repeated)}. The later ones end in _2, _3, …"]
+    detail = f"More than one column is named {quoted(repeated)}. The later ones end in _2, _3, …"
+    return [Coded("repeated_names", detail, columns=repeated)]
 
 
 def _tidy(name: object) -> str:

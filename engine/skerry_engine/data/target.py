@@ -25,6 +25,7 @@ from skerry_engine.data.values import (
 )
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 
 _FIELD = "data.target"
 # Squared errors must stay finite.
@@ -83,8 +84,12 @@ class Target:
             return spelling_warnings(_labels(cells, verbatim=False))
         numbers = _regression_targets(cells)
         return [
-            f"{cells.cite(position)}, far from its other values, so errors on such rows can "
-            "outweigh all the rest. If it stands for no value, leave the cell empty."
+            Coded(
+                "target_outliers",
+                f"{cells.cite(position)}, far from its other values, so errors on such rows can "
+                "outweigh all the rest. If it stands for no value, leave the cell empty.",
+                column=cells.name,
+            )
             for position in outlier_bounds(numbers).outside(numbers)[:1]
         ]
 

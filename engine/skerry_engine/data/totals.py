@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from skerry_engine.data.table import Table
 from skerry_engine.data.values import is_text, spread_sample, to_numbers
+from skerry_schema.notices import Coded
 
 _MOST_COLUMNS = 30
 # A total can have a few rows below it, such as a mean and a count.
@@ -23,18 +24,23 @@ def handle_totals(table: Table, *, drop: bool) -> tuple[Table, list[str]]:
     if row is None and _ends_in_means(table):
         found = f"Row {table.n_rows:,} holds the means of the rows above it"
         if drop:
-            return table.slice(0, table.n_rows - 1), [f"{found}, so it is skipped."]
-        return table, [f"{found}. If it is not a case, remove it."]
+            skipped = Coded("total_skipped", f"{found}, so it is skipped.", row=table.n_rows)
+            return table.slice(0, table.n_rows - 1), [skipped]
+        detail = f"{found}. If it is not a case, remove it."
+        return table, [Coded("total_kept", detail, row=table.n_rows)]
     if row is None:
         return table, []
     found = f"Row {row + 1:,} holds the sums of the rows {'above' if row else 'below'} it"
     if not drop or _is_inside(row, table.n_rows):
-        return table, [f"{found}. If it is a total or a subtotal, remove all such rows."]
+        detail = f"{found}. If it is a total or a subtotal, remove all such rows."
+        return table, [Coded("total_kept", detail, row=row + 1)]
     if row == 0:
-        return table.slice(1, table.n_rows), [f"{found}, so it is skipped as a total."]
+        detail = f"{found}, so it is skipped as a total."
+        return table.slice(1, table.n_rows), [Coded("total_skipped", detail, row=1)]
     below = table.n_rows - 1 - row
     others = f", with the {below} row(s) below" if below else ""
-    return table.slice(0, row), [f"{found}, so it is skipped as a total{others}."]
+    detail = f"{found}, so it is skipped as a total{others}."
+    return table.slice(0, row), [Coded("total_skipped", detail, row=row + 1)]
 
 
 def _find_total(table: Table) -> int | None:

@@ -7,7 +7,7 @@ from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.data.source import SourceColumns
 from skerry_engine.formats.container import Document, Record
 from skerry_engine.formats.encoder import read_encoder, write_encoder
-from skerry_schema.notices import notices_of, with_codes
+from skerry_schema.notices import dump_warnings, load_warnings
 
 _ROWS = Record(Rows, x="x", y="y", groups="groups", weights="weights")
 _SOURCE = Record(SourceColumns, parquet="parquet", rows="rows", spellings="spellings")
@@ -22,8 +22,7 @@ def write_dataset(dataset: Dataset) -> Document:
         "classes": None if dataset.classes is None else dataset.classes.labels,
         "spellings": dataset.classes and dataset.classes.spellings,
         "encoder": write_encoder(dataset.encoder),
-        "warnings": dataset.warnings,
-        "notices": [each.model_dump() for each in notices_of(dataset.warnings)],
+        "warnings": dump_warnings(dataset.warnings),
         "fingerprints": dataset.fingerprints,
     }
 
@@ -36,7 +35,7 @@ def read_dataset(document: Document) -> Dataset:
         test=splits["test"],
         classes=document["classes"] and Classes(document["classes"], document.get("spellings")),
         encoder=read_encoder(document["encoder"]),
-        warnings=with_codes(document["warnings"], document.get("notices", ())),
+        warnings=load_warnings(document["warnings"]),
         fingerprints=document["fingerprints"],
     )
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from skerry_engine.data.table import Table
 from skerry_engine.formats.container import UnreadableError
 from skerry_schema.datasets import Column
+from skerry_schema.notices import dump_warnings, load_warnings
 
 VERSION = 2
 _METADATA_KEY = b"skerry.table"
@@ -20,7 +21,7 @@ _WRITTEN = " "  # before a name. No column's own starts with a space.
 
 def write_table(table: Table) -> bytes:
     columns = [column.model_dump() for column in table.columns]
-    document = {"version": VERSION, "columns": columns, "warnings": table.warnings}
+    document = {"version": VERSION, "columns": columns, "warnings": dump_warnings(table.warnings)}
     arrow = table.arrow.replace_schema_metadata({_METADATA_KEY: json.dumps(document)})
     for name, texts in table.written.items():
         arrow = arrow.append_column(_WRITTEN + name, texts)
@@ -38,7 +39,8 @@ def read_table(data: bytes) -> Table:
     if document["version"] > VERSION:
         raise UnreadableError("A later version of Skerry stored this table. Upgrade Skerry.")
     columns = [Column(**column) for column in document["columns"]]
-    table = Table.described(arrow.select(range(len(columns))), columns, document["warnings"])
+    warnings = load_warnings(document["warnings"])
+    table = Table.described(arrow.select(range(len(columns))), columns, warnings)
     for name in arrow.column_names[len(columns) :]:
         table.written[name.removeprefix(_WRITTEN)] = arrow[name].combine_chunks()
     return table

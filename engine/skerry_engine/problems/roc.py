@@ -18,6 +18,7 @@ from skerry_engine.problems.defaults import Defaults
 from skerry_engine.problems.monitor import NO_SAMPLES
 from skerry_engine.problems.running_g import RunningG
 from skerry_schema.base import Estimate, Split
+from skerry_schema.notices import Coded
 from skerry_schema.specs import JobSpec
 
 _SHORTLIST = 12
@@ -133,10 +134,11 @@ class RocProblem(Problem):
         fewest = np.bincount(self.targets["test"].y, minlength=self.layout.n_classes).min()
         if fewest >= coverage.FEW_TEST_ROWS:
             return []
-        return [
+        detail = (
             f"G is much higher on the test rows than on the search rows. A class has only {fewest} "
             "test rows, so some member is bound to be lucky: the search rows are the better guide."
-        ]
+        )
+        return [Coded("g_inflated", detail, rows=fewest)]
 
     def _order(self, members: Population) -> np.ndarray:
         return np.arange(len(members))

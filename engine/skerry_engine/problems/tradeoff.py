@@ -22,6 +22,7 @@ from skerry_engine.problems.monitor import LazyFront, Monitor, MonitorState, Rea
 from skerry_engine.problems.objectives import objective_metrics, resolve_objectives
 from skerry_schema.base import Estimate, Split
 from skerry_schema.errors import Refusal, suggestion
+from skerry_schema.notices import Coded
 from skerry_schema.specs import JobSpec, ProblemSpec
 
 _NO_ATTRIBUTES = np.empty((1, 0), np.float32)
@@ -180,10 +181,11 @@ class TradeoffProblem(Problem):
             if not np.isnan(error).all():
                 summary.result_fields["switch_back"] = int(np.nanargmin(error))
         if summary.indicator["search"].value == 0:
-            summary.warnings.append(
+            detail = (
                 "No member is better than the reference point on every objective, so the "
                 "hypervolume is 0. Set `problem.reference` to a point beyond the front."
             )
+            summary.warnings.append(Coded("no_hypervolume", detail))
         return summary
 
     def ranking_loss(self, values: np.ndarray) -> np.ndarray:

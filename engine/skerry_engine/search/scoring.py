@@ -15,6 +15,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.jobs import JobResult, StoppedBy, Thinning
+from skerry_schema.notices import Coded
 
 _SETTLED = 0.002  # a smaller gain in hypervolume is no reason to go on
 
@@ -144,10 +145,11 @@ def _unfinished_warnings(archive: CentralArchive) -> list[str]:
     if not archive.problem.spec.problem.select_features or gain <= _SETTLED:
         return []
     rise = f"by {gain:.1%}" if np.isfinite(gain) else "from 0"
-    return [
+    detail = (
         f"The front was still improving: its hypervolume rose {rise} in the last quarter of "
         f"{done:,} generations. Extend the job, or raise `search.generations`."
-    ]
+    )
+    return [Coded("still_improving", detail, generations=done)]
 
 
 def _covered_by_any(parts: Sequence[ScoredPart]) -> Covered:

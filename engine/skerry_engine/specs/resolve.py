@@ -16,6 +16,7 @@ from skerry_engine.specs.family import resolved_family
 from skerry_engine.specs.unused import unused_settings
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
+from skerry_schema.notices import Coded
 from skerry_schema.specs import JobSpec, SearchSpec
 
 _TEST_FRACTION = {"standard": 0.25, "paper": 0.0}
@@ -62,7 +63,7 @@ def inherited_stops(spec: JobSpec) -> list[str]:
     seconds, plateau = spec.search.max_seconds, spec.search.plateau
     stops = [f"`search.max_seconds`, so it stops within another {seconds:g} s"] if seconds else []
     stops += ["`search.plateau`, so it stops if the front gains too little"] if plateau else []
-    return [f"The extension keeps its parent's {stop}." for stop in stops]
+    return [Coded("inherited_stop", f"The extension keeps its parent's {stop}.") for stop in stops]
 
 
 def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:

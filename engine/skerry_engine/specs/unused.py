@@ -7,13 +7,17 @@ from skerry_engine.learning.genomes import evolves_weights
 from skerry_engine.problems.base import Problem
 from skerry_engine.problems.objectives import objective_specs
 from skerry_engine.specs.budget import MUTATION
+from skerry_schema.notices import Coded
 from skerry_schema.specs import JobSpec, SearchSpec
 
 
 def unused_settings(given: JobSpec, problem: Problem) -> list[str]:
     """A warning for each setting of `given` that the resolved job, `problem`, does not use."""
     reasons = [*_of_search(given.search, problem), *_of_others(given)]
-    return [f"`{field}` has no effect: {reason}." for field, reason in reasons]
+    return [
+        Coded("unused_setting", f"`{field}` has no effect: {reason}.", field=field)
+        for field, reason in reasons
+    ]
 
 
 def _of_search(given: SearchSpec, problem: Problem) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
+from skerry_schema.notices import prefixed
 from skerry_service.storage.schema import datasets
 
 
@@ -21,7 +22,7 @@ def numbered(wanted: list[str]) -> list[str]:
 
 def on_dataset(names: dict[str, str], id: str, message: str) -> str:
     """A message about one of a comparison's data sets, which it names if there are others."""
-    return f"On {names[id]!r}: {message}" if len(names) > 1 else message
+    return prefixed(f"On {names[id]!r}: ", message, dataset=id) if len(names) > 1 else message
 
 
 def dataset_names(connection: Connection, ids: Collection[str]) -> dict[str, str]:

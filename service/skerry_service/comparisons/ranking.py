@@ -10,6 +10,7 @@ from skerry_engine.formats.front import read_front
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 from skerry_service.comparisons.names import dataset_names, on_dataset
 from skerry_service.comparisons.store import members_of
 from skerry_service.comparisons.stored_fronts import StoredFronts
@@ -106,5 +107,15 @@ def _warnings(members: Sequence[Row], names: dict[str, str]) -> list[str]:
 def _warning(member: Row) -> str:
     name = f"{member.label!r} (job {member.job})"
     if _has_front(member):
-        return f"{name} was cancelled, and enters the search table with the front it had by then."
-    return f"{name} is left out: {why_no_front(member)}"
+        return Coded(
+            "job_cancelled",
+            f"{name} was cancelled, and enters the search table with the front it had by then.",
+            job=member.job,
+            label=member.label,
+        )
+    return Coded(
+        "job_left_out",
+        f"{name} is left out: {why_no_front(member)}",
+        job=member.job,
+        label=member.label,
+    )

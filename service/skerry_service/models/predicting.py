@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from skerry_schema.notices import notices_of
 from skerry_schema.selections import PredictionRequest
 from skerry_service.api.json_rows import JsonRows
 from skerry_service.api.streaming import in_pieces, json_parts
@@ -43,5 +44,6 @@ def answer(
             "probabilities": probabilities,
             "classes": classes,
             "warnings": warnings,
+            "notices": [each.model_dump() for each in notices_of(warnings)],
         }
     )

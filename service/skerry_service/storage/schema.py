@@ -15,7 +15,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
 )
+
+from skerry_schema.notices import dump_warnings, load_warnings
 
 metadata = MetaData(
     naming_convention={
@@ -30,6 +33,19 @@ Serial = BigInteger().with_variant(Integer, "sqlite")
 Document = JSON(none_as_null=True)
 
 UNFINISHED = ("queued", "running")
+
+
+class Warnings(TypeDecorator[list[str]]):
+    """Warnings that keep their codes and figures."""
+
+    impl = JSON
+    cache_ok = True
+
+    def process_bind_param(self, value: list[str] | None, dialect: object) -> list[Any]:
+        return dump_warnings(value or ())
+
+    def process_result_value(self, value: list[Any] | None, dialect: object) -> list[str]:
+        return load_warnings(value or ())
 
 
 def _owned() -> list[Column[Any]]:
@@ -47,7 +63,7 @@ def _leased() -> list[Column[Any]]:
     return [
         Column("status", Text, nullable=False, index=True),
         Column("spec", Document, nullable=False),
-        Column("warnings", Document, nullable=False),
+        Column("warnings", Warnings, nullable=False),
         Column("result", Document),
         Column("error", Document),
         Column("finished_at", Double),
@@ -73,7 +89,7 @@ datasets = Table(
     Column("name", Text, nullable=False),
     Column("rows", BigInteger, nullable=False),
     Column("columns", Document, nullable=False),
-    Column("warnings", Document, nullable=False),
+    Column("warnings", Warnings, nullable=False),
     Column("blob", Text, nullable=False),
     Column("encoding", Text),
 )

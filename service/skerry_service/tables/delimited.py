@@ -14,6 +14,7 @@ from duckdb import DuckDBPyConnection as Database
 
 from skerry_engine.data.values import matches, null_where, to_stored_type
 from skerry_schema.errors import Refusal
+from skerry_schema.notices import Coded
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
 from skerry_service.tables.numbers import infer_types
 from skerry_service.tables.upload import Columns, Upload, batch_rows, unreadable
@@ -145,7 +146,8 @@ def _check_split(columns: Columns, delimiter: str, upload: Upload) -> None:
     if len(columns) == 1:
         if re.search(r"[,;|]", columns[0][0]):
             raise _malformed("")
-        upload.warnings.append("The table has one column. If it should have more, set `delimiter`.")
+        detail = "The table has one column. If it should have more, set `delimiter`."
+        upload.warnings.append(Coded("one_column", detail))
     for _, texts in columns if delimiter == "," else []:
         if matches(texts[:20], r"^[0-9]+[;\t]").true_count == len(texts[:20]):
             detail = f"Split at commas, row 1 has the value {texts[0].as_py()!r}. Set `delimiter`."

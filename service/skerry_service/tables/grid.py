@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from skerry_engine.data.cells import shortened
 from skerry_engine.data.texts import MISSING_TOKENS
 from skerry_engine.data.values import to_stored_type
+from skerry_schema.notices import Coded
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
 # Titles, the header, and enough rows below it to tell them apart.
@@ -62,22 +63,25 @@ def _split_header(lines: _Lines, rows: np.ndarray, upload: Upload) -> tuple[int 
     head = lines.read(rows[:HEAD_ROWS])
     titles = _count_titles(lines, rows[:HEAD_ROWS], head)
     if titles:
-        upload.warnings.append(
+        detail = (
             f"Skipped {titles} line(s) above the table, starting with {lines.shown(rows[0])}. "
             "If that is wrong, set `header` to the line with the column names."
         )
+        upload.warnings.append(Coded("titles_skipped", detail, lines=titles))
     rows = rows[titles:]
     is_data = _is_data(head[titles], head[titles + 1 :])
     if is_data is None:
-        upload.warnings.append(
+        detail = (
             f"The first row, {lines.shown(rows[0])}, is taken as the column names, though some "
             "are numbers. If it is data, set `header` to 0."
         )
+        upload.warnings.append(Coded("header_assumed", detail))
     elif is_data:
-        upload.warnings.append(
+        detail = (
             f"The first row, {lines.shown(rows[0])}, looks like data, so the columns are named "
             "column_1, column_2, … If it holds their names, set `header` to its line."
         )
+        upload.warnings.append(Coded("no_header", detail))
         return None, rows
     return rows[0], rows[1:]
 
@@ -137,10 +141,11 @@ def _without_notes(
         notes = takewhile(lambda at: _is_note(lines, rows, at, header, numeric), edge[:HEAD_ROWS])
         is_note[list(notes)] = True
     if is_note.any():
-        upload.warnings.append(
+        detail = (
             f"Skipped {is_note.sum():,} line(s) of units, totals, notes or repeated names, "
             f"starting with {lines.shown(rows[is_note][0])}."
         )
+        upload.warnings.append(Coded("notes_skipped", detail, lines=is_note.sum()))
     return rows[~is_note]
 
 
@@ -168,10 +173,11 @@ def _names(lines: _Lines, header: int | None, rows: np.ndarray, upload: Upload) 
     names = [name or "" for name in lines.read(np.array([header]))[0][: lines.fields[header]]]
     is_one_short = np.median(lines.reach[rows]) == len(names) + 1
     if is_one_short and len(names) > 1:  # as R writes a table with row names
-        upload.warnings.append(
+        detail = (
             "The header has one name fewer than the rows have fields, so the first column is "
             "taken to have none, and is called 'unnamed_1'. If another lacks it, add its name."
         )
+        upload.warnings.append(Coded("short_header", detail))
         names.insert(0, "")
     _check_even(lines, rows, max(at + 1 for at, name in enumerate(names) if name), len(names))
     return names

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.values import downcast, drop_missing_tokens, matches, spread_sample
+from skerry_schema.notices import Coded
 from skerry_service.tables.amounts import GAP, are_levels, undecorated, unit_of
 from skerry_service.tables.upload import Columns, Upload, unreadable
 
@@ -64,7 +65,8 @@ def _settled(cells: Cells, vote: str, certain: set[str], delimiter: str, upload:
     if not is_usual or n_bare > (delimiter == ","):
         raise unreadable(f"{doubt} Set `decimal` to ',' or '.'.", "decimal")
     if n_bare or delimiter != ",":
-        upload.warnings.append(f"{doubt} It is read as decimals. If that is wrong, set `decimal`.")
+        detail = f"{doubt} It is read as decimals. If that is wrong, set `decimal`."
+        upload.warnings.append(Coded("decimal_assumed", detail, column=cells.name, decimal=seen))
     return seen
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from chardet import EncodingEra, detect
 
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 from skerry_service.tables.upload import Upload, unreadable
 
 _BLOCK = 2**20
@@ -46,8 +47,11 @@ def _encoding_of(path: Path, upload: Upload) -> str:
         raise unreadable(_NOT_TEXT, "encoding")
     if not found.startswith("utf"):
         words = sample[:60].decode(found, errors="ignore").split("\n")[:3]
-        detail = f"The file is read as {found}, giving {quoted(words)}."
-        upload.warnings.append(f"{detail} If those letters are wrong, set `encoding`.")
+        detail = (
+            f"The file is read as {found}, giving {quoted(words)}. If those letters are wrong, "
+            "set `encoding`."
+        )
+        upload.warnings.append(Coded("encoding_assumed", detail, encoding=found))
     return found
 
 

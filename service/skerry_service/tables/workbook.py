@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from skerry_schema.base import text_of
 from skerry_schema.errors import quoted, suggestion
+from skerry_schema.notices import Coded
 from skerry_service.tables.grid import HEAD_ROWS, columns_of
 from skerry_service.tables.numbers import infer_types
 from skerry_service.tables.upload import Columns, Upload, unreadable
@@ -73,9 +74,10 @@ def _sheet(book: CalamineWorkbook, upload: Upload) -> CalamineSheet:
     sheet = next((one for one in sheets if min(one.height, one.width) > 1), None)
     sheet = sheet or book.get_sheet_by_index(0)
     if others := [name for name in names if name != sheet.name]:
-        upload.warnings.append(
+        detail = (
             f"Sheet {sheet.name!r} is read, and not {quoted(others)}. To read another, set `sheet`."
         )
+        upload.warnings.append(Coded("other_sheets", detail, sheet=sheet.name, others=others))
     return sheet
 
 

@@ -60,10 +60,11 @@ def fit_features(
     if not (names := [name for name in names if name in parts]):
         raise Refusal("no_features", f"No column is left to learn from but dates. {cure}", "data")
     if raw_dates:
-        warnings.append(
+        detail = (
             f"No later row has the dates in {quoted(raw_dates)}, so a model reads only their hour, "
             f"weekday and month, where those repeat, and the time between them. {cure}"
         )
+        warnings.append(Coded("dates_as_cycles", detail, columns=list(raw_dates)))
     return Encoder(names, [parts[name] for name in names])
 
 

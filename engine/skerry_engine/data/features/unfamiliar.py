@@ -22,13 +22,20 @@ def unfamiliar_rows(encoding: Encoding, columns: Sequence[Cells]) -> list[str]:
         for at, part in encoding.categories.items()
         if len(rows := part.unseen(columns[at]))
     ]
-    warnings = [
-        f"{len(rows):,} of the {len(cells):,} rows have a value of {cells.name!r} that was unseen "
-        f"or too rare in training: {_examples(cells, rows)}. It counts as no known category."
+    warnings: list[str] = [
+        Coded(
+            "unseen_level",
+            f"{len(rows):,} of the {len(cells):,} rows have a value of {cells.name!r} that was "
+            f"unseen or too rare in training: {_examples(cells, rows)}. It counts as no known "
+            "category.",
+            column=cells.name,
+            rows=len(rows),
+        )
         for cells, rows in unseen[:_MOST_COLUMNS]
     ]
     if others := [cells.name for cells, _ in unseen[_MOST_COLUMNS:]]:
-        warnings.append(f"There are such values in {quoted(others)} too.")
+        detail = f"There are such values in {quoted(others)} too."
+        warnings.append(Coded("unseen_levels", detail, columns=others))
     far, has_number = [], np.zeros(len(columns[0]), bool)
     for block in encoding.numbers.blocks(columns):
         has_number |= ~np.isnan(block.values).all(axis=0)
@@ -41,10 +48,11 @@ def unfamiliar_rows(encoding: Encoding, columns: Sequence[Cells]) -> list[str]:
         if len(empty) and at not in encoding.numbers.parts:
             empty = empty[part.is_missing(columns[at].take(empty))]
     if len(empty):
-        warnings.append(
+        detail = (
             f"{len(empty):,} of the {len(columns[0]):,} rows have no value in any column that the "
             f"model reads, such as row {columns[0].row(empty[0]):,}. Do not rely on their answers."
         )
+        warnings.append(Coded("empty_rows", detail, rows=len(empty)))
     return warnings
 
 

@@ -8,6 +8,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import Column
 from skerry_engine.data.scores.parsing import parse_probabilities
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 
 # The chance of a warning about the binding, for scores that know nothing of the classes.
 _ALPHA = 0.001
@@ -34,10 +35,12 @@ def sum_warnings(columns: Sequence[Column]) -> Iterator[str]:
     odd = np.flatnonzero(~(np.isclose(sums, 1, rtol=0.03) | np.isclose(sums, 100, rtol=0.03)))
     if len(odd):
         lacks_column = " Check that every class has its column." if sums[odd[0]] < 1 else ""
-        yield (
+        yield Coded(
+            "scores_rescaled",
             f"In {len(odd):,} search rows the probabilities sum to neither 1 nor 100 (row "
             f"{columns[0].row(odd[0])}: {sums[odd[0]]:.4g}), and are rescaled.{lacks_column} If "
-            "they are logits or margins, say so in family.score_type."
+            "they are logits or margins, say so in family.score_type.",
+            rows=len(odd),
         )
 
 
@@ -47,10 +50,12 @@ def direction_warnings(
     """Warns if a single column tends to be higher for the other class. `y` is (n_rows,)."""
     scores = cells.numbers()
     if np.median(scores[y == positive]) < np.median(scores[y != positive]):
-        yield (
+        yield Coded(
+            "score_reversed",
             f"Column {cells.name!r} is given as the score of {classes.labels[positive]!r}, but it "
             f"tends to be higher for {classes.labels[1 - positive]!r}. Check the label in "
-            "family.columns."
+            "family.columns.",
+            column=cells.name,
         )
 
 
@@ -74,9 +79,11 @@ def binding_warnings(
     gains = (means[given, best] - means[given, given]) / np.sqrt(1 / counts + 1 / counts[best])
     if gains.max() > norm.isf(_ALPHA / (n_classes * (n_classes - 1))):
         moved = np.flatnonzero(best != given).tolist()
-        yield (
+        yield Coded(
+            "scores_misbound",
             f"The columns {quoted(names[at] for at in moved)} are bound to the classes "
             f"{quoted(classes.labels[at] for at in moved)}, but tend to be highest for "
             f"{quoted(classes.labels[at] for at in best[moved])}. Check family.columns, or the "
-            "order of `classes` in the SDK."
+            "order of `classes` in the SDK.",
+            columns=[names[at] for at in moved],
         )

@@ -13,6 +13,7 @@ from skerry_engine.data.splits import Subset, in_table
 from skerry_engine.data.table import Table
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.notices import Coded
 from skerry_schema.specs import JobSpec
 
 _COLUMNS = "family.columns"
@@ -46,11 +47,14 @@ def _clipping_warnings(subsets: Mapping[Split, Subset], name: str) -> Iterator[s
         values = cells.numbers()
         outside = np.flatnonzero((values < 0) | (values > 1))
         if len(outside):
-            yield in_table(
-                subset.role,
+            detail = (
                 f"{cells.cite(outside[0])}. The search rows hold probabilities, so "
                 f"{len(outside):,} {split} value(s) are clipped to 0 or 1. If the column is a "
-                "score on another scale, set family.score_type to 'margins'.",
+                "score on another scale, set family.score_type to 'margins'."
+            )
+            yield in_table(
+                subset.role,
+                Coded("scores_clipped", detail, column=name, rows=len(outside)),
             )
 
 
