@@ -185,6 +185,8 @@ def test_a_sheets_day_numbers_are_dates_under_a_dates_name(read):
     table, _ = read("due date,time\n45292,45292\n45351.5,45351.5\n")
     assert table.columns[0].examples == ["2024-01-01", "2024-02-29T12:00:00"]
     assert table.columns[1].kind == "number"
+    table, _ = read("day,paid_at,cost per day\n45292,45292,45292\n45351,45351,45351\n")
+    assert [column.kind for column in table.columns] == ["date", "date", "number"]
 
 
 def test_dates_that_could_be_either_way_round_are_not_guessed(read):

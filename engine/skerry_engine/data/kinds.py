@@ -36,6 +36,7 @@ _MANY = 50
 _INDEX_NAME = re.compile(r"^(unnamed [01]|index level \d+)$")
 _COUNTER_NAME = re.compile(r"^(index|idx|row|key|no|nr)$| (no|nr|number)$")
 _TIME_NAME = re.compile(r"\b(date|day|time|datetime|timestamp|ts|epoch|at|when|created|updated)\b")
+_DATE_NAME = re.compile(r"\bdate\b|\b(?<!per )(day|when|at|datetime|timestamp)$")
 _AXIS_NAME = re.compile(
     r"^[a-z]( ?\d+)?$|\b(time|year|month|week|day|hour|minute|second"
     r"|step|period|age|feature|target)s?\b"
@@ -133,9 +134,9 @@ def _summarise(cells: Cells, categorical: bool, may_count: bool) -> _Summary:
 
 def _is_numbered_date(cells: Cells) -> bool:
     """Whether numbers are dates, by name and size. A sheet's days are as large as many a `time`."""
-    names = _TIME_NAME.findall(words(cells.name))
-    layout = dates.numbered_layout(cells.values) if names else None
-    return layout is not None and (layout != dates.SHEET_DAYS or "date" in names)
+    name = words(cells.name)
+    layout = dates.numbered_layout(cells.values) if _TIME_NAME.search(name) else None
+    return layout is not None and (layout != dates.SHEET_DAYS or bool(_DATE_NAME.search(name)))
 
 
 def _are_long_codes(values: pa.Array) -> bool:
