@@ -120,16 +120,20 @@ def _shares(criteria: Criteria) -> list[ConfusionMetric]:
 
 def _rates(confusion: Confusions) -> list[list[Estimate]]:
     """Each cell as a share of its true class."""
-    rates, classes = [], confusion.classes
-    matrices = zip(confusion.matrices()[0], confusion.square_matrices()[0], strict=True)
-    for k, (counts, squares) in enumerate(matrices):
-        size, alpha, effect = counts.sum(), REPORTED_ALPHA, classes.effects[k]
+    rates, classes, layout = [], confusion.classes, confusion.classes.layout
+    # An action with an answer has its own column, and is also in the column of that answer.
+    cells, q, a = np.vstack([confusion.cells, confusion.square_cells()]), *layout.diagonal.shape
+    matrices = layout.summed(cells, layout.true * a + layout.final, q * a)
+    passed_on = cells * (layout.final != layout.decision)
+    matrices += layout.summed(passed_on, layout.true * a + layout.decision, q * a)
+    for k, (counts, squares) in enumerate(zip(*matrices.reshape(2, q, a), strict=True)):
+        size, alpha, effect = classes.sizes[k], REPORTED_ALPHA, classes.effects[k]
         bounds = (
             share_bound(counts, int(size), alpha, effect, upper=upper)
             if classes.heavy is None
             else weighted_share_bound(
                 (counts, squares),
-                (size, squares.sum()),
+                (size, classes.summed_squares[k]),
                 alpha,
                 effect,
                 classes.heavy[k],

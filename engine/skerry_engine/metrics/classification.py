@@ -63,16 +63,19 @@ class PredictedShare(Ratio):
     takes_action = True
 
     def masks(self, cells: Cells) -> Masks:
-        return cells.decision == self.given, True
+        return cells.get(self.given), True
 
 
 class F1(OfTotals):
     name, title, argument = "f1", "F1", "class"
     beta = 1.0
 
-    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
-        k, weight = self.given, self.beta**2
-        return (1 + weight) * right[..., k] / (weight * actual[..., k] + decided[..., k])
+    def terms(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> list[np.ndarray]:
+        is_own, weight = np.arange(right.shape[1]) == self.given, self.beta**2
+        return [(1 + weight) * right * is_own, (weight * actual + decided) * is_own]
+
+    def formula(self, sums: list[np.ndarray]) -> np.ndarray:
+        return sums[0] / sums[1]
 
 
 class FBeta(F1):
@@ -87,20 +90,25 @@ class FBeta(F1):
 class MacroF1(OfTotals):
     name, title = "macro_f1", "Mean F1 of the classes"
 
-    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
+    def terms(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> list[np.ndarray]:
         """As in scikit-learn, a class that neither occurs nor is predicted is left out."""
-        sizes = actual + decided[..., : right.shape[-1]]
+        sizes = actual + decided
         counts = sizes.real != 0
-        return (2 * right * counts / np.where(counts, sizes, 1)).sum(axis=-1) / counts.sum(axis=-1)
+        return [2 * right * counts / np.where(counts, sizes, 1), counts]
+
+    def formula(self, sums: list[np.ndarray]) -> np.ndarray:
+        return sums[0] / sums[1]
 
 
 class Mcc(OfTotals):
     name, title = "mcc", "Matthews correlation coefficient"
-    is_share, lowest = False, -1
+    is_share, lowest, counts_actions = False, -1, True
 
-    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
-        total, agreement = actual.sum(axis=-1), actual * decided[..., : right.shape[-1]]
-        covariance = right.sum(axis=-1) * total - agreement.sum(axis=-1)
-        spreads = [total**2 - (margin**2).sum(axis=-1) for margin in (actual, decided)]
+    def terms(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> list[np.ndarray]:
+        return [right, actual, actual * decided, actual**2, decided**2]
+
+    def formula(self, sums: list[np.ndarray]) -> np.ndarray:
+        right, total, agreement, *squares = sums
+        covariance, spreads = right * total - agreement, [total**2 - each for each in squares]
         is_constant = np.minimum(spreads[0].real, spreads[1].real) < 1e-12
         return covariance / np.where(is_constant, np.nan, np.sqrt(spreads[0] * spreads[1]))

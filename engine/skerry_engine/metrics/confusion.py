@@ -12,6 +12,8 @@ import numpy as np
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.bounds import share_bound, weighted_share_bound
 
+_MOST_SKIPPED = 16  # for each cell that counts. Past that, picking cells beats reading a span
+
 
 @dataclass(frozen=True)
 class ClassCounts:
@@ -56,18 +58,26 @@ class ClassCounts:
 
 
 class CellSet:
-    """Some cells of a confusion matrix, given as a (Q, A) mask."""
+    """Some cells of a confusion matrix, given as a mask (Q + n_cells,) of all cells."""
 
     def __init__(self, layout: CellLayout, mask: np.ndarray) -> None:
-        self.layout, self.mask = layout, mask
-        self.classes = np.asarray(mask.any(axis=1))  # (Q,): those with a cell in the set
-        self._diagonal = mask[layout.diagonal]
+        self.layout, self._packed = layout, np.packbits(mask)
+        self.classes = np.zeros(layout.n_classes, bool)  # (Q,): those with a cell in the set
+        self.classes[layout.true[mask]] = True
+        self._diagonal = mask[: layout.n_classes].copy()
+        self.is_everything = bool(mask.all())
         # A diagonal cell is its class less the rest of its row, so those cells count negatively.
-        signs = layout.relative(mask.astype(np.float32))
+        signs = layout.relative(mask.astype(np.int8))
         varying = np.flatnonzero(signs)
         self.is_whole_rows = not len(varying)
-        self._span = slice(varying.min(initial=len(signs)), varying.max(initial=0) + 1)
-        self._signs = signs[self._span]
+        span = slice(varying.min(initial=len(signs)), varying.max(initial=0) + 1)
+        is_scattered = span.stop - span.start > _MOST_SKIPPED + _MOST_SKIPPED * len(varying)
+        self._span = varying if is_scattered else span
+        self._signs = signs[self._span].astype(np.float32)
+
+    @property
+    def mask(self) -> np.ndarray:
+        return np.unpackbits(self._packed, count=len(self.layout.true)).view(bool)
 
     def count(self, errors: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """(n,): the rows in these cells, from off-diagonal counts (n, n_cells) and sizes (Q,)."""
@@ -79,18 +89,18 @@ class CellSet:
 
     def of_classes(self, classes: np.ndarray) -> "CellSet":
         """The cells of this set whose true class is marked in `classes` (Q,)."""
-        return CellSet(self.layout, self.mask & classes[:, None])
+        return CellSet(self.layout, self.mask & classes[self.layout.true])
 
     @cached_property
     def by_class(self) -> dict[int, "CellSet"]:
         """This set's cells in each row that has any."""
-        rows = np.eye(len(self.classes), dtype=bool)
-        return {k: self.of_classes(rows[k]) for k in np.flatnonzero(self.classes).tolist()}
+        layout, mask, classes = self.layout, self.mask, np.flatnonzero(self.classes).tolist()
+        return {k: CellSet(layout, mask & (layout.true == k)) for k in classes}
 
     @cached_property
     def whole_rows(self) -> "CellSet":
         """All the cells of the classes that this set touches."""
-        return CellSet(self.layout, np.broadcast_to(self.classes[:, None], self.mask.shape))
+        return CellSet(self.layout, self.classes[self.layout.true])
 
 
 @dataclass(frozen=True)
@@ -123,13 +133,37 @@ class Confusions:
         """With that many times the variance in every bound."""
         return replace(self, classes=replace(self.classes, effects=self.classes.effects * effect))
 
-    def matrices(self) -> np.ndarray:
-        """(n, Q, A), with the true class in rows."""
+    @cached_property
+    def cells(self) -> np.ndarray:
+        """(n, Q + n_cells): the counts of all cells."""
         return self._with_diagonal(self.errors, self.classes.sizes)
 
-    def square_matrices(self) -> np.ndarray:
-        """(n, Q, A): the sums of squared weights."""
+    def square_cells(self) -> np.ndarray:
+        """(n, Q + n_cells): their sums of squared weights."""
         return self._with_diagonal(self.second_moments()[:, 0, 0], self.classes.summed_squares)
+
+    @cached_property
+    def totals(self) -> list[np.ndarray]:
+        """The final answers' diagonal, row sums and column sums, each (n, A), as shares of the
+        rows under any priors."""
+        classes, layout = self.classes, self.classes.layout
+        shares = self.cells * (classes.shares / classes.divisors)[layout.true]
+        if classes.shares @ (classes.sizes == 0):  # priors count a class that has no rows here
+            shares[:] = np.nan
+        true, final = layout.true, layout.final
+        parts = (shares * (true == final), true), (shares, true), (shares, final)
+        return [layout.summed(part, into, layout.n_decisions) for part, into in parts]
+
+    def decided(self) -> np.ndarray:
+        """(n, A): the rows to which each rule itself gives each decision."""
+        layout = self.classes.layout
+        return layout.summed(self.cells, layout.decision, layout.n_decisions)
+
+    def matrices(self) -> np.ndarray:
+        """(n, Q, A), by the true class and the rule's decision."""
+        layout = self.classes.layout
+        q, a = layout.n_classes, layout.n_decisions
+        return layout.summed(self.cells, layout.true * a + layout.decision, q * a).reshape(-1, q, a)
 
     def second_moments(self) -> np.ndarray:
         """`products`. Stored counts have none, so their rows count as typical of their class."""
@@ -159,26 +193,26 @@ class Confusions:
         return np.einsum("ij,j->i", self.errors, 1 / divisors)
 
     def _undrawn_weight(self, cells: np.ndarray) -> np.ndarray | float:
-        """(n,): the weight of a row that could be in the cells (Q, A) without having been drawn.
+        """(n,): the weight of a row that could be in the masked cells without having been drawn.
 
         A rule that gives these decisions to only a part of the rows that score below all of a
         class leaves room for only that part of such a row, if the class is rarer at lower scores.
         """
-        classes, chosen = self.classes, np.asarray(cells.any(axis=1))
+        classes, layout = self.classes, self.classes.layout
+        chosen = np.bincount(layout.true[cells], minlength=layout.n_classes) > 0
         assert classes.heavy is not None
         heavy = float(classes.heavy[chosen].max(initial=0))
-        if classes.below is None or chosen.sum() != 1 or cells[classes.layout.diagonal].any():
+        is_right = cells & (layout.final == layout.true)
+        if classes.below is None or chosen.sum() != 1 or is_right.any():
             return heavy
-        others = self.count(CellSet(classes.layout, ~chosen[:, None] & cells.any(axis=0)))
-        reached = others + self.count(CellSet(classes.layout, cells))
+        others = ~chosen[layout.true] & np.isin(layout.final, layout.final[cells])
+        reached = self.count(CellSet(layout, others)) + self.count(CellSet(layout, cells))
         return heavy * (reached / np.maximum(classes.below @ chosen, reached).clip(min=1e-300))
 
     def _with_diagonal(self, cells: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        layout = self.classes.layout
-        matrices = layout.matrices(cells.astype(np.float64))
-        rest = totals - matrices.sum(axis=2)
-        matrices[:, layout.diagonal] = np.where(rest < 1e-9 * totals, 0, rest)
-        return matrices
+        cells = cells.astype(np.float64)
+        rest = totals - self.classes.layout.row_sums(cells)
+        return np.hstack([np.where(rest < 1e-9 * totals, 0, rest), cells])
 
     def _mapped(self, array_for: Callable[[str], np.ndarray]) -> "Confusions":
         return Confusions(

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
+from skerry_engine.kernels.cells import CellLayout, ListedCells
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import ClassCounts, Confusions
 from skerry_engine.metrics.predictions import Targets
@@ -23,7 +24,7 @@ class ExpectedCost(ConfusionMetric):
     def values(self, confusions: Confusions) -> np.ndarray:
         classes = confusions.classes
         absent = classes.layout.repeat(classes.shares * (classes.sizes == 0))
-        if (self.costs @ absent).any() or not classes.sizes.any():
+        if (self.by_cell(classes.layout) @ absent).any() or not classes.sizes.any():
             return np.full(len(confusions), np.nan)
         flat, *by_amount = contributions = self._contributions(classes)
         means = np.einsum("ij,j->i", confusions.errors, flat)
@@ -38,8 +39,14 @@ class ExpectedCost(ConfusionMetric):
         margin = -ndtri(alpha) * np.sqrt(variances)
         if not upper:
             return (means - margin).clip(min=0)
-        largest = 1 if classes.largest is None else classes.layout.repeat(classes.largest)
-        dearest = (self._contributions(classes) * largest).sum(axis=0).max() * classes.effect()
+        whole = CellLayout(classes.layout.n_classes, classes.layout.n_actions)
+        rows = (
+            classes.shares / classes.divisors * (1 if classes.largest is None else classes.largest)
+        )
+        dearest = classes.effect() * max(
+            (self.by_cell(each) * each.repeat(rows)).sum(axis=0).max()
+            for each in {whole, classes.layout}
+        )
         return means + np.hypot(margin, -np.log(alpha) * dearest)
 
     def gradient(self, confusions: Confusions) -> np.ndarray:
@@ -63,7 +70,7 @@ class ExpectedCost(ConfusionMetric):
             terms = np.concatenate([terms, confusions.amounts], axis=1)
         # For each class: Σ w c, Σ w² c and Σ w² c², over its rows' weights and contributions.
         sums, weighted, squares = (
-            classes.layout.rows(cells).sum(axis=2)
+            classes.layout.row_sums(cells)
             for cells in (
                 np.einsum("itj,tj->ij", terms, contributions),
                 np.einsum("itj,tj->ij", moments[:, 0], contributions),
@@ -79,13 +86,32 @@ class ExpectedCost(ConfusionMetric):
     def is_clearly_cheaper(self, targets: Targets, first: np.ndarray, second: np.ndarray) -> bool:
         """Whether the first decisions (N,) beat the second on the same rows by `CLEAR_MARGIN`."""
         classes, y, weights = targets.classes, targets.y, targets.terms[:, 0]
-        contributions = classes.layout.matrices(self._contributions(classes))
-        gaps = (contributions[:, y, second] - contributions[:, y, first]).T
-        savings = (gaps * targets.terms).sum(axis=1)
+        ours, theirs = (self.of(classes.layout, y, d, targets.final(d)) for d in (first, second))
+        savings = ((theirs - ours).T * targets.terms).sum(axis=1)
+        savings *= (classes.shares / classes.divisors)[y]
         means = np.bincount(y, savings, len(classes.sizes)) / classes.divisors
         variance = ((savings - weights * means[y]) ** 2).sum() * classes.effect()
         return bool(savings.sum() > CLEAR_MARGIN * np.sqrt(variance))
 
+    def of(
+        self, layout: CellLayout, true: np.ndarray, decision: np.ndarray, final: np.ndarray
+    ) -> np.ndarray:
+        """(T, n): the costs of n cells. An action with an answer adds that answer's to its own."""
+        whole = CellLayout(layout.n_classes, layout.n_actions)
+
+        def of_matrix(decision: np.ndarray) -> np.ndarray:
+            places = whole.find(true, decision, decision) - layout.n_classes
+            return self.costs[:, places.clip(min=0)] * (places >= 0)
+
+        return of_matrix(decision) + of_matrix(final) * (final != decision)
+
+    def by_cell(self, layout: CellLayout) -> np.ndarray:
+        """(T, n_cells): the costs in the cells of this layout."""
+        if not isinstance(layout, ListedCells):
+            return self.costs
+        return self.of(layout, layout.true, layout.decision, layout.final)[:, layout.n_classes :]
+
     def _contributions(self, classes: ClassCounts) -> np.ndarray:
         """(T, n_cells): what a unit of each term in each cell adds to the mean."""
-        return self.costs * classes.layout.repeat(classes.shares / classes.divisors)
+        layout = classes.layout
+        return self.by_cell(layout) * layout.repeat(classes.shares / classes.divisors)

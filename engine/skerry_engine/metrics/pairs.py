@@ -22,7 +22,7 @@ class CellRate(Ratio):
 
     def masks(self, cells: Cells) -> Masks:
         of_class = cells.true == self.true
-        return of_class & (cells.decision == self.decision), of_class
+        return of_class & cells.get(self.decision), of_class
 
 
 class ClassError(Ratio):

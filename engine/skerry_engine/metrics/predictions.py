@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from skerry_engine.indicators.envelopes import Strips
-from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout, ListedCells
 from skerry_engine.kernels.counting import sum_by_decision
 from skerry_engine.metrics.confusion import ClassCounts, Confusions
 from skerry_engine.metrics.evidence import (
@@ -17,7 +17,7 @@ from skerry_engine.metrics.evidence import (
     weight_below_classes,
 )
 
-_BY_ROW = ("y", "weights", "amounts", "groups", "units", "outputs")
+_BY_ROW = ("y", "weights", "amounts", "groups", "units", "outputs", "answers")
 _MOST_CLASSES_COMPARED = 10
 _REFIT_EFFECT = 1.5  # on the variance: one fit flatters itself more than the next, by chance
 
@@ -76,6 +76,9 @@ class Targets:
     outputs: np.ndarray | None = None
     least_heavy: float = 0  # a weight that a row of any class is known to be able to have
     sets_rule: bool = False  # a rule is being set on these rows, and not judged by them
+    # (N, n_actions): the class that each action leads to, or the action itself if it has none.
+    answers: np.ndarray | None = None
+    lists_cells: bool | None = None  # see `is_listed`
 
     @property
     def n_rows(self) -> int:
@@ -115,7 +118,25 @@ class Targets:
     def is_plain(self) -> bool:
         """Whether counts by true and predicted class are all there is to know of a rule."""
         has_actions = self.layout is not None and self.layout.n_actions > 0
-        return not has_actions and all(a is None for a in (self.weights, self.amounts, self.groups))
+        is_bare = all(a is None for a in (self.weights, self.amounts, self.groups))
+        return is_bare and not has_actions and not self.lists_cells
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether counts are kept only for the cells that rows fall in, and not as a matrix."""
+        if self.lists_cells is None:
+            return self.layout is not None and self.layout.n_classes > MOST_IN_A_MATRIX
+        return self.lists_cells
+
+    def final(self, decisions: np.ndarray) -> np.ndarray:
+        """The decisions (N,) or (N, n), with each action that has an answer replaced by it."""
+        if self.answers is None:
+            return decisions
+        actions = np.atleast_2d(decisions.T).T.astype(np.int64) - self.classes.layout.n_classes
+        answered = np.take_along_axis(self.answers, actions.clip(min=0), axis=1)
+        return np.where(actions >= 0, answered, np.atleast_2d(decisions.T).T).reshape(
+            decisions.shape
+        )
 
     @cached_property
     def terms(self) -> np.ndarray:
@@ -176,51 +197,69 @@ class Targets:
 
         `refit` corrects them, given the same rules' decisions on its own outputs.
         """
+        decisions = np.atleast_2d(decisions.T).T
+        again = refit and (refit[0], np.atleast_2d(refit[1].T).T)
+        if self.is_listed:
+            return Tally(self, decisions, again).count(np.arange(decisions.shape[1])[:, None])
         layout, n_slots = self.classes.layout, self.n_groups + 1
         strata = self.y if self.groups is None else self.groups * layout.n_classes + self.y
 
         def summed(decided: np.ndarray, strata: np.ndarray, values: np.ndarray) -> np.ndarray:
-            return sum_by_decision(
-                np.ascontiguousarray(decided if decided.ndim > 1 else decided[:, None], np.uint8),
+            sums = sum_by_decision(
+                np.ascontiguousarray(decided, np.uint8),
                 np.ascontiguousarray(strata, np.int64),
                 values,
                 n_slots * layout.n_classes,
                 layout.n_decisions,
             )
+            sums = sums.reshape(n_slots, -1, *sums.shape[1:]).transpose(0, 2, 4, 1, 3)
+            return sums[..., layout.true, layout.decision]
 
-        sums = summed(decisions, strata, self._summands)
-        if refit is not None:
-            rows, signs, totals = refit[0].rows, refit[0].signs, sums.sum(axis=2, keepdims=True)
-            sums += summed(refit[1], strata[rows], self._summands[rows] * signs[:, None])
-            sums = sums.clip(min=0)
-            sums *= totals / sums.sum(axis=2, keepdims=True).clip(min=1e-300)
-            if self.weights is None:  # whole rows, which still add up to their class
-                sums[..., 0] = np.diff(np.rint(sums[..., 0].cumsum(axis=2)), axis=2, prepend=0)
-        # (group, rule, summand, cell)
-        sums = layout.flatten(sums.reshape(n_slots, -1, *sums.shape[1:]).transpose(0, 2, 4, 1, 3))
-        groups = tuple(rows._unpacked(own) for rows, own in zip(self.by_group, sums, strict=False))
-        whole = self._unpacked(sums.sum(axis=0))
-        if refit is not None:
-            whole, groups = (
-                whole.widened(_REFIT_EFFECT),
-                tuple(g.widened(_REFIT_EFFECT) for g in groups),
-            )
-        return replace(whole, groups=groups)
+        sums, change = summed(decisions, strata, self.summands), None
+        if again:
+            rows, signs = again[0].rows, again[0].signs
+            change = summed(again[1], strata[rows], self.summands[rows] * signs[:, None])
+        return self.unpacked(layout, sums, change)
+
+    def unpacked(
+        self, layout: CellLayout, sums: np.ndarray, change: np.ndarray | None
+    ) -> Confusions:
+        """From the summands' sums (G + 1, n, V, Q + n_cells), and a refit's change to them."""
+        if change is not None:
+            sums = self._corrected(layout, sums, change)
+        sums, t = sums[..., layout.n_classes :], self.terms.shape[1]
+
+        def of(rows: Targets, sums: np.ndarray) -> Confusions:
+            products = sums[:, t:].reshape(len(sums), t, t, -1) if sums.shape[1] > t else None
+            classes = replace(rows.classes, layout=layout) if self.is_listed else rows.classes
+            found = Confusions(classes, sums[:, 0], sums[:, 1:t] if t > 1 else None, products)
+            return found if change is None else found.widened(_REFIT_EFFECT)
+
+        return replace(of(self, sums.sum(axis=0)), groups=tuple(map(of, self.by_group, sums)))
+
+    def _corrected(self, layout: CellLayout, sums: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """The changed sums, with none below 0 and each class's total as it was."""
+
+        def totals(cells: np.ndarray) -> np.ndarray:
+            q = layout.n_classes
+            return (cells[..., :q] + layout.row_sums(cells[..., q:]))[..., layout.true]
+
+        changed = (sums + change).clip(min=0)
+        changed *= totals(sums) / totals(changed).clip(min=1e-300)
+        if self.weights is None:  # whole rows, which still add up to their class
+            order = np.lexsort((layout.decision, layout.true))
+            running = np.rint(changed[..., 0, order].cumsum(axis=-1))
+            changed[..., 0, order] = np.diff(running, axis=-1, prepend=0)
+        return changed
 
     @cached_property
-    def _summands(self) -> np.ndarray:
+    def summands(self) -> np.ndarray:
         """(N, V): the terms, then their products unless those are all 1."""
         terms = self.terms
         if self.weights is None and self.amounts is None:
             return terms
         products = (terms[:, :, None] * terms[:, None, :]).reshape(len(terms), terms.shape[1] ** 2)
         return np.hstack([terms, products])
-
-    def _unpacked(self, sums: np.ndarray) -> Confusions:
-        """From the sums of the summands, (n, V, n_cells)."""
-        t = 1 if self.amounts is None else 1 + self.amounts.shape[1]
-        products = sums[:, t:].reshape(len(sums), t, t, -1) if sums.shape[1] > t else None
-        return Confusions(self.classes, sums[:, 0], sums[:, 1:t] if t > 1 else None, products)
 
     def _of_group(self, group: int) -> "Targets":
         rows = replace(self.take(np.asarray(self.groups == group)).ungrouped(), priors=None)
@@ -229,6 +268,68 @@ class Targets:
         # Priors reweight each class alike in every group.
         shares = rows.classes.sizes * self.priors / self.classes.divisors
         return replace(rows, priors=shares / shares.sum()) if shares.any() else rows
+
+
+class Tally:
+    """Counts rules that each give every row one of a few options, in time linear in the rows.
+
+    `options` (N, K) are decisions. `refit` has those (M, K) of its own outputs, which follow the
+    N rows wherever a rule picks among them.
+    """
+
+    def __init__(
+        self, targets: Targets, options: np.ndarray, refit: tuple[Refit, np.ndarray] | None = None
+    ) -> None:
+        self._targets, self._has_refit = targets, refit is not None
+        rows, self._values = targets, targets.summands
+        if refit is not None:
+            rows = targets.take(np.append(np.arange(len(targets.y)), refit[0].rows))
+            options = np.vstack([options, refit[1]])
+            self._values = (
+                rows.summands * np.append(np.ones(len(targets.y)), refit[0].signs)[:, None]
+            )
+        cells = np.broadcast_arrays(rows.y[:, None], options.astype(np.int64), rows.final(options))
+        self.layout = targets.classes.layout
+        if targets.is_listed:
+            listed = (np.append(a, b) for a, b in zip(cells, _unseen_cells(targets), strict=True))
+            self.layout = ListedCells(self.layout, *listed)
+        self.cells = self.layout.find(*cells)  # (N + M, K): places among all cells
+        slots = np.zeros(len(rows.y), np.int64) if rows.groups is None else rows.groups
+        slots = slots + (targets.n_groups + 1) * (np.arange(len(slots)) >= len(targets.y))
+        self._places = self.cells + slots[:, None] * len(self.layout.true)
+
+    @property
+    def size(self) -> int:
+        """How many numbers are kept of each rule."""
+        return (self._targets.n_groups + 1) * len(self.layout.true) * self._values.shape[1]
+
+    def count(self, picks: np.ndarray) -> Confusions:
+        """Of n rules, from the option that each picks for each row (n, N + M), or for all."""
+        shape = (1 + self._has_refit, self._targets.n_groups + 1, len(self.layout.true))
+        sums = np.empty((*shape[:2], len(picks), self._values.shape[1], shape[2]))
+        firsts = np.arange(len(self._places)) * self._places.shape[1]
+        for rule, picked in enumerate(picks):
+            places = self._places.take(firsts + picked)
+            for v, values in enumerate(self._values.T):
+                sums[:, :, rule, v] = np.bincount(places, values, np.prod(shape)).reshape(shape)
+        return self._targets.unpacked(self.layout, sums[0], sums[1] if self._has_refit else None)
+
+
+def _unseen_cells(targets: Targets) -> list[np.ndarray]:
+    """The true class, decision and final class of cells to list though no row may be in them.
+
+    Bounds leave room for rows that were not drawn, and find their kinds among the cells. So each
+    class has a mistake and every action, and the classes whose rows count most have every mistake.
+    """
+    classes, layout = targets.classes, targets.classes.layout
+    q, every = layout.n_classes, np.arange(layout.n_classes)
+    counts_for = classes.shares / classes.divisors * (1 if classes.heavy is None else classes.heavy)
+    after = (every + 1) % q
+    cells = [(every, after, after), *((k, every, every) for k in np.argsort(-counts_for)[:2])]
+    for action in range(q, layout.n_decisions):
+        has_answer = targets.answers is not None and (targets.answers[:, action - q] < q).any()
+        cells += [(every, action, final) for final in ((every, after) if has_answer else [action])]
+    return list(np.hstack([np.broadcast_arrays(*each) for each in cells]))
 
 
 @dataclass

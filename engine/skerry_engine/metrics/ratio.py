@@ -1,27 +1,30 @@
 """Metrics that are one count of a confusion matrix over another."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.bounds import least_ratio
 from skerry_engine.metrics.confusion import CellSet, ClassCounts, Confusions
 
-# The cells of a ratio's numerator and of its denominator, each broadcasting to (Q, A).
+# The cells of a ratio's numerator and of its denominator, each broadcasting to (Q + n_cells,).
 Masks = tuple[np.ndarray, np.ndarray | bool]
 
 
 class Cells(NamedTuple):
-    """What a ratio can pick a confusion matrix's cells by. Each array is (Q, A)."""
+    """What a ratio can pick a confusion matrix's cells by. Each array is (Q + n_cells,)."""
 
     true: np.ndarray
-    decision: np.ndarray
+    decision: np.ndarray  # for an action with an answer, that answer
     is_class: np.ndarray  # the decision is a class, and not an action
     is_mistake: np.ndarray  # it is a class, and the wrong one
+    chosen: np.ndarray  # the rule's own decision
+
+    def get(self, decision: int) -> np.ndarray:
+        """Where a row gets this class in the end, or this action on the way."""
+        return (self.decision == decision) | (self.chosen == decision)
 
 
 class RatioCells(NamedTuple):
@@ -37,6 +40,7 @@ class Ratio(ConfusionMetric):
 
     is_share = True
     reference = 1
+    _last_cells: RatioCells | None = None
 
     @abstractmethod
     def masks(self, cells: Cells) -> Masks:
@@ -47,18 +51,16 @@ class Ratio(ConfusionMetric):
         return None if self.cells(classes).among.classes.sum() == 1 else classes.priors
 
     def cells(self, classes: ClassCounts) -> RatioCells:
-        if (layout := classes.layout) not in self._cells_by_layout:
-            true, decision = np.mgrid[: layout.n_classes, : layout.n_decisions]
-            is_class = decision < layout.n_classes
-            masks = self.masks(Cells(true, decision, is_class, is_class & (decision != true)))
-            hits, among = (np.broadcast_to(mask, true.shape) for mask in masks)
+        """They are kept for the last layout, which seldom changes."""
+        layout, kept = classes.layout, self._last_cells
+        if kept is None or kept.among.layout != layout:
+            true, final = layout.true, layout.final
+            is_class = final < layout.n_classes
+            cells = Cells(true, final, is_class, is_class & (final != true), layout.decision)
+            hits, among = (np.broadcast_to(mask, true.shape) for mask in self.masks(cells))
             sets = (CellSet(layout, mask) for mask in (hits, among & ~hits, among))
-            self._cells_by_layout[layout] = RatioCells(*sets)
-        return self._cells_by_layout[layout]
-
-    @cached_property
-    def _cells_by_layout(self) -> dict[CellLayout, RatioCells]:
-        return {}
+            kept = self._last_cells = RatioCells(*sets)
+        return kept
 
     def has_quick_bounds(self, confusions: Confusions) -> bool:
         """One binomial count with a fixed number of trials has its bounds in a table."""
@@ -72,7 +74,7 @@ class Ratio(ConfusionMetric):
             if priors is None:
                 return confusions.count(cells.hits) / confusions.count(cells.among)
             hits = _reweighted(confusions, cells.hits, priors)
-            if cells.among.mask.all():
+            if cells.among.is_everything:
                 return hits
             return hits / (hits + _reweighted(confusions, cells.misses, priors))
 
@@ -80,7 +82,7 @@ class Ratio(ConfusionMetric):
         cells, priors = self.cells(confusions.classes), self.priors(confusions.classes)
         if priors is None:
             return confusions.share_bound(cells.hits, cells.among, alpha, upper)
-        if cells.among.mask.all():
+        if cells.among.is_everything:
             return _reweighted_bound(confusions, cells.hits, priors, alpha, upper)[1]
         a, b = (cells.misses, cells.hits) if upper else (cells.hits, cells.misses)
         low = _reweighted_bound(confusions, a, priors, alpha, upper=False)
@@ -90,26 +92,25 @@ class Ratio(ConfusionMetric):
 
     def gradient(self, confusions: Confusions) -> np.ndarray:
         classes, cells = confusions.classes, self.cells(confusions.classes)
-        priors, values = self.priors(classes), self.values(confusions)[:, None, None]
+        priors, values = self.priors(classes), self.values(confusions)[:, None]
         trials = confusions.count(cells.among)
         if priors is not None:
             trials = _reweighted(confusions, cells.among, priors)
-        slopes = (cells.hits.mask - values * cells.among.mask) * self._row_weights(classes)
+        slopes = (cells.hits.mask - values * cells.among.mask) * self.row_weights(classes)
         with np.errstate(invalid="ignore", divide="ignore"):
             return (classes.layout.relative(slopes) / trials[:, None])[:, None]
 
     def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
         """A charge on the hits lowers the ratio, and one on the misses raises it, from anywhere."""
         classes, cells = confusions.classes, self.cells(confusions.classes)
-        charged = (cells.hits if down else cells.misses).mask * self._row_weights(classes)
+        charged = (cells.hits if down else cells.misses).mask * self.row_weights(classes)
         return classes.layout.relative(charged)[None, None]
 
-    def _row_weights(self, classes: ClassCounts) -> np.ndarray:
-        """(Q, 1): what a row of each class counts for."""
+    def row_weights(self, classes: ClassCounts) -> np.ndarray:
+        """(Q + n_cells,): what a row in each cell counts for."""
         priors = self.priors(classes)
-        return (np.ones(len(classes.sizes)) if priors is None else priors / classes.divisors)[
-            :, None
-        ]
+        by_class = np.ones(len(classes.sizes)) if priors is None else priors / classes.divisors
+        return by_class[classes.layout.true]
 
 
 def _reweighted(confusions: Confusions, cells: CellSet, priors: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from skerry_engine.metrics.base import ConfusionMetric
-from skerry_engine.metrics.confusion import Confusions
+from skerry_engine.metrics.confusion import ClassCounts, Confusions
 
 _STEP = 1e-20
 _CELLS_AT_ONCE = 2_000_000
@@ -20,19 +20,27 @@ class OfTotals(ConfusionMetric):
     direction, reference, if_undefined = "max", 0, 0
     is_share = True
     lowest: ClassVar[float] = 0
+    counts_actions: ClassVar[bool] = False  # whether an action has a column sum, as a class has
 
     @abstractmethod
-    def formula(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> np.ndarray:
-        """From the diagonal (…, Q), the row sums (…, Q) and the column sums (…, A).
+    def terms(self, right: np.ndarray, actual: np.ndarray, decided: np.ndarray) -> list[np.ndarray]:
+        """What each decision adds to each of `formula`'s sums, from its own diagonal cell, row sum
+        and column sum. Every array is (n, A), and an action has only a column."""
 
-        It is differentiated by complex steps, so it must be plain arithmetic.
-        """
+    @abstractmethod
+    def formula(self, sums: list[np.ndarray]) -> np.ndarray:
+        """The score. This and `terms` are differentiated by complex steps, so they must be plain
+        arithmetic."""
 
     def values(self, confusions: Confusions) -> np.ndarray:
-        return self._at(self._totals(confusions), confusions.classes.layout.n_classes)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self.formula(
+                [each.sum(axis=1) for each in self.terms(*self._totals(confusions))]
+            )
 
     def gradient(self, confusions: Confusions) -> np.ndarray:
-        return confusions.classes.layout.relative(self._influences(confusions))[:, None]
+        classes = confusions.classes
+        return classes.layout.relative(_by_cell(classes, *self._slopes(confusions)))[:, None]
 
     def linear_form(self, confusions: Confusions, *, down: bool) -> np.ndarray:
         """Taken a little nearer to no errors, where even a constant rule has a gradient."""
@@ -40,40 +48,59 @@ class OfTotals(ConfusionMetric):
 
     def bounds(self, confusions: Confusions, alpha: float, *, upper: bool) -> np.ndarray:
         """By the delta method, widened for the kind of row that would move it most, if unseen."""
-        size = max(1, _CELLS_AT_ONCE // (3 * confusions.classes.layout.n_decisions) ** 2)
-        parts = np.array_split(np.arange(len(confusions)), -(-len(confusions) // size))
-        margins = np.concatenate([self._margins(confusions.take(part), alpha) for part in parts])
+        size = max(1, _CELLS_AT_ONCE // len(confusions.classes.layout.true))
+        places = np.array_split(np.arange(len(confusions)), -(-len(confusions) // size))
+        parts = map(confusions.take, places) if len(places) > 1 else [confusions]
+        margins = np.concatenate([self._margins(part, alpha) for part in parts])
         return (self.values(confusions) + (margins if upper else -margins)).clip(self.lowest, 1)
 
     def _margins(self, confusions: Confusions, alpha: float) -> np.ndarray:
-        classes, influences = confusions.classes, self._influences(confusions)
+        classes, slopes = confusions.classes, self._slopes(confusions)
+        layout, influences = classes.layout, _by_cell(classes, *slopes)
         if classes.priors is not None:  # then the classes' sizes do not vary
-            totals = (influences * confusions.matrices()).sum(axis=2)
-            influences -= (totals / classes.divisors)[:, :, None]
-        variances = (influences**2 * confusions.square_matrices()).sum(axis=(1, 2))
+            totals = layout.summed(influences * confusions.cells, layout.true, layout.n_classes)
+            influences -= (totals / classes.divisors)[:, layout.true]
+        variances = (influences**2 * confusions.square_cells()).sum(axis=1)
         heavy, effect = 1 if classes.heavy is None else classes.heavy, classes.effect()
-        one_row = (np.ptp(influences, axis=2) * heavy).max(axis=1) * effect
+        spans = _spans(slopes[0], slopes[2], layout.n_classes) * classes.shares / classes.divisors
+        one_row = (spans * heavy).max(axis=1) * effect
         return np.hypot(ndtri(alpha) * np.sqrt(variances * effect), np.log(alpha) * one_row)
 
-    def _influences(self, confusions: Confusions) -> np.ndarray:
-        """(n, Q, A): the derivative by each cell's count, and 0 where it is undefined."""
-        classes, totals = confusions.classes, self._totals(confusions)
-        q, diagonal = classes.layout.n_classes, classes.layout.diagonal
-        stepped = totals[:, None, :] + 1j * _STEP * np.eye(totals.shape[1])
-        by_total = np.nan_to_num(self._at(stepped, q).imag, posinf=0, neginf=0) / _STEP
-        right, actual, decided = np.split(by_total, [q, 2 * q], axis=1)
-        slopes = right[:, :, None] * diagonal + actual[:, :, None] + decided[:, None, :]
-        return slopes * (classes.shares / classes.divisors)[:, None]
+    def _slopes(self, confusions: Confusions) -> list[np.ndarray]:
+        """The derivatives (n, A) by each of the three totals, and 0 where they are undefined.
 
-    def _totals(self, confusions: Confusions) -> np.ndarray:
-        """(n, 2Q + A): the formula's arguments, as shares of the rows under any priors."""
-        classes = confusions.classes
-        shares = confusions.matrices() * (classes.shares / classes.divisors)[:, None]
-        if classes.shares @ (classes.sizes == 0):  # priors count a class that has no rows here
-            shares[:] = np.nan
-        right = shares[:, classes.layout.diagonal]
-        return np.hstack([right, shares.sum(axis=2), shares.sum(axis=1)])
-
-    def _at(self, totals: np.ndarray, n_classes: int) -> np.ndarray:
+        A decision's terms depend on its own totals alone, so one step serves all decisions.
+        """
+        totals, slopes = self._totals(confusions), []
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.formula(*np.split(totals, [n_classes, 2 * n_classes], axis=-1))
+            sums = [each.sum(axis=1, keepdims=True) for each in self.terms(*totals)]
+            for at in range(3):
+                stepped = [each + 1j * _STEP * (n == at) for n, each in enumerate(totals)]
+                pairs = zip(sums, self.terms(*stepped), strict=True)
+                change = self.formula([total + 1j * term.imag for total, term in pairs]).imag
+                slopes.append(np.nan_to_num(change, posinf=0, neginf=0) / _STEP)
+        is_class = np.arange(totals[0].shape[1]) < confusions.classes.layout.n_classes
+        return [each * (is_class | self.counts_actions) for each in slopes]
+
+    def _totals(self, confusions: Confusions) -> list[np.ndarray]:
+        right, actual, decided = confusions.totals
+        is_class = np.arange(decided.shape[1]) < confusions.classes.layout.n_classes
+        return [right, actual, decided * (is_class | self.counts_actions)]
+
+
+def _by_cell(
+    classes: ClassCounts, right: np.ndarray, actual: np.ndarray, decided: np.ndarray
+) -> np.ndarray:
+    """(n, Q + n_cells): the derivative by each cell's count, from those (n, A) by the totals."""
+    true, final = classes.layout.true, classes.layout.final
+    slopes = right[:, true] * (true == final) + actual[:, true] + decided[:, final]
+    return slopes * (classes.shares / classes.divisors)[true]
+
+
+def _spans(right: np.ndarray, decided: np.ndarray, n_classes: int) -> np.ndarray:
+    """(n, Q): how far a row of each class moves the score between its best and worst decisions."""
+    own, ranked = decided[:, :n_classes], np.sort(decided, axis=1)
+    lowest = np.where(own == ranked[:, :1], ranked[:, 1:2], ranked[:, :1])  # of the others
+    highest = np.where(own == ranked[:, -1:], ranked[:, -2:-1], ranked[:, -1:])
+    own = own + right[:, :n_classes]
+    return np.maximum(own, highest) - np.minimum(own, lowest)
