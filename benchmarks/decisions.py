@@ -155,7 +155,7 @@ class Scores:
         targets = Targets(self.y, criteria.targets.layout, weights=weights)
         targets = criteria.targets_of(targets, self._table.column)
         p = as_probabilities(self.p / self.p.sum(axis=1, keepdims=True))
-        return Observed.of(Predictions(targets, p), targets, criteria.rule(solution.point.costs))
+        return Observed.of(Predictions(targets, p), targets, criteria.rule_of(solution.point))
 
 
 class GivenScores(ClassifierMixin, BaseEstimator):

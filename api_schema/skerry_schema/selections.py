@@ -24,6 +24,7 @@ Method = Literal[
 ]
 Verdict = Literal["confirmed", "unsure", "broken"]
 Side = Literal["min", "max", "max_gap"]
+Sureness = Literal["probability", "ratio", "saving"]
 Matrix = list[list[float]]
 
 
@@ -54,6 +55,11 @@ class Limit(FigureName):
     max: float | None = None
     each_group: bool = Field(False, description="Hold `min` and `max` in every group of `by`.")
     max_gap: Magnitude | None = Field(None, description="Between any two groups of `by`.")
+    each_class: bool = Field(
+        False,
+        description="Hold a figure that takes a `class` for every class, each at `confidence` on "
+        "its own. A class that can't be shown to reach a `precision` is never given.",
+    )
 
     @model_validator(mode="after")
     def _has_a_bound(self) -> Self:
@@ -61,6 +67,8 @@ class Limit(FigureName):
             raise ValueError("a limit needs `min` or `max`")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`")
+        if self.each_class and (self.true, self.label) != (None, None):
+            raise ValueError("`each_class` is for every class, so it takes no `true` or `class`")
         return self
 
 
@@ -91,6 +99,31 @@ Cost = Annotated[
 ]
 
 
+class SecondOpinion(Request):
+    """An action that leads to a class, such as a larger model's answer or a reviewer's."""
+
+    answer: str = Field(description="The column of that class. A prediction does not need it.")
+    cost: Cost = Field(0, description="Of the action, beside that of a wrong answer.")
+
+
+def _kind_of_action(action: object) -> str:
+    has_answer = isinstance(action, dict) and action.keys() & {"answer", "cost"}
+    return (
+        "second_opinion"
+        if has_answer or isinstance(action, SecondOpinion)
+        else _kind_of_cost(action)
+    )
+
+
+Action = Annotated[
+    Annotated[Magnitude, Tag("number")]
+    | Annotated[str, Tag("column")]
+    | Annotated[ColumnCost, Tag("formula")]
+    | Annotated[SecondOpinion, Tag("second_opinion")],
+    Discriminator(_kind_of_action),
+]
+
+
 class Selection(Request):
     method: Method | None = Field(
         None,
@@ -102,10 +135,16 @@ class Selection(Request):
         description="`costs[true][decision]`: a number, a column, or a formula of a column. "
         "Mistakes not named cost 1.",
     )
-    actions: dict[Name, Cost] = Field(
+    actions: dict[Name, Action] = Field(
         default_factory=dict,
         max_length=10,
-        description="Decisions beside the classes, such as `review`, each with its cost.",
+        description="Decisions beside the classes, such as `review`, each with its cost, or "
+        "with an `answer` and a `cost`.",
+    )
+    never: list[Label] = Field(
+        default_factory=list,
+        max_length=10_000,
+        description="Classes that the rule must not give. Their rows get an action, if there is one.",
     )
     aim: FigureName | None = Field(None, description="The figure to make best within the limits.")
     priors: dict[str, Magnitude] | None = Field(None, description="Class shares expected in use.")
@@ -126,9 +165,26 @@ class Selection(Request):
     ensemble: int = Field(1, ge=1, le=100, description="For `best_validation`.")
 
 
+class ClassFigures(Answer):
+    """One class on some rows. Counts are of rows, whatever their weights."""
+
+    label: Label = Field(alias="class")
+    rows: int = Field(description="Those that truly have it.")
+    given: int = Field(description="Those to which the rule itself gives it.")
+    right: int = Field(description="Those that are both.")
+    precision: Estimate
+    recall: Estimate
+
+
+class Mistake(Answer):
+    true: Label
+    predicted: Label = Field(description="The final answer.")
+    rows: int
+
+
 class SplitFigures(Answer):
     """How a model does on some rows. Matrices have a row for each true class, and a column for
-    each class and then each action."""
+    each class and then each action. They are null past 50 classes."""
 
     rows: int
     effective_rows: int | None = Field(
@@ -154,6 +210,9 @@ class SplitReport(SplitFigures):
 
     groups: list[GroupReport] | None = Field(None, description="For each group of `by`.")
     reweighted: bool = Field(False, description="Figures that mix classes follow `priors`.")
+    by_class: list[ClassFigures] | None = Field(None, description="Past a dozen classes.")
+    mistakes: list[Mistake] | None = Field(None, description="With `by_class`, the commonest.")
+    action_rows: dict[str, int] | None = Field(None, description="With `by_class`, by action.")
 
 
 class LimitVerdict(Answer):
@@ -163,6 +222,7 @@ class LimitVerdict(Answer):
     figure: str | None = Field(None, description="What is limited, in words.")
     test: Estimate | None = None
     test_group: str | None = Field(None, description="For `each_group`, the group of `test`.")
+    test_class: Label | None = Field(None, description="For `each_class`, the class of `test`.")
     verdict: Verdict | None = Field(
         None,
         description="`confirmed` if these rows' own bound meets the limit, `broken` if their "
@@ -174,6 +234,9 @@ class LimitReport(LimitVerdict):
     value: float | None = Field(description="On the search rows.")
     bound: float | None = Field(description="The figure that was held to the limit.")
     group: str | None = Field(None, description="For `each_group`, the group nearest the limit.")
+    label: Label | None = Field(
+        None, alias="class", description="For `each_class`, the class nearest the limit."
+    )
     met: bool = Field(description="On the search rows.")
     binds: bool | None = Field(None, description="False if the choice meets it unasked.")
     used_up_by: FigureName | None = Field(
@@ -208,6 +271,31 @@ class CostRule(Answer):
     threshold: float | None = None
 
 
+class ClassThresholds(Answer):
+    """A row's first choice is the class with the least expected cost, once its probabilities are
+    multiplied by `weights`. It gets that class if `measure` is at least the class's threshold."""
+
+    group: str | None = Field(description="Null for all rows, or for those of any other group.")
+    weights: list[float]
+    measure: Sureness = Field(
+        description="The first choice's `probability`, its `ratio` to the largest of the others, or "
+        "its expected `saving` in cost over the action."
+    )
+    thresholds: list[float | None] = Field(description="Null for a class that is never given.")
+    action: str | None = Field(description="What other rows get. Null for the cheapest action.")
+
+
+class NeverGiven(Answer):
+    """A class that could not be shown to reach its precision."""
+
+    label: Label = Field(alias="class")
+    rows: int = Field(description="The search rows whose first choice it is.")
+    needed: int | None = Field(
+        description="About how many such rows would show it, if they were like these. Null if even "
+        "the surest of them are wrong too often."
+    )
+
+
 class RuleReport(Warned):
     """A decision rule, and the evidence for it."""
 
@@ -221,6 +309,10 @@ class RuleReport(Warned):
     rules: list[CostRule] | None = Field(
         None, description="In place of `cost_matrix`, for a rule that reads amounts or groups."
     )
+    class_thresholds: list[ClassThresholds] | None = Field(
+        None, description="For a rule with a threshold for each class: one, or one for each group."
+    )
+    never_given: list[NeverGiven] = Field(default_factory=list)
     estimates: dict[Split, SplitReport]
     limits: list[LimitReport] = Field(default_factory=list)
     price: Price | None = None

@@ -10,13 +10,15 @@ from skerry._api import plain
 from skerry._errors import InvalidInput
 from skerry_schema.selections import Selection
 
-# A number, a column, or {"column": …, "times": …, "plus": …}.
+# A number, a column, or {"column": …, "times": …, "plus": …}. An action may also be
+# {"answer": …, "cost": …}.
 Cost = float | str | Mapping[str, Any]
 
 
 class SelectionOptions(TypedDict, total=False):
     costs: Mapping[Any, Mapping[Any, Cost]]
     actions: Mapping[str, Cost]
+    never: Sequence[Any]
     aim: Mapping[str, Any] | None
     by: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None
     rule_by_group: bool

@@ -195,6 +195,7 @@ def refuse_recoded_labels(selection: Selection, y: np.ndarray) -> None:
     names_classes = (
         selection.costs
         or selection.priors
+        or selection.never
         or any(
             (each.true, each.label) != (None, None) or ":" in (each.objective or "")
             for each in figures

@@ -34,7 +34,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import ArrayColumn
 from skerry_engine.data.grouping import columns_of
 from skerry_engine.data.units import OwnRows, row_hashes
-from skerry_engine.decisions.costs import amount_columns
+from skerry_engine.decisions.costs import amount_columns, answer_columns
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.predictions import Targets
 from skerry_engine.models.labelling import Labelling
@@ -43,10 +43,11 @@ from skerry_schema.selections import Method, Selection
 
 
 class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
-    """Wraps a classifier of any number of classes, and sets the rule that decides from its scores.
+    """Wraps a classifier of up to 1,000 classes, and sets the rule that decides from its scores.
 
     The rule is a cost matrix, found as in Narasimhan and others, "Consistent Multiclass Algorithms
-    for Complex Metrics and Constraints". Limits are held to Clopper–Pearson bounds.
+    for Complex Metrics and Constraints", or else a threshold for each class. Limits are held to
+    Clopper–Pearson bounds.
 
     Parameters
     ----------
@@ -56,9 +57,12 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         arguments imply, and otherwise the fewest mistakes.
     costs : `costs[true][decision]` is a number, a column's name, or {"column", "times", "plus"}.
         Mistakes that are not named cost 1.
-    actions : Decisions beside the classes, each with its cost, as {"review": 0.2}.
+    actions : Decisions beside the classes, each with its cost, as {"review": 0.2}. One that
+        leads to a class names the column of that class, as {"ask": {"answer": "large_model"}}.
+    never : Classes that the rule must not give.
     aim : The figure to make best within the limits, as {"objective": "f1", "class": 1}.
     limits : Bounds on figures, as [{"true": 1, "max": 0.05}] for at most 5% of class 1 missed.
+        With "each_class": True in place of a "class", a figure is bounded for every class.
     confidence : With which the limits must hold together. None holds plain estimates to them.
     priors : The classes' shares in use, if they are not those of y.
     by : A column, bands of one as {"column", "cuts"}, or a list of these, whose groups are
@@ -98,6 +102,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         method: Method | None = None,
         costs: Mapping[Any, Mapping[Any, Cost]] | None = None,
         actions: Mapping[str, Cost] | None = None,
+        never: Sequence[Any] | None = None,
         aim: Mapping[str, Any] | None = None,
         limits: Sequence[Mapping[str, Any]] | None = None,
         confidence: float | None = 0.95,
@@ -117,6 +122,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         self.method = method
         self.costs = costs
         self.actions = actions
+        self.never = never
         self.aim = aim
         self.limits = limits
         self.confidence = confidence
@@ -144,8 +150,8 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
     ) -> Self:
         """Fits the estimator, with `params`, and sets the rule.
 
-        Amounts and `by` are looked for in the table `columns`, and then in X. Rows that share a
-        value of `groups` (n_rows,) stay in one fold, and count for as much as they differ.
+        Amounts, answers and `by` are looked for in the table `columns`, and then in X. Rows that
+        share a value of `groups` (n_rows,) stay in one fold, and count for as much as they differ.
         """
         self.__dict__.pop("_model", None)  # the old rule must not outlive a fit that fails
         given = {
@@ -172,7 +178,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         targets, hashes = self._truth(X, scoring.indices(y), weights, groups, beside)
         rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         if is_as_given:
-            scores, refit = scoring.scores(X)[rows], None
+            scores, refit = scoring.scores(X)[slice(None) if weights is None else rows], None
         else:
             folds = folds_of(self.cv, X, targets.y, groups, targets.units)
             rows, scores, refit = cross_validated(
@@ -297,7 +303,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         return state | ({"_scoring": vars(self._scoring)} if "_scoring" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"independent_rows": False} | state
+        state = {"independent_rows": False, "never": None} | state
         if state.pop("_skerry_version", 1) == 1 and "_has_margins" in state:
             kept = {"estimator": state["estimator_"], "classes": state["classes_"]}
             state["_scoring"] = kept | {"has_margins": state.pop("_has_margins")}
@@ -352,7 +358,11 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
 
 def _named_in(selection: Selection) -> list[str]:
     with as_sdk_errors():
-        return [*amount_columns(selection), *columns_of(selection.by)]
+        return [
+            *amount_columns(selection),
+            *answer_columns(selection).values(),
+            *columns_of(selection.by),
+        ]
 
 
 def _plain_label(label: Any) -> Any:

@@ -12,6 +12,7 @@ from skerry_engine.data.scores.reading import fit_score_encoder, score_warnings
 from skerry_engine.decisions.methods import SOLVED, with_method
 from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.families.scores import Scores
+from skerry_engine.kernels.cells import MOST_IN_A_MATRIX
 from skerry_engine.metrics.pairs import cell_rates
 from skerry_engine.metrics.predictions import Predictions, Refit, Targets
 from skerry_engine.models.fitted import Fitted
@@ -21,6 +22,8 @@ from skerry_schema.errors import Refusal, quoted
 from skerry_schema.limits import Limits
 from skerry_schema.selections import Selection
 from skerry_schema.specs import JobSpec, ScoreType
+
+_CELLS_AT_ONCE = 4_000_000
 
 
 def score_columns(scores: np.ndarray, n_classes: int) -> list[ArrayColumn]:
@@ -43,8 +46,9 @@ def tune_scores(
 
     `reading` is their type and whether to calibrate them. `refit` holds scores of that type too.
     """
-    if len(classes) > (most := Limits().max_classes):
-        raise Refusal("limit_exceeded", f"There are {len(classes):,} classes; the most is {most}.")
+    if len(classes) > (most := Limits().max_score_classes):
+        detail = f"There are {len(classes):,} classes, and the most is {most:,}. Merge rare ones."
+        raise Refusal("limit_exceeded", detail, "y", {"limit": "max_score_classes", "max": most})
     if len(absent := np.setdiff1d(np.arange(len(classes)), targets.y)):
         names = quoted(classes.labels[k] for k in absent)
         raise Refusal("class_too_small", f"No row to tune on has the class {names}. Add some.")
@@ -55,14 +59,20 @@ def tune_scores(
     predictor = Predictor(encoder, [model], classes, None, labelling=labelling)
 
     def probabilities(scores: np.ndarray) -> np.ndarray:
-        return model.predict(encoding.encode(score_columns(scores, len(classes))))
+        """A batch of rows at a time, since encoding takes several times their memory."""
+        columns, found = score_columns(scores, len(classes)), []
+        for rows in np.array_split(np.arange(len(scores)), 1 + scores.size // _CELLS_AT_ONCE):
+            found.append(model.predict(encoding.encode([each.take(rows) for each in columns])))
+        return np.concatenate(found)
 
     refit = refit and replace(refit, outputs=probabilities(refit.outputs))
     predictions = Predictions(targets, probabilities(scores), refit=refit)
-    if selection.method not in SOLVED:
+    has_rates = len(classes) <= MOST_IN_A_MATRIX
+    if selection.method not in SOLVED and has_rates:
         predictor = _from_front(predictor, predictions, columns, selection)
     if predictor.choice is None or refit:  # a front knows nothing of the shipped fit
-        predictor = predictor.tuned(predictions, columns, selection, cell_rates(classes.texts))
+        rates = cell_rates(classes.texts) if has_rates else []
+        predictor = predictor.tuned(predictions, columns, selection, rates)
     assert predictor.choice is not None
     predictor.choice.warn(score_warnings(encoding, given, targets.y, classes))
     return predictor

@@ -53,7 +53,10 @@ def usable_selection(selection: Selection, rows: LabelledRows) -> tuple[Selectio
 def objectives_of(predictor: Predictor, selection: Selection) -> list[Metric]:
     """The objectives of the model's job, from their names. Gaps are left out without groups."""
     estimates, classes = record_of(predictor)[0].estimates["search"].objectives, predictor.classes
-    of_pairs = [*cell_rates(classes.texts), *pair_aucs(classes.texts)] if classes else []
+    has_pairs = classes and any(name.startswith(("rate:", "auc:")) for name in estimates)
+    of_pairs = (
+        [*cell_rates(classes.texts), *pair_aucs(classes.texts)] if classes and has_pairs else []
+    )
     by_name = {metric.full_name: metric for metric in of_pairs}
 
     def metric(name: str) -> Metric:

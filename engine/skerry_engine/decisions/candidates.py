@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 
-from skerry_engine.decisions.rules import Rule
+from skerry_engine.decisions.rules import Rule, ThresholdRule
 from skerry_engine.kernels.bayes_rule import decide_many
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
@@ -32,11 +33,20 @@ class Candidates(ABC):
         """The first point's costs (G, T, n_cells), unless it predicts a number or by argmax."""
         return None
 
+    @property
+    def rule(self) -> Rule | None:
+        """The first point's rule, if that is not given by `costs`."""
+        return None
+
+    def rules_out(self, k: int, group: int | None) -> np.ndarray:
+        """(n,): whether each point's rule can never give class k, in that group or else in any."""
+        return np.zeros(len(self), bool)
+
     def scored(self) -> Predictions:
         """The outputs of the first point's model on these rows."""
         raise NotImplementedError
 
-    def under(self, rules: "Rules") -> Self:
+    def under(self, rules: "Rules | Counted") -> Self:
         """The first point's model under these rules."""
         raise NotImplementedError
 
@@ -91,6 +101,37 @@ class Rules(Candidates):
 
 
 @dataclass(frozen=True)
+class Counted(Candidates):
+    """n threshold rules on one model's probabilities, with what each of them gives."""
+
+    rules: list[ThresholdRule]
+    counted: Confusions
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    @property
+    def rule(self) -> Rule:
+        return self.rules[0]
+
+    def rules_out(self, k: int, group: int | None) -> np.ndarray:
+        return self._ruled_out[:, slice(None) if group is None else [group], k].all(axis=1)
+
+    def take(self, chosen: np.ndarray) -> "Counted":
+        return Counted([self.rules[at] for at in chosen], self.counted.take(chosen))
+
+    def confusions(self) -> Confusions:
+        return self.counted
+
+    @cached_property
+    def _ruled_out(self) -> np.ndarray:
+        """(n, 1 or G + 1, Q), with as many groups as are counted."""
+        found = np.array([rule.ruled_out for rule in self.rules])
+        n_groups = max(found.shape[1], len(self.counted.groups))
+        return np.broadcast_to(found, (len(found), n_groups, found.shape[2]))
+
+
+@dataclass(frozen=True)
 class Observed(Candidates):
     """One operating point on the rows of any split."""
 
@@ -98,6 +139,7 @@ class Observed(Candidates):
     confusion: Confusions | None  # None for a regression
     predictions: Predictions | None = None  # only metrics of the outputs need them
     decisions: np.ndarray | None = None  # (N,)
+    applied: Rule | None = None
 
     @classmethod
     def of(cls, predictions: Predictions, targets: Targets, rule: Rule | None) -> "Observed":
@@ -113,10 +155,15 @@ class Observed(Candidates):
 
         decisions, refit = decide(predictions.outputs, targets), predictions.refit
         again = (refit, decide(refit.outputs, targets.take(refit.rows))) if refit else None
-        return cls(targets, targets.confusions(decisions, again), predictions, decisions)
+        return cls(targets, targets.confusions(decisions, again), predictions, decisions, rule)
 
     def __len__(self) -> int:
         return 1
+
+    def rules_out(self, k: int, group: int | None) -> np.ndarray:
+        if not isinstance(self.applied, ThresholdRule):
+            return super().rules_out(k, group)
+        return Counted([self.applied], self.confusions()).rules_out(k, group)
 
     def take(self, chosen: np.ndarray) -> "Observed":
         return self
@@ -156,7 +203,7 @@ class Tried(Candidates):
     """A model with no front: as it is, or under some rules."""
 
     model: Observed
-    rules: Rules | None = None
+    rules: Rules | Counted | None = None
 
     def __len__(self) -> int:
         return len(self.rules or self.model)
@@ -164,6 +211,13 @@ class Tried(Candidates):
     @property
     def costs(self) -> np.ndarray | None:
         return (self.rules or self.model).costs
+
+    @property
+    def rule(self) -> Rule | None:
+        return (self.rules or self.model).rule
+
+    def rules_out(self, k: int, group: int | None) -> np.ndarray:
+        return (self.rules or self.model).rules_out(k, group)
 
     def take(self, chosen: np.ndarray) -> "Tried":
         return Tried(self.model, self.rules and self.rules.take(chosen))
@@ -175,7 +229,7 @@ class Tried(Candidates):
         assert self.model.predictions is not None
         return self.model.predictions
 
-    def under(self, rules: Rules) -> "Tried":
+    def under(self, rules: Rules | Counted) -> "Tried":
         return Tried(self.model, rules)
 
     def values(self, metric: Metric) -> np.ndarray:

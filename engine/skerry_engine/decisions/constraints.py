@@ -7,7 +7,10 @@ import numpy as np
 
 from skerry_engine.decisions.candidates import Candidates, Some
 from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_engine.metrics.classification import Precision, PredictedShare
 from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.pairs import CellRate
+from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Limit, LimitReport, Side
 
@@ -21,12 +24,29 @@ _NEAR_POINTS = 2_000  # when nothing is feasible, bounds are worked out for this
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """The `min`, the `max` or the `max_gap` of one limit, or one of the first two in one group."""
+    """The `min`, the `max` or the `max_gap` of one limit, for one class or group if it is for each."""
 
     number: int  # of the limit in the request
     metric: Metric
     threshold: float
     side: Side
+    label: Label | None = None  # the class, under `each_class`
+    waived_for: int | None = None  # it holds for a rule that never gives this class
+    is_on_an_action: bool = False  # it counts the rows that get one
+
+    @property
+    def group(self) -> int | None:
+        return self.metric.group if isinstance(self.metric, InGroup) else None
+
+    @property
+    def group_name(self) -> str | None:
+        return self.metric.group_name if isinstance(self.metric, InGroup) else None
+
+    def is_waived(self, points: Candidates) -> np.ndarray:
+        """(n,)."""
+        if self.waived_for is None:
+            return np.zeros(len(points), bool)
+        return points.rules_out(self.waived_for, self.group)
 
     @property
     def is_max(self) -> bool:
@@ -65,36 +85,43 @@ class Constraint:
         past = (self.tested(points, alpha) - self.threshold) * (1 if self.is_max else -1)
         if not self.is_on_a_share:
             past /= abs(self.threshold) or 1
-        return np.where(np.isnan(past), 1, past - _ROUNDING)
+        past = np.where(np.isnan(past), 1, past - _ROUNDING)
+        return past if self.waived_for is None else np.where(self.is_waived(points), -1, past)
 
 
 class Constraints:
-    """All of a selection's limits, each with the metric that it names, at a joint confidence."""
+    """All of a selection's limits, each with the metric that it names, at a joint confidence.
+
+    `metrics` has each limit's by class, or under None if it is not for each class.
+    """
 
     def __init__(
         self,
         limits: list[Limit],
-        metrics: list[Metric],
+        metrics: list[dict[Label | None, Metric]],
         confidence: float | None,
         groups: list[str],
+        n_classes: int,
     ) -> None:
         self.limits, self.confidence = limits, confidence
-        self.all = [
-            constraint
-            for number, (limit, metric) in enumerate(zip(limits, metrics, strict=True))
-            for constraint in _constraints_of(number, limit, metric, groups)
+        by_limit = [
+            [_constraints_of(n, limit, *each, groups, n_classes) for each in named.items()]
+            for n, (limit, named) in enumerate(zip(limits, metrics, strict=True))
         ]
-        if len(self.all) > _MOST_CONSTRAINTS:
+        self.all = [constraint for by_class in by_limit for own in by_class for constraint in own]
+        # Each class has the confidence on its own, so only one of them counts.
+        jointly = [constraint for by_class in by_limit for constraint in by_class[0]]
+        if len(jointly) > _MOST_CONSTRAINTS:
             detail = (
-                f"These limits are {len(self.all):,} bounds, counting one in each group, and the "
+                f"These limits are {len(jointly):,} bounds, counting one in each group, and the "
                 f"most is {_MOST_CONSTRAINTS}. Give fewer limits, or fewer groups."
             )
             raise Refusal("limit_exceeded", detail, "limits")
         # Those that another decision rule could meet, and those that take another model.
         self.on_rule = [c for c in self.all if isinstance(c.metric, ConfusionMetric)]
-        self.on_model = [c for c in self.all if c not in self.on_rule]
+        self.on_model = [c for c in self.all if not isinstance(c.metric, ConfusionMetric)]
         # Bonferroni's split of the chance of error, so that the limits hold together.
-        uncertain = sum(constraint.is_uncertain for constraint in self.all)
+        uncertain = sum(constraint.is_uncertain for constraint in jointly)
         self.alpha = (1 - confidence) / uncertain if confidence and uncertain else None
 
     def feasible(self, points: Some, *, adjusted: bool = False) -> Some | None:
@@ -112,9 +139,9 @@ class Constraints:
     def nearest(self, points: Some) -> tuple[float, Some]:
         """The least total violation among the points, and the point that has it."""
         if len(points) > _NEAR_POINTS:
-            estimated = self._total_violation(points, None)
+            estimated = total_violation(self.all, points, None)
             points = points.take(np.argpartition(estimated, _NEAR_POINTS)[:_NEAR_POINTS])
-        totals = self._total_violation(points, self.alpha)
+        totals = total_violation(self.all, points, self.alpha)
         return float(totals.min()), points.at(totals.argmin())
 
     def tightest(self, point: Candidates) -> list[Constraint]:
@@ -128,9 +155,8 @@ class Constraints:
             LimitReport(
                 limit=self.limits[constraint.number],
                 figure=constraint.limited.phrase,
-                group=constraint.metric.group_name
-                if isinstance(constraint.metric, InGroup)
-                else None,
+                group=constraint.group_name,
+                label=constraint.label,
                 value=defined(point.values(constraint.metric)[0]),
                 bound=defined(constraint.tested(point, self.alpha)[0]),
                 met=bool(constraint.violation(point, self.alpha)[0] <= 0),
@@ -141,20 +167,31 @@ class Constraints:
     def _meeting(self, points: Some, constraints: list[Constraint], adjusted: bool) -> Some | None:
         alpha = self.alpha and self.alpha / (_ADJUSTMENT if adjusted else 1)
         quick = [c for c in constraints if _has_quick_bounds(c, points)]
-        slow = [c for c in constraints if c not in quick]
+        slow = [c for c in constraints if not _has_quick_bounds(c, points)]
         # A point whose estimate fails has a bound that fails too, so slow bounds are computed
         # only for the points that are left.
         left = _passing(_passing(points, quick, alpha), slow, None)
         return left if alpha is None else _passing(left, slow, alpha)
 
-    def _total_violation(self, points: Candidates, alpha: float | None) -> np.ndarray:
-        violations = (constraint.violation(points, alpha).clip(min=0) for constraint in self.all)
-        return sum(violations, np.zeros(len(points)))
+
+def total_violation(
+    constraints: list[Constraint], points: Candidates, alpha: float | None
+) -> np.ndarray:
+    """(n,): 0 for a point that meets them all."""
+    return sum((c.violation(points, alpha).clip(min=0) for c in constraints), np.zeros(len(points)))
 
 
 def _constraints_of(
-    number: int, limit: Limit, metric: Metric, groups: list[str]
+    number: int,
+    limit: Limit,
+    label: Label | None,
+    metric: Metric,
+    groups: list[str],
+    n_classes: int,
 ) -> list[Constraint]:
+    decision = metric.decision if isinstance(metric, CellRate) else metric.given
+    is_on_an_action = isinstance(metric, CellRate | PredictedShare) and decision >= n_classes
+    waived_for = metric.given if limit.each_class and isinstance(metric, Precision) else None
     constraints = []
     for side in get_args(Side):
         if (threshold := getattr(limit, side)) is None:
@@ -165,7 +202,10 @@ def _constraints_of(
         elif limit.each_group:
             inner = _groupable(metric, groups, f"limits.{number}.each_group")
             limited = [InGroup(inner, g, name) for g, name in enumerate(groups)]
-        constraints += [Constraint(number, each, threshold, side) for each in limited]
+        constraints += [
+            Constraint(number, each, threshold, side, label, waived_for, is_on_an_action)
+            for each in limited
+        ]
         if constraints[-1].is_on_a_share and not 0 <= threshold <= 1:
             detail = (
                 f"A limit on {metric.phrase} is a share from 0 to 1, as 0.02 for 2%, "

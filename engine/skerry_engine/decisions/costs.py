@@ -3,10 +3,11 @@
 import numpy as np
 
 from skerry_engine.data.classes import Classes
+from skerry_engine.data.columns import ColumnReader
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.naming import DecisionNames
-from skerry_schema.errors import Refusal, quoted
-from skerry_schema.selections import ColumnCost, Cost, Selection
+from skerry_schema.errors import Refusal, quoted, suggestion
+from skerry_schema.selections import ColumnCost, Cost, SecondOpinion, Selection
 
 MAX_AMOUNTS = 4
 
@@ -20,7 +21,7 @@ def check_actions(actions: list[str], classes: Classes) -> None:
 
 def amount_columns(selection: Selection) -> dict[str, str]:
     """The columns that costs depend on, each with the request's field that first names it."""
-    named = [("actions", cost) for cost in selection.actions.values()]
+    named = [("actions", cost) for cost in _action_costs(selection).values()]
     named += [("costs", cost) for row in selection.costs.values() for cost in row.values()]
     columns: dict[str, str] = {}
     for field, cost in named:
@@ -32,12 +33,42 @@ def amount_columns(selection: Selection) -> dict[str, str]:
     return columns
 
 
+def answer_columns(selection: Selection) -> dict[str, str]:
+    """For each action that has an answer, its column."""
+    actions = selection.actions.items()
+    return {name: each.answer for name, each in actions if isinstance(each, SecondOpinion)}
+
+
+def read_answers(selection: Selection, classes: Classes, columns: ColumnReader) -> np.ndarray:
+    """(N, n_actions): the class that each action leads to, or else the action. Some must have an
+    answer."""
+
+    def find(value: object) -> int:
+        place = classes.find(value) if isinstance(value, str | int | float) else None
+        return -1 if place is None else place
+
+    found = {}
+    for action, name in answer_columns(selection).items():
+        column = columns(name, field := f"actions.{action}.answer")
+        found[action] = column.look_up(find)
+        if len(bad := np.flatnonzero(found[action] < 0)):
+            (value,), context = column.take(bad[:1]).levels()[0], {"row": column.row(bad[0])}
+            detail = f"{column.cite(bad[0])}, so the answer of {action!r} is "
+            if value is None:
+                detail += f"missing. Every row needs one, and {len(bad):,} have no class there."
+                raise Refusal("invalid_value", detail, field, context)
+            detail += f"no class. {suggestion(str(value), classes.texts)}"
+            raise Refusal("unknown_class", detail, field, context)
+    every = (found.get(name, at) for at, name in enumerate(selection.actions, len(classes)))
+    return np.column_stack(np.broadcast_arrays(*every))
+
+
 def cost_terms(selection: Selection, names: DecisionNames, amounts: list[str]) -> np.ndarray:
     """(T, n_cells): each cell's flat cost, then its cost for each unit of each amount."""
     layout = CellLayout(len(names.classes), len(names.actions))
     matrices = np.zeros((1 + len(amounts), *layout.diagonal.shape))
     matrices[0] = ~layout.diagonal
-    for action, cost in selection.actions.items():
+    for action, cost in _action_costs(selection).items():
         matrices[:, :, names.index(action, "actions")] = _terms(cost, amounts)[:, None]
     for true, row in selection.costs.items():
         k = names.classes.index(true, "costs")
@@ -52,6 +83,11 @@ def cost_terms(selection: Selection, names: DecisionNames, amounts: list[str]) -
     if not matrices.any():
         raise Refusal("invalid_request", "`costs` are all 0. Give some mistake a cost.", "costs")
     return layout.flatten(matrices)
+
+
+def _action_costs(selection: Selection) -> dict[str, Cost]:
+    actions = selection.actions.items()
+    return {name: each.cost if isinstance(each, SecondOpinion) else each for name, each in actions}
 
 
 def _terms(cost: Cost, amounts: list[str]) -> np.ndarray:

@@ -9,10 +9,18 @@ import numpy as np
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import ColumnReader, magnitudes
 from skerry_engine.data.grouping import Groups
+from skerry_engine.decisions.candidates import Candidates
 from skerry_engine.decisions.constraints import Constraints
-from skerry_engine.decisions.costs import amount_columns, check_actions, cost_terms
-from skerry_engine.decisions.rules import CostMatrixRule
-from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.decisions.costs import (
+    amount_columns,
+    answer_columns,
+    check_actions,
+    cost_terms,
+    read_answers,
+)
+from skerry_engine.decisions.methods import SOLVED
+from skerry_engine.decisions.rules import CostMatrixRule, Rule
+from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout
 from skerry_engine.metrics import METRICS, Metric
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.cost import ExpectedCost
@@ -20,8 +28,9 @@ from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_engine.metrics.predictions import Targets
+from skerry_schema.base import Label
 from skerry_schema.errors import Refusal, quoted, suggestion
-from skerry_schema.selections import FigureName, Selection
+from skerry_schema.selections import FigureName, Limit, Selection
 
 _MOST_COUNTS = 30_000
 
@@ -49,6 +58,7 @@ class Criteria:
             used = next(f for f in ("actions", "costs", "rule_by_group") if getattr(selection, f))
             check_actions(self.actions, self._names(used).classes)
         self._amounts = amount_columns(selection)
+        self.amounts, self.never = list(self._amounts), self._read_never()
         self.priors = kept[1] if kept else self._read_priors(targets)
         self.grouping = None
         if (by := selection.by) is not None and kept:
@@ -58,11 +68,12 @@ class Criteria:
         elif selection.rule_by_group:
             raise _needs_groups("`rule_by_group`", "rule_by_group")
         self.aim = self._metric(selection.aim, "aim") if selection.aim else None
-        metrics = [self._metric(limit, f"limits.{n}") for n, limit in enumerate(selection.limits)]
-        group_names = self.grouping.names if self.grouping else []
-        self.constraints = Constraints(selection.limits, metrics, selection.confidence, group_names)
-        self.named = [*metrics, *([self.aim] if self.aim else [])]
-        self._check_size()
+        metrics = [self._metrics(limit, f"limits.{n}") for n, limit in enumerate(selection.limits)]
+        group_names, n_classes = self.grouping.names if self.grouping else [], len(classes or ())
+        self.constraints = Constraints(
+            selection.limits, metrics, selection.confidence, group_names, n_classes
+        )
+        self.named = [*(m[None] for m in metrics if None in m), *([self.aim] if self.aim else [])]
         self.reported = self.targets_of(targets, columns)
         # Groups that are only reported on must not change the choice.
         chosen_on = self.reported if self.reads_groups else self.reported.ungrouped()
@@ -71,7 +82,7 @@ class Criteria:
     @cached_property
     def cost(self) -> ExpectedCost:
         """The user's costs, in which a mistake that is not named costs 1."""
-        return ExpectedCost(cost_terms(self.selection, self._names("costs"), list(self._amounts)))
+        return ExpectedCost(cost_terms(self.selection, self._names("costs"), self.amounts))
 
     @property
     def rule_aim(self) -> ConfusionMetric | None:
@@ -88,7 +99,37 @@ class Criteria:
     @property
     def is_plain_matrix(self) -> bool:
         """Whether the rule is one Q × Q matrix, as those of a front's members are."""
-        return not (self.actions or self._amounts or self.selection.rule_by_group)
+        is_bare = not (self.actions or self._amounts or self.selection.rule_by_group)
+        return is_bare and not self.against_matrix
+
+    @cached_property
+    def has_rates(self) -> bool:
+        """Whether figures are kept for each pair of classes."""
+        is_surface = any(isinstance(metric, CellRate) for metric in self.objectives)
+        return is_surface or len(self.classes or ()) <= MOST_IN_A_MATRIX
+
+    @cached_property
+    def against_matrix(self) -> str | None:
+        """What keeps the rule from being a cost matrix, if anything."""
+        if not self.has_rates:
+            return f"more than {MOST_IN_A_MATRIX} classes"
+        if answer_columns(self.selection) or self.never:
+            return "`never`" if self.never else "an action that has an answer"
+        # The solver of matrices keeps these counts for each of the thousand rules that it tries.
+        n_cells = CellLayout(len(self.classes or ()), len(self.actions)).n_cells
+        terms, groups = 1 + len(self._amounts), len(self.grouping or ())
+        if n_cells * (1 + groups) * (terms + terms**2) > _MOST_COUNTS:
+            return "so many classes, actions, amounts and groups"
+        return None
+
+    def require_matrix(self) -> None:
+        """Refuses a method that ranks a front's members, if no rule of theirs would do."""
+        if self.against_matrix:
+            detail = (
+                f"The method {self.selection.method!r} ranks cost matrices, and with "
+                f"{self.against_matrix} the rule is not one. Use one of {quoted(SOLVED)}."
+            )
+            raise Refusal("unsupported_combination", detail, "method")
 
     def targets_of(self, targets: Targets, columns: ColumnReader) -> Targets:
         """Some rows' targets, with the actions, priors, amounts and groups of these criteria."""
@@ -96,34 +137,38 @@ class Criteria:
         amounts = [magnitudes(columns(c, f), "An amount", f) for c, f in self._amounts.items()]
         stacked = np.column_stack(amounts) if amounts else None
         targets = replace(targets, layout=layout, priors=self.priors, amounts=stacked)
+        if self.classes:
+            targets = replace(targets, lists_cells=self.against_matrix is not None)
+        if self.classes and answer_columns(self.selection):
+            targets = replace(targets, answers=read_answers(self.selection, self.classes, columns))
         if self.grouping is None:
             return targets
         groups = self.grouping.codes(columns, "by")
         return replace(targets, groups=groups, n_groups=len(self.grouping))
+
+    def rule_of(self, point: Candidates) -> Rule | None:
+        """The first point's rule, unless it predicts a number or by argmax."""
+        return point.rule or self.rule(point.costs)
 
     def rule(self, costs: np.ndarray | None) -> CostMatrixRule | None:
         """The rule with these costs (1 or G + 1, T, n_cells), which the solver gave for them."""
         if costs is None:
             return None
         grouping = self.grouping if len(costs) > 1 else None
-        return CostMatrixRule(
-            costs, actions=self.actions, amounts=list(self._amounts), grouping=grouping
-        )
+        return CostMatrixRule(costs, actions=self.actions, amounts=self.amounts, grouping=grouping)
 
     @property
     def decision_names(self) -> DecisionNames:
         return self._names("method")
 
-    def _check_size(self) -> None:
-        """The solver keeps these counts for each of the thousand rules that it tries."""
-        n_cells = CellLayout(len(self.classes or ()), len(self.actions)).n_cells
-        terms, groups = 1 + len(self._amounts), len(self.grouping or ())
-        if (size := n_cells * (1 + groups) * (terms + terms**2)) > _MOST_COUNTS:
-            detail = (
-                f"So many classes, actions, amounts and groups need {size:,} counts for each rule, "
-                f"and the most is {_MOST_COUNTS:,}. Use fewer groups, or fewer columns in costs."
-            )
-            raise Refusal("limit_exceeded", detail, "by" if groups else "costs")
+    def _read_never(self) -> list[int]:
+        if not self.selection.never:
+            return []
+        classes = self._names("never").classes
+        never = sorted({classes.index(label, "never") for label in self.selection.never})
+        if len(never) == len(classes):
+            raise Refusal("invalid_request", "`never` names every class. Leave some in.", "never")
+        return never
 
     def _names(self, field: str) -> DecisionNames:
         if self.classes is None:
@@ -154,6 +199,23 @@ class Criteria:
             detail = "`priors` are all 0. Give some class a share."
             raise Refusal("invalid_request", detail, "priors")
         return priors / priors.sum()
+
+    def _metrics(self, limit: Limit, field: str) -> dict[Label | None, Metric]:
+        """A limit's one metric or, by class, that of each class which is not ruled out."""
+        if not limit.each_class:
+            return {None: self._metric(limit, field)}
+        labels = self._names(f"{field}.each_class").classes.labels
+        parsed = MetricName.parse(limit.objective or "")
+        if parsed is None or parsed.metric.argument != "class":
+            takers = quoted(name for name, each in METRICS.items() if each.argument == "class")
+            detail = (
+                f"`each_class` needs a figure that takes a class, and {limit.objective!r} takes "
+                f"none. Use one of {takers}."
+            )
+            raise Refusal("invalid_request", detail, f"{field}.each_class")
+        kept = np.setdiff1d(np.arange(len(labels)), self.never)
+        named = (limit.model_copy(update={"label": labels[k]}) for k in kept)
+        return {each.label: self._metric(each, field) for each in named}
 
     def _metric(self, figure: FigureName, field: str) -> Metric:
         if figure.true is None:

@@ -8,6 +8,7 @@ import numpy as np
 from skerry_engine.decisions.candidates import Rules, Some
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.solver import WORK_BUDGET, Solver
+from skerry_engine.decisions.thresholds.search import ThresholdSearch
 from skerry_engine.metrics.base import ConfusionMetric
 
 _MOST_MODELS = 12
@@ -48,6 +49,8 @@ class FeasibleSet(Generic[Some]):
         Given an `aim`, the best of them is refined for it.
         """
         constraints, models = self.criteria.constraints, models or self.models
+        if self.criteria.against_matrix:
+            return []
         # If no model can meet the limits, the nearest is still solved for, as the offer to make.
         usable = constraints.feasible_models(models) or (
             None if self.offers_members else models.at(0)
@@ -70,3 +73,10 @@ class FeasibleSet(Generic[Some]):
             if work >= WORK_BUDGET or is_enough:
                 break
         return found
+
+    def thresholded(self, aim: ConfusionMetric, models: Some | None = None) -> list[Some]:
+        """The feasible threshold rules for the aim, on the best model."""
+        models = models or self.models
+        model = (self.criteria.constraints.feasible_models(models) or models).at(0)
+        found = ThresholdSearch(model.scored(), self.criteria, aim).run()
+        return [met for rules in found for met in self.among(model.under(rules))]

@@ -5,8 +5,8 @@ from skerry_schema.selections import Method, Selection
 
 # Arguments imply the first method that takes them all.
 ARGUMENTS: dict[Method, tuple[str, ...]] = {
-    "min_cost": ("costs", "actions"),
-    "aim": ("aim", "costs", "actions"),
+    "min_cost": ("costs", "actions", "never"),
+    "aim": ("aim", "costs", "actions", "never"),
     "farthest": (),
     "weighted_sum": ("weights",),
     "weighted_product": ("weights",),

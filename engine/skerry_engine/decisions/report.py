@@ -6,6 +6,7 @@ import numpy as np
 
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.kernels.cells import FEW_CLASSES
 from skerry_engine.metrics import classification
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.bounds import (
@@ -19,9 +20,9 @@ from skerry_engine.metrics.cost import ExpectedCost
 from skerry_engine.metrics.groups import Gap
 from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_schema.base import Estimate
-from skerry_schema.selections import GroupReport, SplitFigures, SplitReport
+from skerry_schema.selections import ClassFigures, GroupReport, Mistake, SplitFigures, SplitReport
 
-_FEW_CLASSES = 12  # with more, a class's own figures are reported only if they are named
+_MOST_MISTAKES = 20
 
 
 def split_report(criteria: Criteria, observed: Observed) -> SplitReport:
@@ -34,12 +35,52 @@ def split_report(criteria: Criteria, observed: Observed) -> SplitReport:
             GroupReport(group=name, **dict(_figures(criteria, observed.of_group(g), plain)))
             for g, name in enumerate(criteria.grouping.names)
         ]
-    return SplitReport(**dict(overall), groups=groups, reweighted=bool(criteria.selection.priors))
+    report = SplitReport(**dict(overall), groups=groups, reweighted=bool(criteria.selection.priors))
+    if len(criteria.classes or ()) > FEW_CLASSES:
+        _add_classes(report, criteria, observed)
+    return report
+
+
+def _add_classes(report: SplitReport, criteria: Criteria, observed: Observed) -> None:
+    """A line for each class, and the commonest mistakes."""
+    classes, counted = criteria.decision_names.classes, unweighted(observed)
+    layout, cells, q = counted.classes.layout, counted.cells[0], len(classes)
+    decided = counted.decided()[0].round()
+    report.action_rows = dict(zip(criteria.actions, map(int, decided[q:]), strict=True))
+    report.by_class = [
+        ClassFigures(
+            label=label,
+            rows=round(counted.classes.sizes[k]),
+            given=decided[k],
+            right=round(cells[k]),
+            precision=observed.estimate(classification.Precision(k)),
+            recall=observed.estimate(classification.Recall(k)),
+        )
+        for k, label in enumerate(classes.labels)
+    ]
+    is_wrong = (layout.final < q) & (layout.final != layout.true) & (cells >= 0.5)
+    pairs, places = np.unique((layout.true * q + layout.final)[is_wrong], return_inverse=True)
+    rows = np.bincount(places, cells[is_wrong])
+    report.mistakes = [
+        Mistake(
+            true=classes.labels[pairs[at] // q],
+            predicted=classes.labels[pairs[at] % q],
+            rows=round(rows[at]),
+        )
+        for at in np.argsort(-rows, kind="stable")[:_MOST_MISTAKES]
+    ]
+
+
+def unweighted(observed: Observed) -> Confusions:
+    """The counts of rows, and not of their weights."""
+    if observed.targets.weights is None or observed.decisions is None:
+        return observed.confusions()
+    return replace(observed.targets, weights=None).confusions(observed.decisions)
 
 
 def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> SplitFigures:
     targets, confusion = observed.targets, observed.confusion
-    rates = [] if confusion is None else _rates(confusion)
+    rates = _rates(confusion) if confusion is not None and criteria.has_rates else []
 
     def estimates(metrics: list[Metric]) -> dict[str, Estimate]:
         return {
@@ -59,9 +100,9 @@ def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> S
     )
     if confusion is None:
         return figures
-    if targets.weights is not None and observed.decisions is not None:  # rows, not their weights
-        confusion = replace(targets, weights=None).confusions(observed.decisions)
-    figures.confusion, figures.rates = confusion.matrices()[0].astype(np.int64).tolist(), rates
+    if rates:
+        figures.confusion = unweighted(observed).matrices()[0].astype(np.int64).tolist()
+        figures.rates = rates
     figures.error_rate = observed.estimate(classification.ErrorRate())
     figures.cost = observed.estimate(criteria.cost) if _has_costs(criteria) else None
     figures.figures = estimates(further)
@@ -108,7 +149,7 @@ def _gaps(criteria: Criteria) -> list[Metric]:
 
 def _by_class(criteria: Criteria, *kinds: type[ConfusionMetric]) -> list[ConfusionMetric]:
     texts = criteria.decision_names.classes.texts
-    few = list(enumerate(texts)) if len(texts) <= _FEW_CLASSES else []
+    few = list(enumerate(texts)) if len(texts) <= FEW_CLASSES else []
     return [kind(k, text) for kind in kinds for k, text in few]
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Candidates, decide_rows, losses
+from skerry_engine.decisions.candidates import Candidates, Observed, losses
 from skerry_engine.decisions.constraints import defined
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.feasible import FeasibleSet
+from skerry_engine.kernels.cells import FEW_CLASSES
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.classification import BalancedError, ErrorRate
 from skerry_engine.metrics.cost import CLEAR_MARGIN, ExpectedCost
@@ -67,6 +68,7 @@ def _best(source: FeasibleSet, start: np.ndarray | None) -> Solution:
     """One source's choice. It has no reason if nothing is feasible."""
     criteria, method = source.criteria, source.criteria.selection.method
     if start is not None:
+        criteria.require_matrix()
         found = source.solved(start[None])
         reason = f"The costs that the method {method!r} chose, as far as any limits allow"
         point = found[0].best(ExpectedCost(start[None])) if found else source.models
@@ -81,10 +83,9 @@ def _best(source: FeasibleSet, start: np.ndarray | None) -> Solution:
         if not isinstance(aim, ConfusionMetric):
             models = source.members.take(losses(source.members, aim).argsort(kind="stable"))
             found = source.stored() + source.solved(costs, models)
+            found = found or source.thresholded(criteria.cost, models)
         else:
-            found = source.solved(
-                costs if criteria.aim else balanced_costs(criteria)[None], aim=aim
-            )
+            found = _ruled(source, costs if criteria.aim else balanced_costs(criteria)[None], aim)
             # The best member of a whole ROC surface is mostly the luckiest.
             is_wide = source.is_surface and (len(criteria.classes) > 2 or len(source.models) == 1)
             found += [] if found and is_wide else source.stored()
@@ -95,6 +96,23 @@ def _best(source: FeasibleSet, start: np.ndarray | None) -> Solution:
     return Solution(point, source, aim, f"The {best} value found of {aim.phrase}")
 
 
+def _ruled(source: FeasibleSet, costs: np.ndarray, aim: ConfusionMetric) -> list[Candidates]:
+    """The feasible cost matrices near `costs` (T, n_cells), and then the feasible threshold rules.
+
+    Thresholds are what people write by hand to share rows with an action, so those are always
+    tried. With a dozen classes or more they also meet a limit for each class far better.
+    """
+    criteria, limits = source.criteria, source.criteria.constraints.on_rule
+    is_by_class = len(limits) > FEW_CLASSES and any(c.label is not None for c in limits)
+    has_many = len(criteria.decision_names.classes) > FEW_CLASSES
+    if is_by_class and has_many and (found := source.thresholded(aim)):
+        return found
+    found = source.solved(costs, aim=aim)
+    if (not found or (criteria.actions and limits)) and not (is_by_class and has_many):
+        found += source.thresholded(aim)
+    return found
+
+
 def _cheapest(source: FeasibleSet) -> Solution:
     """The Bayes rule on the best model, unless another point is clearly cheaper.
 
@@ -102,7 +120,7 @@ def _cheapest(source: FeasibleSet) -> Solution:
     does worse than the user's own matrix on the best calibrated model.
     """
     criteria, cost, selection = source.criteria, source.criteria.cost, source.criteria.selection
-    solved = source.solved(cost.bayes_costs(criteria.targets.classes), aim=cost)
+    solved = _ruled(source, cost.bayes_costs(criteria.targets.classes), cost)
     is_one_model = source.is_surface and len(source.models) == 1  # as the estimators have
     stored = [] if solved and is_one_model else source.stored()
     if not solved and not (stored := stored or source.stored(adjusted=False)):
@@ -134,9 +152,9 @@ def _is_clearly_cheaper(criteria: Criteria, other: Candidates, baseline: Candida
         return False
     if other.has_outputs()[0]:
         first, second = (
-            decide_rows(p.scored().outputs, targets, None if p.costs is None else p.costs[None])
-            for p in pair
+            Observed.of(p.scored(), targets, criteria.rule_of(p)).decisions for p in pair
         )
-        return cost.is_clearly_cheaper(targets, first[:, 0], second[:, 0])
+        assert first is not None and second is not None
+        return cost.is_clearly_cheaper(targets, first, second)
     variance = sum(cost.variances(point.confusions())[0] for point in pair)
     return bool(saving > CLEAR_MARGIN * np.sqrt(variance))

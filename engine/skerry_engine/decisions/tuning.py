@@ -46,7 +46,7 @@ def tune(
 
     chosen = priced_choice(solution_of, selection)
     criteria = chosen.solution.criteria
-    rule = criteria.rule(chosen.solution.point.costs)
+    rule = criteria.rule_of(chosen.solution.point)
     assert rule is not None
     observed = Observed.of(predictions, criteria.reported, rule)
     return rule, describe(chosen, {"search": observed}, threshold), criteria

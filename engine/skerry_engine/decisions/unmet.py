@@ -67,7 +67,7 @@ def never_predicted(solution: Solution) -> list[str]:
     """The classes that the point gives to none of the rows that it was chosen on."""
     if (classes := solution.criteria.classes) is None:
         return []
-    totals = solution.point.confusions().matrices()[0].sum(axis=0)[: len(classes)]
+    totals = solution.point.confusions().decided()[0, : len(classes)]
     return [classes.texts[k] for k in np.flatnonzero(totals == 0)]
 
 

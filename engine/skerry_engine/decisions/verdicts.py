@@ -4,7 +4,7 @@ import numpy as np
 
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.constraints import Constraint, Constraints
-from skerry_engine.metrics.groups import InGroup
+from skerry_schema.base import Estimate
 from skerry_schema.notices import Coded
 from skerry_schema.selections import LimitVerdict, Verdict
 
@@ -21,17 +21,25 @@ def judge(constraints: Constraints, observed: Observed, chances: int = 1) -> lis
     verdicts = []
     for number, limit in enumerate(constraints.limits):
         own = [each for each in constraints.all if each.number == number]
+        own = [each for each in own if not each.is_waived(observed)[0]]
+        if not own:  # the rule gives no class at all
+            verdicts.append(LimitVerdict(limit=limit, test=Estimate.exact(None)))
+            continue
         found = {each: _verdict(each, observed, alpha, chances * len(own)) for each in own}
+        # Of many classes, one that these rows happen to lack says least.
+        seen = [c for c in own if c.label is None or np.isfinite(c.tested(observed, None)[0])]
         worst = min(
-            own, key=lambda c: (WORST_FIRST.index(found[c]), -c.violation(observed, None)[0])
+            seen or own,
+            key=lambda c: (WORST_FIRST.index(found[c]), -c.violation(observed, None)[0]),
         )
         verdicts.append(
             LimitVerdict(
                 limit=limit,
                 figure=worst.limited.phrase,
                 test=observed.estimate(worst.metric),
-                test_group=worst.metric.group_name if isinstance(worst.metric, InGroup) else None,
-                verdict=found[worst],
+                test_group=worst.group_name,
+                test_class=worst.label,
+                verdict=min(found.values(), key=WORST_FIRST.index),
             )
         )
     return verdicts

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+FEW_CLASSES = 12  # with more, a matrix is too wide to read
 MOST_IN_A_MATRIX = 50  # classes. With more, nothing is kept for each pair of them
 
 

@@ -294,8 +294,9 @@ class Tally:
             listed = (np.append(a, b) for a, b in zip(cells, _unseen_cells(targets), strict=True))
             self.layout = ListedCells(self.layout, *listed)
         self.cells = self.layout.find(*cells)  # (N + M, K): places among all cells
-        slots = np.zeros(len(rows.y), np.int64) if rows.groups is None else rows.groups
-        slots = slots + (targets.n_groups + 1) * (np.arange(len(slots)) >= len(targets.y))
+        self.groups = np.zeros(len(rows.y), np.int64) if rows.groups is None else rows.groups
+        self.weights = self._values[:, 0]
+        slots = self.groups + (targets.n_groups + 1) * (np.arange(len(rows.y)) >= len(targets.y))
         self._places = self.cells + slots[:, None] * len(self.layout.true)
 
     @property

@@ -20,7 +20,7 @@ from skerry_schema.selections import Choice
 
 
 def predictor_of(point: Points, choice: Choice) -> Predictor:
-    outcome, rule = point.front.outcome, point.front.criteria.rule(point.costs)
+    outcome, rule = point.front.outcome, point.front.criteria.rule_of(point)
     models = [outcome.fitted(outcome.model_of(member)) for member in point.sources]
     predictor = Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule, choice)
     return replace(predictor, labelling=labelling_of(point.front, predictor))
@@ -51,7 +51,7 @@ def choice_of(point: Points, chosen: Priced, n_jobs: int, preview: bool) -> Choi
     observed = {split: _observed(point, split) for split in splits}
     report = describe(chosen, observed, outcome.dataset.encoder.threshold, origin)
     report.warn(_warnings(point, splits))
-    features, rule = outcome.dataset.encoder.features, point.front.criteria.rule(point.costs)
+    features, rule = outcome.dataset.encoder.features, point.front.criteria.rule_of(point)
     if outcome.spec.problem.select_features:
         used = {name for each in point.sources for name in outcome.parameters(each)["features"]}
         features = [name for name in features if name in used]
@@ -70,7 +70,7 @@ def _observed(point: Points, split: Split) -> Observed:
     if split == "search" and front.objectives_are_rates and targets.is_plain:
         return Observed(targets, point.confusions())  # its outputs there may not be stored
     predictions = front.predictions(point.sources, split)
-    return Observed.of(predictions, predictions.targets, front.criteria.rule(point.costs))
+    return Observed.of(predictions, predictions.targets, front.criteria.rule_of(point))
 
 
 def _warnings(point: Points, splits: list[Split]) -> list[str]:

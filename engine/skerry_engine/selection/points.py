@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Candidates, Rules
+from skerry_engine.decisions.candidates import Candidates, Counted, Rules
 from skerry_engine.decisions.feasible import FeasibleSet
+from skerry_engine.decisions.rules import Rule
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions
@@ -77,7 +78,7 @@ class Points(Candidates):
     def scored(self) -> Predictions:
         return self.front.predictions(self.sources, "search")
 
-    def under(self, rules: Rules) -> Any:
+    def under(self, rules: Rules | Counted) -> Any:
         return Solved(self.front, self, rules)
 
     def has_outputs(self) -> np.ndarray:
@@ -165,7 +166,7 @@ class Solved(Points):
     """One member's model, or an ensemble, under rules that the solver has found."""
 
     model: Points
-    rules: Rules
+    rules: Rules | Counted
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -179,16 +180,24 @@ class Solved(Points):
         return self.model.ensemble
 
     @property
-    def costs(self) -> np.ndarray:
+    def costs(self) -> np.ndarray | None:
         return self.rules.costs
+
+    @property
+    def rule(self) -> Rule | None:
+        return self.rules.rule
+
+    def rules_out(self, k: int, group: int | None) -> np.ndarray:
+        return self.rules.rules_out(k, group)
 
     def take(self, chosen: np.ndarray) -> "Solved":
         return Solved(self.front, self.model, self.rules.take(chosen))
 
     def confusions(self) -> Confusions:
-        return self.rules.counted
+        return self.rules.confusions()
 
     def validation_loss(self) -> np.ndarray:
+        assert isinstance(self.rules, Rules)  # only they are ranked
         return self.front.validation_loss(self.members, self.rules.all_costs)
 
 

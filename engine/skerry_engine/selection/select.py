@@ -68,6 +68,8 @@ def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:
     problem = outcomes[0].problem
     has_validation = all("validation" in outcome.splits for outcome in outcomes)
     default = problem.defaults.method_with_validation if has_validation else problem.defaults.method
+    if problem.targets["search"].is_listed and not problem.members_have_costs:
+        default = "min_cost"
     is_bare = not (selection.method or given_arguments(selection))
     if is_bare and selection.limits and problem.layout is None:  # a regression's fewest mistakes
         error = FigureName(objective=next(m for m in problem.objectives if m.task).full_name)
@@ -82,8 +84,12 @@ def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:
     sources = [feasible_set(Front.of(outcome, selection)) for outcome in outcomes]
     # Under limits, one model's members add nothing to solving for it as the estimators do.
     is_one_model = selection.limits and all(s.is_surface and len(s.models) == 1 for s in sources)
-    if selection.method not in _AMONG_MEMBERS or (selection.method in SOLVED and is_one_model):
+    has_matrix = not any(source.criteria.against_matrix for source in sources)
+    is_solved = selection.method in SOLVED and (is_one_model or not has_matrix)
+    if selection.method not in _AMONG_MEMBERS or is_solved:
         return solve(sources)
+    for source in sources:
+        source.criteria.require_matrix()
     return _AMONG_MEMBERS[selection.method](selection, sources).solve()
 
 

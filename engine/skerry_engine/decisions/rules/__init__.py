@@ -2,7 +2,8 @@
 
 from skerry_engine.decisions.rules.base import Rule
 from skerry_engine.decisions.rules.cost_matrix import CostMatrixRule
+from skerry_engine.decisions.rules.thresholds import ThresholdRule
 
-RULES: dict[str, type[Rule]] = {rule.kind: rule for rule in (CostMatrixRule,)}
+RULES: dict[str, type[Rule]] = {rule.kind: rule for rule in (CostMatrixRule, ThresholdRule)}
 
-__all__ = ["RULES", "CostMatrixRule", "Rule"]
+__all__ = ["RULES", "CostMatrixRule", "Rule", "ThresholdRule"]

@@ -62,7 +62,7 @@ class Rule(ABC):
                     f"{len(unseen):,} of the {len(groups):,} rows are in a group of "
                     f"{quoted(self.grouping.columns)} that the rule has not seen: "
                     f"{self.grouping.values_in(columns, unseen)}. They are decided by the mean of "
-                    "the groups' costs, and the limits say nothing about them."
+                    "the groups' rules, and the limits say nothing about them."
                 )
                 warnings.append(Coded("unseen_group", detail, rows=len(unseen)))
         decisions, rows = [], slice(0, 0)
