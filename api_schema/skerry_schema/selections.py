@@ -172,8 +172,9 @@ class ClassFigures(Answer):
     rows: int = Field(description="Those that truly have it.")
     given: int = Field(description="Those to which the rule itself gives it.")
     right: int = Field(description="Those that are both.")
-    precision: Estimate
-    recall: Estimate
+    passed_on: int = Field(description="Those of `rows` that get an action.")
+    precision: Estimate = Field(description="Of the final answers, if an action has an `answer`.")
+    recall: Estimate = Field(description="Likewise.")
 
 
 class Mistake(Answer):

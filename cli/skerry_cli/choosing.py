@@ -37,6 +37,11 @@ class Wishes:
         Repeated,
         Option(metavar="NAME[=COST]", help="A decision beside the classes, as review=0.2."),
     ] = None
+    answer: Annotated[
+        Repeated,
+        Option(metavar="ACTION=COLUMN", help="An action that leads to the class in that column."),
+    ] = None
+    never: Annotated[Repeated, Option(metavar="CLASS", help="A class not to give.")] = None
     aim: Annotated[
         str | None, Option(metavar="WHAT", help="The figure to make best, as f1:CLASS or mcc.")
     ] = None
@@ -50,6 +55,12 @@ class Wishes:
         ),
     ] = None
     at_least: Annotated[Repeated, Option("--min", metavar="WHAT=N", help="As --max.")] = None
+    max_each_class: Annotated[
+        Repeated, Option(metavar="FIGURE=N", help="A limit for every class, on a figure of one.")
+    ] = None
+    min_each_class: Annotated[
+        Repeated, Option(metavar="FIGURE=N", help="As --max-each-class, such as precision=0.9.")
+    ] = None
     by: Annotated[
         Repeated,
         Option(
@@ -86,13 +97,16 @@ class Wishes:
         return {
             "method": self.method,
             "costs": notation.costs(self.cost, names.classes),
-            "actions": notation.actions(self.action),
+            "actions": notation.actions(self.action, self.answer),
+            "never": self.never or [],
             "aim": self.aim and names.figure(self.aim),
             "limits": [
                 *names.limits("--max", self.at_most, "max"),
                 *names.limits("--min", self.at_least, "min"),
                 *(limit | {"each_group": True} for limit in in_each_group),
                 *names.limits("--max-gap", self.max_gap, "max_gap"),
+                *notation.class_limits("--max-each-class", self.max_each_class, "max"),
+                *notation.class_limits("--min-each-class", self.min_each_class, "min"),
             ],
             "by": by
             if len(by := list(map(notation.grouping, self.by or ()))) > 1

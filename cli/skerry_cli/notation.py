@@ -71,10 +71,22 @@ def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict
     return matrix
 
 
-def actions(texts: Iterable[str] | None) -> dict[str, Any]:
-    """`NAME=COST`, or `NAME` for an action that is free."""
+def actions(texts: Iterable[str] | None, answers: Iterable[str] | None) -> dict[str, Any]:
+    """`NAME=COST`, or `NAME` for an action that is free; and `NAME=COLUMN` for its answer."""
     pairs = ((text if "=" in text else f"{text}=0").rpartition("=") for text in texts or ())
-    return {name: _cost("--action", cost) for name, _, cost in pairs}
+    costs = {name: _cost("--action", cost) for name, _, cost in pairs}
+    found: dict[str, Any] = dict(costs)
+    for text in answers or ():
+        name, _, column = text.partition("=")
+        if not (name and column):
+            raise _bad("--answer", text, "ACTION=COLUMN")
+        found[name] = {"answer": column, "cost": costs.get(name, 0)}
+    return found
+
+
+def class_limits(option: str, texts: Iterable[str] | None, bound: str) -> list[dict[str, Any]]:
+    limits = numbers(option, texts)
+    return [{"objective": name, "each_class": True, bound: value} for name, value in limits]
 
 
 @dataclass(frozen=True)

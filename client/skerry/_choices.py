@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from skerry._text import number, paragraphs, printable, table, with_interval
+from skerry._text import number, paragraphs, point, printable, table, with_interval
 from skerry_schema.audits import Audit, MixChange
-from skerry_schema.base import Estimate, Split, text_of
+from skerry_schema.base import Estimate, Label, Split, text_of
 from skerry_schema.errors import quoted
 from skerry_schema.selections import (
     Choice,
@@ -14,11 +14,16 @@ from skerry_schema.selections import (
     Price,
     RuleReport,
     SplitFigures,
+    SplitReport,
 )
+
+_MOST_CLASSES, _MOST_MISTAKES = 20, 10  # lines of a table
+_MOST_PAIRS = 12 * 11
 
 
 def choice_summary(title: str, choice: Choice) -> str:
-    columns = f"Columns ({len(choice.features):,}): {quoted(choice.features, most=50)}"
+    most = 5 if choice.family == "scores" and choice.estimates["search"].by_class else 50
+    columns = f"Columns ({len(choice.features):,}): {quoted(choice.features, most=most)}"
     heading = map(printable, [f"{title}: {choice.family}", columns])
     return "\n".join([*heading, rule_summary(choice)])
 
@@ -37,6 +42,7 @@ def rule_summary(report: RuleReport) -> str:
         _price(report.price) if report.price else None,
         figures_table("", by_split, wanted),
         figures_table(f"{split} rows by group", by_group, wanted) if by_group else None,
+        _never_given(report),
         confusion_table(report, split, last),
     )
 
@@ -49,7 +55,7 @@ def audit_summary(audit: Audit, audited: RuleReport) -> str:
     limits = [
         [
             limit_text(each.limit),
-            with_interval(each.test) + _in(each.test_group),
+            with_interval(each.test) + _in(each.test_group, each.test_class),
             each.verdict or "none",
         ]
         for each in audit.limits
@@ -69,15 +75,18 @@ def audit_summary(audit: Audit, audited: RuleReport) -> str:
 def _mix(what: str, mix: MixChange | None) -> str | None:
     if mix is None:
         return None
+    shares = mix.shares
+    if len(shares) > _MOST_CLASSES:
+        shares = sorted(shares, key=lambda each: (not each.moved, -abs(each.now - each.before)))
     rows = (
         [each.name, f"{each.before:.1%}", f"{each.now:.1%}", "moved" * each.moved]
-        for each in mix.shares
+        for each in shares
     )
-    return table([what, "before", "now", ""], rows)
+    return _cut_table([what, "before", "now", ""], list(rows), "shares")
 
 
 def limit_text(limit: Limit) -> str:
-    name, parts = _name(limit), []
+    name, parts = _name(limit) + " of each class" * limit.each_class, []
     if limit.min is not None or limit.max is not None:
         low = "" if limit.min is None else f"{limit.min:g} ≤ "
         high = "" if limit.max is None else f" ≤ {limit.max:g}"
@@ -98,7 +107,9 @@ def figures_table(corner: str, columns: Mapping[str, SplitFigures], wanted: Sequ
     return table([corner, *columns], rows)
 
 
-def confusion_table(report: RuleReport, rows_name: str, figures: SplitFigures) -> str | None:
+def confusion_table(report: RuleReport, rows_name: str, figures: SplitReport) -> str | None:
+    if figures.by_class:
+        return f"On the {figures.rows:,} {rows_name} rows:\n" + _by_class(report, figures)
     if figures.confusion is None:
         return None
     names = [text_of(label) for label in report.classes or ()]
@@ -108,6 +119,41 @@ def confusion_table(report: RuleReport, rows_name: str, figures: SplitFigures) -
     )
     header = ["true \\ predicted", *names, *report.actions]
     return f"On the {figures.rows:,} {rows_name} rows:\n" + table(header, rows)
+
+
+def _by_class(report: RuleReport, figures: SplitReport) -> str:
+    """In place of a matrix that is too wide: the classes with most mistakes, and the commonest."""
+    classes = sorted(
+        figures.by_class or (), key=lambda c: 2 * c.right + c.passed_on - c.rows - c.given
+    )
+    header = ["class, most mistakes first", "rows", "given", "precision", "recall"]
+    header += ["passed on"] * bool(report.actions)
+    rows = [
+        [text_of(c.label), c.rows, c.given, point(c.precision), point(c.recall), c.passed_on]
+        for c in classes
+    ]
+    mistakes = [
+        [text_of(each.true), text_of(each.predicted), each.rows]
+        for each in (figures.mistakes or [])[:_MOST_MISTAKES]
+    ]
+    return paragraphs(
+        _cut_table(header, [row[: len(header)] for row in rows], "by_class"),
+        table(["commonest mistakes: true", "predicted", "rows"], mistakes) if mistakes else None,
+    )
+
+
+def _never_given(report: RuleReport) -> str | None:
+    rows = [
+        [text_of(each.label), each.rows, each.needed or "too often wrong"]
+        for each in report.never_given
+    ]
+    header = ["class never given", "first choice of rows", "rows needed"]
+    return _cut_table(header, rows, "never_given") if rows else None
+
+
+def _cut_table(header: list[str], rows: Sequence[Sequence[object]], field: str) -> str:
+    more = len(rows) - _MOST_CLASSES
+    return table(header, rows[:_MOST_CLASSES]) + f"\n… and {more:,} more in `{field}`" * (more > 0)
 
 
 def _figures_of_interest(report: RuleReport) -> list[str]:
@@ -135,18 +181,19 @@ def _name(figure: FigureName) -> str:
 def _limits(reports: list[LimitReport]) -> str | None:
     header, rows = ["limit", "on search rows", "its bound"], []
     for each in reports:
-        rows.append(
-            [limit_text(each.limit), number(each.value) + _in(each.group), number(each.bound)]
-        )
+        value = number(each.value) + _in(each.group, each.label)
+        rows.append([limit_text(each.limit), value, number(each.bound)])
         if each.test:
-            rows[-1] += [with_interval(each.test) + _in(each.test_group), each.verdict or ""]
+            value = with_interval(each.test) + _in(each.test_group, each.test_class)
+            rows[-1] += [value, each.verdict or ""]
     if any(each.test for each in reports):
         header += ["on test rows", "verdict"]
     return table(header, rows) if rows else None
 
 
-def _in(group: str | None) -> str:
-    return "" if group is None else f" in {group}"
+def _in(group: str | None, label: Label | None) -> str:
+    of_class = "" if label is None else f" for {text_of(label)}"
+    return of_class if group is None else f"{of_class} in {group}"
 
 
 def _price(price: Price) -> str:
@@ -159,10 +206,11 @@ def _price(price: Price) -> str:
 def _named_figures(report: SplitFigures, wanted: Sequence[str]) -> dict[str, Estimate]:
     """The rates of many classes are left to the confusion matrix."""
     few_rates = len(report.rates or []) <= 2
+    hidden = ("rate:", "auc:") if len(report.objectives) > _MOST_PAIRS else "rate:"
     figures = {
         name: estimate
         for name, estimate in report.objectives.items()
-        if few_rates or not name.startswith("rate:")
+        if few_rates or not name.startswith(hidden)
     }
     overall = {"error_rate": report.error_rate, "cost": report.cost}
     figures |= {name: estimate for name, estimate in overall.items() if estimate}

@@ -49,7 +49,8 @@ def tune_scores(
     if len(classes) > (most := Limits().max_score_classes):
         detail = f"There are {len(classes):,} classes, and the most is {most:,}. Merge rare ones."
         raise Refusal("limit_exceeded", detail, "y", {"limit": "max_score_classes", "max": most})
-    if len(absent := np.setdiff1d(np.arange(len(classes)), targets.y)):
+    has_rates = len(classes) <= MOST_IN_A_MATRIX
+    if len(absent := np.setdiff1d(np.arange(len(classes)), targets.y)) and has_rates:
         names = quoted(classes.labels[k] for k in absent)
         raise Refusal("class_too_small", f"No row to tune on has the class {names}. Add some.")
     given, selection = score_columns(scores, len(classes)), with_method(selection, "min_cost")
@@ -67,7 +68,6 @@ def tune_scores(
 
     refit = refit and replace(refit, outputs=probabilities(refit.outputs))
     predictions = Predictions(targets, probabilities(scores), refit=refit)
-    has_rates = len(classes) <= MOST_IN_A_MATRIX
     if selection.method not in SOLVED and has_rates:
         predictor = _from_front(predictor, predictions, columns, selection)
     if predictor.choice is None or refit:  # a front knows nothing of the shipped fit

@@ -13,7 +13,7 @@ from skerry_engine.auditing.mix import mix_change
 from skerry_engine.auditing.rows import LabelledRows, record_of
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.report import split_report
+from skerry_engine.decisions.report import decisions_by_class, split_report
 from skerry_engine.decisions.verdicts import broken_warnings, judge
 from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.models.predictor import Predictor
@@ -46,7 +46,8 @@ def audit(predictor: Predictor, rows: LabelledRows) -> Audit:
         is_flattered = not rows.is_fresh and each.verdict != "broken"
         if is_flattered or (rows.blind and each.test and each.test.value is None):
             each.verdict = None
-    mixes, counts = _mixes(predictor, rows, report, criteria), Counter(e.verdict for e in limits)
+    mixes = _mixes(predictor, rows, report, criteria, observed.decisions)
+    counts = Counter(each.verdict for each in limits)
     found = ", ".join(f"{counts[v]} {v or 'with no verdict'}" for v in _WORST_FIRST if counts[v])
     opening = f"Limits on these {report.rows:,} rows: {found}."
     if not limits:
@@ -83,10 +84,11 @@ def _guesses(predictor: Predictor, criteria: Criteria, rows: LabelledRows) -> It
     outputs = predictor.outputs_of(whole.x)
     decisions = np.concatenate([predictor.decide(rows.x, rows.columns)[0], blind])
     targets = criteria.targets_of(whole.targets, whole.columns).scored(outputs)
-    for guess in (blind * 0, 1 + np.arange(len(blind)) % (n_classes - 1), blind % n_classes):
+    all_right = targets.final(decisions)[-len(blind) :] % n_classes
+    for guess in (blind * 0, 1 + np.arange(len(blind)) % (n_classes - 1), all_right):
         guessed = replace(targets, y=np.concatenate([rows.targets.y, guess]))
-        predictions = Predictions(guessed, outputs)
-        yield Observed(guessed, guessed.confusions(decisions), predictions, decisions)
+        predictions, counts = Predictions(guessed, outputs), guessed.confusions(decisions)
+        yield Observed(guessed, counts, predictions, decisions, predictor.rule)
 
 
 def _agreed(labelled: Any, guesses: list[Any]) -> Any:
@@ -103,7 +105,7 @@ def _agreed(labelled: Any, guesses: list[Any]) -> Any:
         return labelled.model_copy(update=fields)
     if isinstance(labelled, dict):
         return {key: _agreed(v, [each[key] for each in guesses]) for key, v in labelled.items()}
-    if isinstance(labelled, list):
+    if isinstance(labelled, list) and all(len(each) == len(labelled) for each in guesses):
         return [_agreed(v, [each[at] for each in guesses]) for at, v in enumerate(labelled)]
     return labelled
 
@@ -120,28 +122,32 @@ def _near_alarms(limits: list[LimitVerdict], alone: list[LimitVerdict]) -> Itera
 
 
 def _mixes(
-    predictor: Predictor, rows: LabelledRows, now: SplitReport, criteria: Criteria
+    predictor: Predictor,
+    rows: LabelledRows,
+    now: SplitReport,
+    criteria: Criteria,
+    decisions: np.ndarray | None,
 ) -> dict[str, MixChange]:
     """Classes are set against all the job's rows, and decisions against its test rows if any."""
-    if now.confusion is None or rows.decided is None:
+    if decisions is None or rows.decided is None:
         return {}
     choice, labelling = record_of(predictor)
 
     def counts(report: SplitReport) -> np.ndarray:
         """(Q, A), in as many independent rows as it is worth."""
-        matrix, worth = np.array(report.confusion), report.effective_rows
+        matrix, worth = decisions_by_class(report), report.effective_rows
         return matrix * (worth if worth and not labelling.weight else report.rows) / matrix.sum()
 
     before = {split: counts(report) for split, report in choice.estimates.items()}
-    names, decisions = criteria.decision_names, before.get("test", before["search"]).sum(axis=0)
+    names, usual = criteria.decision_names, before.get("test", before["search"]).sum(axis=0)
     mixes = {}
     if not rows.blind:
-        matrix = np.array(now.confusion)
-        classes = matrix @ (rows.decided / matrix.sum(axis=0).clip(min=1))
+        stands_for = rows.decided[decisions] / np.bincount(decisions)[decisions]
+        classes = np.bincount(rows.targets.y, stands_for, len(names.classes))
         classes *= counts(now).sum() / classes.sum()
         all_before = sum(before.values(), np.zeros(1)).sum(axis=1)
         mixes["classes"] = mix_change(names.classes.texts, all_before, classes)
-    mixes["decisions"] = mix_change(names.texts, decisions, rows.decided / rows.targets.effect)
+    mixes["decisions"] = mix_change(names.texts, usual, rows.decided / rows.targets.effect)
     return mixes
 
 

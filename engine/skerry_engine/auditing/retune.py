@@ -75,7 +75,8 @@ def _check_rows(predictor: Predictor, rows: LabelledRows, is_fitted: bool) -> No
         cause = next(n for n in notices_of(rows.warnings) if n.code == "unlabelled_decision")
         raise Refusal("invalid_value", cause.detail, "dataset", cause.figures)
     counts = np.bincount(rows.targets.y, minlength=len(classes))
-    if len(scarce := np.flatnonzero(counts < _LEAST_ROWS)):
+    # Of hundreds of classes some are always rare, and their limits then say so.
+    if len(scarce := np.flatnonzero(counts < _LEAST_ROWS)) and not rows.targets.is_listed:
         detail = (
             f"Too few rows of class {quoted(classes.texts[k] for k in scarce)} (found: "
             f"{quoted(counts[scarce].tolist())}). Retuning needs {_LEAST_ROWS} of each. Add rows."

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from skerry_engine.data.columns import Column, ColumnReader
+from skerry_engine.decisions.report import decisions_by_class
 from skerry_engine.metrics.predictions import Targets
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
@@ -115,7 +116,8 @@ def _left_out(choice: Choice, decided: np.ndarray, classes: np.ndarray) -> np.nd
     That shows as a usual decision that no row has, and as `classes` (Q,) that are mixed as they
     were among the other decisions. Had the scores drifted instead, they would be mixed as before.
     """
-    before = np.array((choice.estimates.get("test") or choice.estimates["search"]).confusion) + 0.5
+    before = decisions_by_class(choice.estimates.get("test") or choice.estimates["search"])
+    before += 1 / len(before)
     is_absent = (decided == 0) & (
         before.sum(axis=0) / before.sum() * decided.sum() > _LEAST_EXPECTED
     )

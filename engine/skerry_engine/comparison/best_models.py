@@ -28,5 +28,6 @@ def _figures(scorer: Scorer, run: Run) -> dict[str, float]:
 
     if not outcome.dataset.classes:
         return {"rmse": score("rmse"), "mae": score("mae")}
-    auc = predictions.pair_aucs.mean()
-    return {"accuracy": 1 - score("error_rate"), "log_loss": score("log_loss"), "auc": auc}
+    figures = {"accuracy": 1 - score("error_rate"), "log_loss": score("log_loss")}
+    has_pairs = not predictions.targets.is_listed
+    return figures | ({"auc": predictions.pair_aucs.mean()} if has_pairs else {})

@@ -36,7 +36,7 @@ def prepare(
     table = tables[spec.data.dataset]
     _check_spec(spec.data, table)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
-    target = _target(spec, table, kinds[spec.data.target], limits)
+    target = _target(spec, table, kinds[spec.data.target], limits, has_scores)
     warnings = target.warnings(table.cells(target.name))
     data, subsets = split_rows(spec.data, tables, target, kinds, warnings)
     spec = spec.model_copy(update={"data": data})
@@ -97,12 +97,14 @@ def _check_spec(data: DataSpec, table: Table) -> None:
         raise Refusal("invalid_request", detail, "data.group")
 
 
-def _target(spec: JobSpec, table: Table, kind: str, limits: Limits) -> Target:
+def _target(spec: JobSpec, table: Table, kind: str, limits: Limits, has_scores: bool) -> Target:
     cells = table.cells(spec.data.target)
     if spec.problem.task == "regression":
         return Target.of_numbers(cells, kind)
     verbatim = spec.data.kinds.get(cells.name) == "category"
-    return Target.of_classes(cells, kind, verbatim, limits.max_classes)
+    if has_scores and kind in ("id", "text") and len(table.names) > limits.max_classes:
+        kind = "category"  # hundreds of labels look like ids, but here each has a column
+    return Target.of_classes(cells, kind, verbatim, limits, has_scores)
 
 
 def _check_cells(n_rows: int, width: int, limits: Limits) -> None:

@@ -25,6 +25,7 @@ from skerry_engine.data.values import (
 )
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal, quoted
+from skerry_schema.limits import Limits
 from skerry_schema.notices import Coded
 
 _FIELD = "data.target"
@@ -43,12 +44,13 @@ class Target:
     classes: Classes | None
 
     @classmethod
-    def of_classes(cls, cells: Cells, kind: str, verbatim: bool, most: int) -> "Target":
-        """A target of at most `most` classes. `verbatim` keeps NA as a class among numbers."""
+    def of_classes(
+        cls, cells: Cells, kind: str, verbatim: bool, limits: Limits, has_scores: bool
+    ) -> "Target":
+        """`verbatim` keeps NA as a class among numbers."""
         _refuse_ids_and_text(cells, kind, "category")
         labels = [one for one in Distinct.of(_labels(cells, verbatim)).values if one is not None]
-        if len(labels) > most:
-            raise _too_many(cells.name, kind, len(labels), most)
+        _check_count(cells.name, kind, len(labels), limits, has_scores)
         if np.inf in labels or -np.inf in labels:
             place = cells.cite(np.isinf(to_numbers(cells.values)).argmax())
             raise Refusal("unsuitable_target", f"{place}. Give that class a name.", _FIELD)
@@ -171,9 +173,17 @@ def _refuse_ids_and_text(cells: Cells, kind: str, wanted: str) -> None:
         )
 
 
-def _too_many(name: str, kind: str, count: int, most: int) -> Refusal:
+def _check_count(name: str, kind: str, count: int, limits: Limits, has_scores: bool) -> None:
+    limit = "max_score_classes" if has_scores else "max_classes"
+    if count <= (most := getattr(limits, limit)):
+        return
     cure = "Merge rare classes, or choose another target."
-    if kind == "number":
-        cure = "To predict it as a number, use the problem 'tradeoff' with an objective like 'mse'."
-    detail = f"Column {name!r} has {count:,} distinct values, and max_classes is {most}. {cure}"
-    return Refusal("limit_exceeded", detail, _FIELD, {"limit": "max_classes", "max": most})
+    if count <= limits.max_score_classes:
+        cure = (
+            "Merge rare classes, or train a model yourself and give its probabilities to the "
+            f"family 'scores' or to TunedDecisionClassifier, which take {limits.max_score_classes:,}."
+        )
+    if kind == "number" and not has_scores:
+        cure += " To predict it as a number, use a 'tradeoff' with an objective like 'mse'."
+    detail = f"Column {name!r} has {count:,} distinct values, and {limit} is {most:,}. {cure}"
+    raise Refusal("limit_exceeded", detail, _FIELD, {"limit": limit, "max": most})

@@ -21,7 +21,7 @@ def check_actions(actions: list[str], classes: Classes) -> None:
 
 def amount_columns(selection: Selection) -> dict[str, str]:
     """The columns that costs depend on, each with the request's field that first names it."""
-    named = [("actions", cost) for cost in _action_costs(selection).values()]
+    named = [("actions", cost) for cost in action_costs(selection).values()]
     named += [("costs", cost) for row in selection.costs.values() for cost in row.values()]
     columns: dict[str, str] = {}
     for field, cost in named:
@@ -68,7 +68,7 @@ def cost_terms(selection: Selection, names: DecisionNames, amounts: list[str]) -
     layout = CellLayout(len(names.classes), len(names.actions))
     matrices = np.zeros((1 + len(amounts), *layout.diagonal.shape))
     matrices[0] = ~layout.diagonal
-    for action, cost in _action_costs(selection).items():
+    for action, cost in action_costs(selection).items():
         matrices[:, :, names.index(action, "actions")] = _terms(cost, amounts)[:, None]
     for true, row in selection.costs.items():
         k = names.classes.index(true, "costs")
@@ -85,7 +85,7 @@ def cost_terms(selection: Selection, names: DecisionNames, amounts: list[str]) -
     return layout.flatten(matrices)
 
 
-def _action_costs(selection: Selection) -> dict[str, Cost]:
+def action_costs(selection: Selection) -> dict[str, Cost]:
     actions = selection.actions.items()
     return {name: each.cost if isinstance(each, SecondOpinion) else each for name, each in actions}
 

@@ -40,7 +40,7 @@ def priced(solution: Solution, solve: Solve) -> Priced:
     free = solve(selection.model_copy(update={"limits": []}))
     values = {"with_limits": solution.value, "without_limits": free.value}
     price = Price(aim=aim.full_name, direction=aim.direction, **values)
-    if solution.reason and _is_much_better(aim, free.value, solution.value):
+    if _is_much_better(aim, free.value, solution.value):
         price.looser = _looser(solution, aim, solve)
         if solution.criteria.reads_groups and not selection.rule_by_group:
             price.with_rule_by_group = by_group(selection, solve).feasible_value
@@ -87,9 +87,9 @@ def limit_curve(
     constraint = given.criteria.constraints.tightest(given.point)[number]
     free = solve(selection.model_copy(update={"limits": []}))
     points = []
-    for at in sorted(set(values or _range_about(constraint, given, free))):
-        moved = given if at == constraint.threshold else solve(_moved(selection, constraint, at))
-        points.append(CurvePoint(at=at, value=moved.feasible_value))
+    for at in sorted(set(values or _range_about(constraint, given, free, solve))):
+        found = given if at == constraint.threshold else solve(moved(selection, constraint, at))
+        points.append(CurvePoint(at=at, value=found.feasible_value))
     return LimitCurve(
         aim=aim.full_name,
         direction=aim.direction,
@@ -102,16 +102,23 @@ def limit_curve(
     )
 
 
-def _range_about(constraint: Constraint, given: Solution, free: Solution) -> list[float]:
-    """From well inside the limit to where the choice without limits would meet it."""
-    widest = _loosened(constraint, 4)
+def _range_about(
+    constraint: Constraint, given: Solution, free: Solution, solve: Solve
+) -> list[float]:
+    """From well inside the limit, or the least that can be had, to where the choice without limits
+    would meet it."""
+    alpha, widest = given.criteria.constraints.alpha, _loosened(constraint, 4)
+    looser, tighter = (max, min) if constraint.is_max else (min, max)
     if free.criteria.reads_groups == given.criteria.reads_groups:
-        unlimited = constraint.tested(free.point, given.criteria.constraints.alpha)[0]
-        widest = widest if np.isnan(unlimited) else unlimited
-    widest = (max if constraint.is_max else min)(widest, _loosened(constraint, 1))
-    tightest = _loosened(constraint, -0.75 if constraint.metric.is_share else -0.25)
-    spread = tightest + (widest - tightest) * np.linspace(0, 1, _CURVE_POINTS) ** 2
-    return [constraint.threshold, *(float(f"{value:.3g}") for value in spread)]
+        widest = np.nan_to_num(constraint.tested(free.point, alpha)[0], nan=widest)
+    if looser(widest, _loosened(constraint, _LOOSER)) != widest:
+        widest = _loosened(constraint, 1)
+    start = tightest = _loosened(constraint, -0.75 if constraint.metric.is_share else -0.25)
+    if (near := solve(moved(given.criteria.selection, constraint, tightest))).reason is None:
+        least = np.nan_to_num(constraint.tested(near.point, alpha)[0], nan=tightest)
+        start = tighter(looser(least, tightest), widest)
+    spread = start + (widest - start) * np.linspace(0, 1, _CURVE_POINTS)[1:] ** 2
+    return [constraint.threshold, *(float(f"{value:.3g}") for value in (tightest, *spread))]
 
 
 def _looser(solution: Solution, aim: Metric, solve: Solve) -> LooserLimit | None:
@@ -141,7 +148,7 @@ def _looser(solution: Solution, aim: Metric, solve: Solve) -> LooserLimit | None
     loss, key, at = min(hopes)
     if not _is_much_better(aim, loss * (1 if aim.direction == "min" else -1), solution.value):
         return None
-    value = solve(_moved(solution.criteria.selection, sides[key], at)).feasible_value
+    value = solve(moved(solution.criteria.selection, sides[key], at)).feasible_value
     if value is None or not _is_much_better(aim, value, solution.value):
         return None
     return LooserLimit(limit=key[0], side=key[1], at=at, value=value)
@@ -160,11 +167,12 @@ def _loosened(constraint: Constraint, share: float) -> float:
     """The threshold that allows `share` more than this one does: 5% becomes 6% at 0.2."""
     threshold, is_share = constraint.threshold, constraint.metric.is_share
     room = 1 - threshold if is_share and not constraint.is_max else abs(threshold)
-    moved = threshold + share * room * (1 if constraint.is_max else -1)
-    return float(f"{np.clip(moved, 0, 1) if is_share else moved:.6g}")
+    at = threshold + share * room * (1 if constraint.is_max else -1)
+    return float(f"{np.clip(at, 0, 1) if is_share else at:.6g}")
 
 
-def _moved(selection: Selection, constraint: Constraint, threshold: float) -> Selection:
+def moved(selection: Selection, constraint: Constraint, threshold: float) -> Selection:
+    """The selection with that side of that limit at another threshold."""
     limits = list(selection.limits)
     limits[constraint.number] = limits[constraint.number].model_copy(
         update={constraint.side: threshold}

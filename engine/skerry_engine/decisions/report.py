@@ -47,12 +47,14 @@ def _add_classes(report: SplitReport, criteria: Criteria, observed: Observed) ->
     layout, cells, q = counted.classes.layout, counted.cells[0], len(classes)
     decided = counted.decided()[0].round()
     report.action_rows = dict(zip(criteria.actions, map(int, decided[q:]), strict=True))
+    passed_on = np.bincount(layout.true, cells * (layout.decision >= q))
     report.by_class = [
         ClassFigures(
             label=label,
             rows=round(counted.classes.sizes[k]),
             given=decided[k],
             right=round(cells[k]),
+            passed_on=round(passed_on[k]),
             precision=observed.estimate(classification.Precision(k)),
             recall=observed.estimate(classification.Recall(k)),
         )
@@ -69,6 +71,17 @@ def _add_classes(report: SplitReport, criteria: Criteria, observed: Observed) ->
         )
         for at in np.argsort(-rows, kind="stable")[:_MOST_MISTAKES]
     ]
+
+
+def decisions_by_class(report: SplitReport) -> np.ndarray:
+    """(Q, A): the confusion matrix. If there is none, one with the totals that `by_class` gives."""
+    if report.by_class is None or report.confusion is not None:
+        return np.array(report.confusion, np.float64)
+    counts = [[each.rows, each.given, each.right, each.passed_on] for each in report.by_class]
+    rows, given, right, passed_on = np.array(counts).T
+    actions = np.array([*(report.action_rows or {}).values()])
+    wrong = np.outer(rows - right - passed_on, given - right) / ((given - right).sum() or 1)
+    return np.hstack([np.diag(right) + wrong, np.outer(passed_on, actions) / (actions.sum() or 1)])
 
 
 def unweighted(observed: Observed) -> Confusions:

@@ -1,12 +1,13 @@
-"""Why no point meets the limits, and what can be had instead."""
+"""Why no point was found that meets the limits, and what can be had instead."""
 
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
 
 import numpy as np
 
 from skerry_engine.decisions.constraints import Constraint
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.price import Priced, Solve, by_group, priced
+from skerry_engine.decisions.price import Priced, Solve, by_group, moved, priced
 from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics.bounds import rows_needed
 from skerry_engine.metrics.groups import Gap, InGroup
@@ -15,48 +16,82 @@ from skerry_engine.metrics.predictions import Targets
 from skerry_engine.metrics.ratio import Ratio
 from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal, quoted
-from skerry_schema.selections import LimitReport, Price, Selection
+from skerry_schema.selections import LimitReport, Selection
 
 _MOST_NAMED = 5
+# How much further than the nearest point each try goes, as a share of its distance from the limit.
+_MARGINS = (0, 0, 0.05, 0.25, 1)
 
 
 def priced_choice(solve: Solve, selection: Selection) -> Priced:
-    """What `solve` chooses, with its price. If nothing meets the limits, it is refused with the
-    nearest point."""
-    chosen = priced(solve(selection), solve)
-    if chosen.solution.reason is not None:
-        return chosen
-    nearest, price = chosen.solution, chosen.price
-    criteria, constraints = nearest.criteria, nearest.criteria.constraints
-    reports = constraints.reports(nearest.point)
-    pairs = zip(constraints.tightest(nearest.point), reports, strict=True)
-    broken = [_broken(constraint, report) for constraint, report in pairs if not report.met]
+    """What `solve` chooses, with its price. If that breaks the limits, it is refused with the
+    nearest limits that can be had."""
+    if (found := solve(selection)).reason is not None:
+        return priced(found, solve)
+    criteria, constraints = found.criteria, found.criteria.constraints
+    selection, offer = criteria.selection, _offer(found, solve)
+    reports, broken = [], []
+    tightest = constraints.tightest(found.point)
+    for constraint, report in zip(tightest, constraints.reports(found.point), strict=True):
+        offered = offer and offer.criteria.selection.limits[constraint.number]
+        if is_offered := bool(offered and offered != report.limit):
+            report.bound, report.met = getattr(offered, constraint.side), False
+        reports.append(report)
+        broken += [] if report.met else [_broken(constraint, report, is_offered)]
     scarce = [lack for each in constraints.all for lack in _too_few_rows(criteria, each)]
     more = f"; and {len(broken) - _MOST_NAMED} more" if len(broken) > _MOST_NAMED else ""
     at, cure = "", "Loosen the limits."
     if constraints.alpha is not None:
         at = f" at {percent(constraints.confidence)} confidence"
         cure = "Loosen the limits, add rows, or lower `confidence`."
-    opening = f"No operating point meets the limits{at}. At the nearest,"
-    if nearest.subject:
-        opening = f"{nearest.subject} does not meet the limits{at}:"
-    selection = criteria.selection
-    may_help = criteria.reads_groups and not (selection.rule_by_group or scarce or nearest.subject)
+    opening = f"The search found no point that meets the limits{at}, though one may exist."
+    if scarce:
+        opening = f"No operating point can meet the limits{at}."
+    opening += " At the nearest found,"
+    if found.subject:
+        opening = f"{found.subject} does not meet the limits{at}:"
+    may_help = criteria.reads_groups and not (selection.rule_by_group or scarce or found.subject)
     if helps := may_help and by_group(selection, solve).reason is not None:
         cure = (
             "A rule that reads the group would meet them: set `rule_by_group`, if deciding by "
             "group is lawful in your use. Otherwise, loosen the limits."
         )
-    sentences = [f"{opening} {'; '.join(broken[:_MOST_NAMED])}{more}.", *_offer(nearest, price)]
+    sentences = [f"{opening} {'; '.join(broken[:_MOST_NAMED])}{more}."]
+    if never := never_predicted(offer or found):
+        sentences.append(f"That point never predicts {quoted(never)}.")
     sentences += [*dict.fromkeys(map(_lack, scarce[:2])), cure]
+    nearest = offer and offer.criteria.selection.model_dump(mode="json", exclude_defaults=True)
     context = {
         "limits": [report.model_dump(mode="json") for report in reports],
+        "nearest_limits": nearest and nearest["limits"],
+        "is_certain": bool(scarce or found.subject),
         "too_few_rows": scarce,
-        "price": price and price.model_dump(mode="json"),
-        "never_predicts": never_predicted(nearest),
+        "price": None,
+        "never_predicts": never,
         "met_with_rule_by_group": bool(helps),
     }
     raise Refusal("limits_unmet", " ".join(sentences), "limits", context)
+
+
+def _offer(nearest: Solution, solve: Solve) -> Solution | None:
+    """The choice under limits that are loosened to the nearest point, if one is found.
+
+    The solver's path depends on the limits, so it may not find that point again. Only solving for
+    them shows that they will be accepted.
+    """
+    for margin in _MARGINS:
+        selection, constraints = nearest.criteria.selection, nearest.criteria.constraints
+        broken = {c: c.violation(nearest.point, constraints.alpha)[0] for c in constraints.all}
+        for each in sorted((c for c in broken if broken[c] > 0), key=broken.__getitem__):
+            if not np.isfinite(at := each.tested(nearest.point, constraints.alpha)[0]):
+                return None
+            at += margin * (at - each.threshold)
+            at = np.clip(at, 0, 1) if each.is_on_a_share else at
+            outwards = Context(4, ROUND_CEILING if each.is_max else ROUND_FLOOR)
+            selection = moved(selection, each, float(outwards.create_decimal(f"{at:.12g}")))
+        if (nearest := solve(selection)).reason is not None:
+            return nearest
+    return None
 
 
 def percent(share: float | None) -> str:
@@ -71,23 +106,13 @@ def never_predicted(solution: Solution) -> list[str]:
     return [classes.texts[k] for k in np.flatnonzero(totals == 0)]
 
 
-def _offer(nearest: Solution, price: Price | None) -> list[str]:
-    sentences = []
-    if nearest.aim and price and None not in (price.with_limits, price.without_limits):
-        sentences.append(
-            f"There, {nearest.aim.phrase} is {price.with_limits:.4g}, against "
-            f"{price.without_limits:.4g} with no limits."
-        )
-    if never := never_predicted(nearest):
-        sentences.append(f"That point never predicts {quoted(never)}.")
-    return sentences
-
-
-def _broken(constraint: Constraint, report: LimitReport) -> str:
+def _broken(constraint: Constraint, report: LimitReport, is_offered: bool) -> str:
     side, name = "at most" if constraint.is_max else "at least", constraint.metric.phrase
     wanted = f"a limit of {side} {constraint.threshold:g}"
     if report.value is None or report.bound is None:
         return f"{name} is undefined, against {wanted}"
+    if is_offered:
+        return f"{name} is {report.value:.4g}, and {wanted} would have to be {report.bound:g}"
     bound = f" and could be {report.bound:.4g}" if report.bound != report.value else ""
     return f"{name} is {report.value:.4g}{bound}, against {wanted}"
 
@@ -96,6 +121,8 @@ def _too_few_rows(criteria: Criteria, constraint: Constraint) -> list[dict[str, 
     """Where the limit could not be shown to hold even with no row against it."""
     metric, alpha, targets = constraint.metric, criteria.constraints.alpha, criteria.targets
     if alpha is None or not (constraint.is_uncertain and constraint.is_on_a_share):
+        return []
+    if constraint.waived_for is not None:  # the class is then left out
         return []
     groups = (
         list(zip(criteria.grouping.names, targets.by_group, strict=False))

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.kernels.cells import FEW_CLASSES, CellLayout
 from skerry_engine.metrics.bounds import share_bound, weighted_share_bound
 
 _MOST_SKIPPED = 16  # for each cell that counts. Past that, picking cells beats reading a span
@@ -179,6 +179,10 @@ class Confusions:
     def share_bound(self, hits: CellSet, among: CellSet, alpha: float, upper: bool) -> np.ndarray:
         """(n,): a bound on the share of the rows in `among` that are also in `hits`."""
         sizes, effect = self.classes.sizes, self.classes.effect(among.classes)
+        if len(sizes) > FEW_CLASSES and hits.classes.sum() == 1 < among.classes.sum():
+            # A precision rests on its own class and a few rows of any, not on the worst of many.
+            typical = self.classes.effects[:-1] @ sizes / (sizes.sum() or 1)
+            effect = min(effect, max(self.classes.effect(hits.classes), typical))
         if (squares := self.classes.squares) is not None:
             cell_squares = self.second_moments()[:, 0, 0]
             part, whole = ((self.count(c), c.count(cell_squares, squares)) for c in (hits, among))

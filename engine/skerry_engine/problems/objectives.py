@@ -9,6 +9,10 @@ from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.specs import JobSpec, ObjectiveSpec, ProblemSpec
 
 _FIELD = "problem.objectives"
+# What a `scores` job becomes when its classes are too many for figures on each pair of them.
+WITHOUT_SURFACE = ProblemSpec(
+    kind="tradeoff", objectives=["error_rate", "macro_f1"], task="classification"
+)
 
 
 def objective_specs(problem: ProblemSpec) -> list[ObjectiveSpec]:
@@ -40,7 +44,7 @@ def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
     problem.select_features |= any(metric.selects_features for metric in metrics)
     problem.task = _task(metrics, problem.task)
     family.require(problem.task)
-    if family.precalibrated:
+    if family.precalibrated and problem != WITHOUT_SURFACE:
         detail = (
             f"Family {family.name!r} is one fixed model with no features, so it has no `tradeoff`. "
             "Use `roc` or `separability`."

@@ -10,6 +10,7 @@ from skerry_engine.data.table import Table
 from skerry_engine.families.registry import family_class
 from skerry_engine.problems import PROBLEMS, make_problem
 from skerry_engine.problems.base import Problem
+from skerry_engine.problems.objectives import WITHOUT_SURFACE
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.specs.budget import check_budget, with_budget
 from skerry_engine.specs.family import resolved_family
@@ -42,6 +43,8 @@ def resolve(
     spec.search.max_rows = spec.search.max_rows or family.max_rows
     if dataset is None:
         spec.data, dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
+        if family.precalibrated and len(dataset.classes or ()) > limits.max_classes:
+            _drop_surface(spec, dataset, limits)
     spec.search = with_budget(spec, dataset, family, limits)
     check_budget(spec, limits)
     _check_noise(spec, dataset, limits)
@@ -64,6 +67,17 @@ def inherited_stops(spec: JobSpec) -> list[str]:
     stops = [f"`search.max_seconds`, so it stops within another {seconds:g} s"] if seconds else []
     stops += ["`search.plateau`, so it stops if the front gains too little"] if plateau else []
     return [Coded("inherited_stop", f"The extension keeps its parent's {stop}.") for stop in stops]
+
+
+def _drop_surface(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
+    """Makes the job's front its one model, which selections then set a rule for."""
+    spec.problem, n_classes = WITHOUT_SURFACE.model_copy(deep=True), len(dataset.classes or ())
+    detail = (
+        f"With {n_classes:,} classes, more than {limits.max_classes}, this job has no ROC surface. "
+        "Its front is one point: the most probable class, with its error rate and macro F1. "
+        "Choose a rule by costs, actions, an aim or limits."
+    )
+    dataset.warnings.append(Coded("no_surface", detail, classes=n_classes))
 
 
 def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:

@@ -46,8 +46,10 @@ def figure_title(name: str) -> str:
 
 
 def limit_title(limit: Limit) -> str:
-    if limit.objective is not None:
-        name = limit.objective.replace("f_beta", f"f{limit.beta or 1:g}")
+    name = (limit.objective or "").replace("f_beta", f"f{limit.beta or 1:g}")
+    if limit.each_class:
+        what = f"{name.replace('_', ' ').capitalize()} of each class"
+    elif name:
         what = figure_title(name if limit.label is None else f"{name}:{text_of(limit.label)}")
     elif limit.predicted is None:
         what = figure_title(f"error:{text_of(limit.true)}")
@@ -67,6 +69,7 @@ def verdict_cell(found: LimitVerdict) -> str:
     if found.verdict is None:
         return "Not checked"
     group = "" if found.test_group is None else f" in “{found.test_group}”"
+    group = group if found.test_class is None else f" for “{text_of(found.test_class)}”{group}"
     verdict = element("strong", VERDICTS[found.verdict])
     return element("span", verdict, ": ", estimate_cell(found.test), group)
 
@@ -112,6 +115,31 @@ def confusion_table(choice: Choice, confusion: list[list[int]]) -> Html:
         )
 
     return matrix_table(choice, [[cell(count, sum(row)) for count in row] for row in confusion])
+
+
+def class_tables(choice: Choice, report: SplitReport) -> list[Html]:
+    """In place of a matrix that is too wide: the commonest mistakes, and a line for each class."""
+    mistakes = (
+        [f"“{text_of(each.true)}” decided as “{text_of(each.predicted)}”", f"{each.rows:,}"]
+        for each in report.mistakes or ()
+    )
+    notes = {text_of(label): "Ruled out" for label in choice.selection.never}
+    for each in choice.never_given:
+        why = f"needs about {each.needed:,} rows" if each.needed else "too often wrong"
+        notes[text_of(each.label)] = f"Never given: {why}"
+    classes = (
+        [
+            text_of(each.label),
+            *(f"{count:,}" for count in (each.rows, each.given, each.passed_on)),
+            *map(estimate_cell, (each.precision, each.recall)),
+            notes.get(text_of(each.label), ""),
+        ]
+        for each in report.by_class or ()
+    )
+    return [
+        table(["Commonest mistakes", "Rows"], mistakes),
+        table(["Class", "Rows", "Given", "Passed on", "Precision", "Recall", ""], classes),
+    ]
 
 
 def mix_table(what: str, mix: MixChange) -> Html:

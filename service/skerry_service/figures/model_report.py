@@ -9,6 +9,7 @@ from skerry_engine.auditing.audit import AUDITS, audit
 from skerry_engine.auditing.importance import Importance, permutation_importance
 from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.data.grouping import columns_of
+from skerry_engine.decisions.costs import action_costs, answer_columns
 from skerry_engine.families.registry import family_class
 from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
@@ -26,7 +27,7 @@ _ROWS: dict[Split, str] = {
     "test": "Test rows",
 }
 _FRESH = "Fresh rows"
-_MOST_COLUMNS = 25
+_MOST_COLUMNS, _MOST_NAMES = 25, 100
 
 
 def model_report(kept: KeptModel, fresh: AuditRequest | None) -> str:
@@ -69,7 +70,8 @@ def _list(items: Iterator[str]) -> Html:
 
 
 def _names(names: list[str]) -> str:
-    return ", ".join(f"“{name}”" for name in names)
+    more = f" and {len(names) - _MOST_NAMES:,} more" * (len(names) > _MOST_NAMES)
+    return ", ".join(f"“{name}”" for name in names[:_MOST_NAMES]) + more
 
 
 def _summary(model: ModelInfo, audited: Audit | None) -> str:
@@ -125,10 +127,19 @@ def _decisions(kept: KeptModel) -> Html:
     model, data, rule = kept.info, kept.job.spec.data, kept.predictor.rule
     outcomes = [*map(text_of, model.classes or ()), *model.actions]
     what = f"gives each row one of {_names(outcomes)}" if outcomes else "gives each row a number"
-    kind = family_class(model.family).description
+    if len(outcomes) > _MOST_COLUMNS:
+        what = f"gives each row one of {len(model.classes or ()):,} classes"
+        what += ", or an action" * bool(model.actions)
+    kind, answers = family_class(model.family).description, answer_columns(model.selection)
+    actions = [
+        f"“{name}” leads to the class in “{answers[name]}”, and figures are of that final answer."
+        if name in answers
+        else f"“{name}” is neither right nor a mistake."
+        for name in model.actions
+    ]
     facts = {
         "Decides": f"It predicts “{data.target}”, and {what}.",
-        "Actions": model.actions and f"{_names(model.actions)}: neither right nor a mistake.",
+        "Actions": " ".join(actions) or None,
         "Reads": _names(model.features),
         "Kind of model": f"{model.family}: {kind}",
         "Ensemble": model.ensemble and f"The average of {len(model.ensemble)} such models.",
@@ -189,7 +200,7 @@ def _costs(model: ModelInfo) -> str:
     ]
     rows += [
         [f"Deciding “{name}”, unless stated above" if rows else f"Deciding “{name}”", _cost(cost)]
-        for name, cost in selection.actions.items()
+        for name, cost in action_costs(selection).items()
     ]
     if not rows:
         return ""
@@ -213,11 +224,12 @@ def _figures(model: ModelInfo, reports: dict[str, SplitReport], is_stale: bool) 
         + " Small figures are 95% intervals."
     )
     parts = [element("p.hint", hint), evidence.figures_table(model, reports)]
-    if last.confusion:
-        parts += [
-            element("h3", f"Its decisions on the {name.lower()}"),
-            evidence.confusion_table(model, last.confusion),
-        ]
+    if model.classes:
+        parts.append(element("h3", f"Its decisions on the {name.lower()}"))
+    if last.by_class:
+        parts += evidence.class_tables(model, last)
+    elif last.confusion:
+        parts.append(evidence.confusion_table(model, last.confusion))
     return _card("How well it does", *parts)
 
 

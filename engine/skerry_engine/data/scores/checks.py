@@ -70,11 +70,11 @@ def binding_warnings(
     from scipy.optimize import linear_sum_assignment
     from scipy.stats import norm, rankdata
 
-    n_classes, counts = len(classes), np.bincount(y)
+    n_classes, counts = len(classes), np.bincount(y, minlength=len(classes)).clip(min=1)
     ranks = rankdata(probabilities, axis=0)
     ranks = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
     # By column, then by class.
-    means = np.array([np.bincount(y, column) for column in ranks.T]) / counts
+    means = np.array([np.bincount(y, column, n_classes) for column in ranks.T]) / counts
     given, best = linear_sum_assignment(means, maximize=True)
     gains = (means[given, best] - means[given, given]) / np.sqrt(1 / counts + 1 / counts[best])
     if gains.max() > norm.isf(_ALPHA / (n_classes * (n_classes - 1))):

@@ -25,6 +25,7 @@ Part = tuple[int | None, int | None]
 
 _NUMBERS_AT_ONCE = 4_000_000  # of the counts of one pass
 _FEWEST_LEVELS, _MOST_LEVELS = 6, 96
+_SLIGHT = 1e-15  # less than any real violation
 
 
 class Rows:
@@ -89,7 +90,13 @@ class Sweep:
 
     def best(self, aim: ConfusionMetric, spared: list[int]) -> Counted:
         """The rule that is best for the aim, or else nearest to the limits, under one further
-        threshold for all classes but the `spared`."""
+        threshold for all classes but the `spared`.
+
+        The best of several measures often met a bound by luck. So all but the top probability
+        take half the risk on the limits of all rows, unless none of their rules then qualifies.
+        """
+        alpha = self._limits.alpha
+        doubted = self.own.get((None, None), []) if self.measure != "probability" else []
         (cuts,) = self.rows.cuts([(None, None)], self.measure)
         bracket, found = _Bracket(cuts, self._n_levels // 3), {}
         while bracket.is_open:
@@ -98,7 +105,8 @@ class Sweep:
             )
             wanted[..., spared] = -np.inf
             rules = self.rows.count(self.settled(wanted), self.measure)
-            violations = total_violation(self._limits.on_rule, rules, self._limits.alpha)
+            violations = total_violation(self._limits.on_rule, rules, alpha)
+            violations += _SLIGHT * (total_violation(doubted, rules, alpha and alpha / 2) > 0)
             found |= {level: (rules, at) for at, level in enumerate(bracket.levels.tolist())}
             bracket.narrow(violations, losses(rules, aim))
         rules, at = found[bracket.best]
