@@ -326,7 +326,7 @@ class TunedDecisionClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator
         numbers = as_numbers(X, len(y)) if self.estimator_ is None else numbers
         numbers |= {name: numbers_of(column) for name, column in beside.items()}
         rows, units = np.flatnonzero(y >= 0), None
-        labelled = {name: values[rows] for name, values in numbers.items()}
+        labelled = numbers if len(rows) == len(y) else {n: v[rows] for n, v in numbers.items()}
         groups = (
             None if groups is None else as_column("groups", groups, len(y), "groups").take(rows)
         )

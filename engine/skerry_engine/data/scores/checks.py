@@ -1,12 +1,14 @@
 """Checks that score columns hold what the spec says, and belong to the classes that it says."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import Column
 from skerry_engine.data.scores.parsing import parse_probabilities
+from skerry_engine.kernels.cells import MOST_IN_A_MATRIX
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.notices import Coded
 
@@ -16,13 +18,14 @@ _ALPHA = 0.001
 
 def refuse_logits(columns: Sequence[Column]) -> None:
     """Refuses columns given as probabilities if too many rows are negative to be slips."""
-    x = np.column_stack([cells.numbers() for cells in columns])
-    n_negative = (x < 0).any(axis=1).sum()
-    if n_negative > max(1, len(x) / 20):
-        likely = "logits" if (x > 0).any() else "log_probabilities"
+    is_negative = reduce(np.logical_or, (cells.numbers() < 0 for cells in columns))
+    n_negative, n_rows = is_negative.sum(), len(is_negative)
+    if n_negative > max(1, n_rows / 20):
+        has_positive = any((cells.numbers() > 0).any() for cells in columns)
+        likely = "logits" if has_positive else "log_probabilities"
         raise Refusal(
             "invalid_probabilities",
-            f"{n_negative:,} of the {len(x):,} search rows have negative scores, so they look like "
+            f"{n_negative:,} of the {n_rows:,} search rows have negative scores, so they look like "
             f"{likely.replace('_', '-')}, not probabilities. Set family.score_type to {likely!r}, "
             "or to 'margins' for scores on any other scale.",
             "family.score_type",
@@ -71,10 +74,16 @@ def binding_warnings(
     from scipy.stats import norm, rankdata
 
     n_classes, counts = len(classes), np.bincount(y, minlength=len(classes)).clip(min=1)
-    ranks = rankdata(probabilities, axis=0)
-    ranks = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
-    # By column, then by class.
-    means = np.array([np.bincount(y, column, n_classes) for column in ranks.T]) / counts
+    suspects = np.arange(n_classes)
+    if n_classes > MOST_IN_A_MATRIX:  # rank only the columns whose rows would gain from a swap
+        tops = np.bincount(probabilities.argmax(axis=1) * n_classes + y, minlength=n_classes**2)
+        tops = tops.reshape(n_classes, -1) + np.eye(n_classes) / 2
+        suspects = np.flatnonzero(linear_sum_assignment(tops, maximize=True)[1] != suspects)
+    means = np.eye(n_classes) * 1e3  # by column, then by class. The other columns stay
+    for k in suspects:
+        ranks = rankdata(probabilities[:, k])
+        ranks = (ranks - ranks.mean()) / max(ranks.std(), 1e-9)
+        means[k] = np.bincount(y, ranks, n_classes) / counts
     given, best = linear_sum_assignment(means, maximize=True)
     gains = (means[given, best] - means[given, given]) / np.sqrt(1 / counts + 1 / counts[best])
     if gains.max() > norm.isf(_ALPHA / (n_classes * (n_classes - 1))):

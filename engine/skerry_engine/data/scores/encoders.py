@@ -23,7 +23,7 @@ class Probabilities:
         x = parse_probabilities(columns)
         sums = x.sum(axis=1, keepdims=True)
         # Dividing by a sum that is 1 but for rounding would only break ties.
-        return x / np.where(np.abs(sums - 1) < 1e-12, 1, sums)
+        return np.divide(x, np.where(np.abs(sums - 1) < 1e-12, 1, sums), out=x)
 
     def threshold(self, costs: np.ndarray) -> None:
         return None

@@ -10,6 +10,7 @@ from skerry_schema.specs import ScoreType
 
 # A log-probability of 0 can come out of a model a little above it.
 _ROUND_OFF = 1e-4
+_BLOCK = 32
 _FINITE = float(np.finfo(np.float64).max)
 
 
@@ -38,7 +39,7 @@ def parse_scores(cells: Column, score_type: ScoreType, *, is_alone: bool = False
 
 def parse_probabilities(columns: Sequence[Column]) -> np.ndarray:
     """The columns as (n_rows, n_classes), with a positive and finite sum in each row."""
-    x = np.column_stack([parse_scores(cells, "probabilities") for cells in columns])
+    x = _stacked(columns, "probabilities")
     with np.errstate(over="ignore"):
         sums = x.sum(axis=1)
     _refuse_sums(columns[0], sums, (sums == 0) | np.isinf(sums))
@@ -56,10 +57,19 @@ def to_logits(columns: Sequence[Column], score_type: ScoreType) -> np.ndarray:
         if score_type == "probabilities":
             logits = np.log(parse_probabilities(columns))
         else:
-            logits = np.column_stack([parse_scores(cells, score_type) for cells in columns])
+            logits = _stacked(columns, score_type)
         largest = logits.max(axis=1)
         _refuse_sums(columns[0], np.zeros(len(largest)), np.isinf(largest))
         return logits - largest[:, None]
+
+
+def _stacked(columns: Sequence[Column], score_type: ScoreType) -> np.ndarray:
+    """(n_rows, n_columns), filled a block at a time, so that wide scores are not held twice."""
+    x = np.empty((len(columns[0].numbers()), len(columns)))
+    for at in range(0, len(columns), _BLOCK):
+        block = [parse_scores(cells, score_type) for cells in columns[at : at + _BLOCK]]
+        x[:, at : at + _BLOCK] = np.transpose(block)
+    return x
 
 
 def _log_odds(cells: Column, score_type: ScoreType) -> np.ndarray:

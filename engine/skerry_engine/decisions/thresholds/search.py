@@ -22,8 +22,6 @@ from skerry_schema.selections import Sureness
 _STEPS, _STEPS_WITH_RETREAT, _LARGEST_LOG = 36, 18, 25.0
 _LINE_STEPS = (4.0, 2.0, 1.0, 0.5, 0.25)  # of the log of a class's weight
 _REPAIRS = 8
-# More thresholds than this, all fitted to one figure, would meet its confidence bound by luck.
-_MOST_SET_TOGETHER = 12
 
 
 class ThresholdSearch:
@@ -49,8 +47,7 @@ class ThresholdSearch:
             rule = self._walk(rule)
             sweeps += self._sweep(rule) if rule is not None else []
         for sweep in sweeps:
-            is_few = np.prod(sweep.rows.shape) <= _MOST_SET_TOGETHER
-            if not self._is_met and (is_few or self._limits.alpha is None):
+            if not self._is_met:
                 any(self._note(each) == 0 for each in set_together(sweep, self._aim, self._best))
         if self._is_met and (k := _class_of(self._aim)) is not None and k < len(start.weights.T):
             self._line_search(k)

@@ -12,7 +12,7 @@ from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.groups import InGroup
 from skerry_engine.metrics.ratio import Ratio
 
-_MOST_CHOICES, _MOST_NODES = 1_500, 300
+_MOST_CHOICES, _MOST_NODES, _MOST_LIMITS, _MOST_FOR_A_LIMIT = 2_500, 300, 200, 12
 _TRIES = 3  # for the aim, and then as many for the widest margin
 
 
@@ -23,17 +23,21 @@ def set_together(sweep: Sweep, aim: ConfusionMetric, start: Counted) -> Iterator
     ≤ 0. Its confidence bound is taken to lie as far from the estimate as it did for the last rule.
     """
     rows, alpha = sweep.rows, sweep.rows.criteria.constraints.alpha
-    is_separate = rows.criteria.targets.answers is None and not rows.rule.grouping
+    has_answers = rows.criteria.targets.answers is not None
     shared = [
         constraint
         for part, own in sweep.own.items()
         for constraint in own
-        if isinstance(constraint.limited, Ratio) and constraint.waived_for is None
-        if not (is_separate and part in sweep.allowed)
+        if isinstance(constraint.limited, Ratio)
+        if has_answers or part not in sweep.allowed or (
+            rows.rule.grouping and constraint.waived_for is None
+        )
     ]
-    if not shared:
+    # Very many thresholds, all fitted to one figure, would meet its confidence bound by luck.
+    is_lucky = alpha and np.prod(rows.shape) > _MOST_FOR_A_LIMIT * len(shared)
+    if not 0 < len(shared) <= _MOST_LIMITS or is_lucky:
         return
-    program, last = _Program(sweep), start
+    program, last = _Program(sweep, is_free=has_answers), start
     sums = [program.ratio(each.metric) for each in shared]
     wanted = program.summed(np.ones(len(rows.first))[:, None] * [0, 1])  # the rows passed on
     if isinstance(aim, Ratio):
@@ -58,16 +62,18 @@ def _excess(
 
 class _Program:
     """Has one choice for each candidate threshold of each class, and of each group if it reads
-    them."""
+    them. Unless it `is_free`, they are those that the class's own limits allow."""
 
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self, sweep: Sweep, is_free: bool) -> None:
         self._rows = rows = sweep.rows
         parts: list[Part] = list(product(*map(range, rows.shape)))
         all_cuts, most = rows.cuts(parts, sweep.measure), max(4, _MOST_CHOICES // len(parts))
         places = [np.linspace(0, len(cuts) - 1, most).round().astype(np.int64) for cuts in all_cuts]
         wanted = np.column_stack([cuts[at] for cuts, at in zip(all_cuts, places, strict=True)])
-        settled = sweep.settled(wanted.reshape(most, *rows.shape)).reshape(most, -1)
-        levels = [np.unique(each) for each in settled.T]
+        wanted = np.where(rows.rule.ruled_out[: rows.shape[0]].ravel(), np.inf, wanted)
+        if not is_free:
+            wanted = sweep.settled(wanted.reshape(most, *rows.shape)).reshape(most, -1)
+        levels = [np.unique(each) for each in wanted.T]
         self._levels = np.concatenate(levels)
         self._part = np.repeat(np.arange(len(parts)), [len(each) for each in levels])
         of_rows, sureness = rows.group * rows.shape[1] + rows.first, rows.sureness[sweep.measure]
