@@ -1,6 +1,7 @@
 """All the thresholds at once, as an integer program: for limits that pull against each other."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -13,6 +14,7 @@ from skerry_engine.metrics.groups import InGroup
 from skerry_engine.metrics.ratio import Ratio
 
 _MOST_CHOICES, _MOST_NODES, _MOST_LIMITS, _MOST_FOR_A_LIMIT = 2_500, 300, 200, 12
+_HOPELESS = 0.25  # of a sampling error
 _TRIES = 3  # for the aim, and then as many for the widest margin
 
 
@@ -122,13 +124,17 @@ class _Program:
             LinearConstraint(np.pad(among, [(0, 0), (0, 1)]), lb=1e-3),
         ]
         free = np.inf if objective is None else 0
-        found = milp(
+        solved = partial(
+            milp,
             np.append(np.zeros(n), 1) if objective is None else np.append(objective, 0),
             constraints=constraints,
-            integrality=np.append(np.ones(n), 0),
             bounds=Bounds(np.append(np.zeros(n), -free), np.append(np.ones(n), free)),
-            options={"node_limit": _MOST_NODES, "mip_rel_gap": 0.01},
         )
+        # Mixtures of thresholds are quick to solve for. If they fall far short, so will any rule.
+        if (mixed := solved()).x is None or mixed.x[-1] > _HOPELESS:
+            return None
+        options = {"node_limit": _MOST_NODES, "mip_rel_gap": 0.05, "presolve": False}
+        found = solved(integrality=np.append(np.ones(n), 0), options=options)
         if found.x is None:
             return None
         return self._levels[found.x[:n] > 0.5].reshape(self._rows.shape)
