@@ -14,6 +14,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,8 @@ from scipy.stats import beta
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Line, run_parts
-from skerry import TunedDecisionClassifier
+from benchmarks.threshold_cases import attainable_case, made_up_scores, tuned
+from skerry import LimitsUnmet, TunedDecisionClassifier
 
 PASSED_ON = {"objective": "predicted_share", "class": "person"}
 TO_A_PERSON = {"actions": {"person": 0}, "aim": PASSED_ON}
@@ -158,7 +160,50 @@ def scale(folder: Path, trials: int | None) -> Iterator[Line]:
     yield Line("over 100 classes", f"{seconds / few:.1f} times", "12", seconds <= 12 * few)
 
 
-PARTS = {part.__name__: part for part in (precision, selective, second_opinion, scale)}
+def attainable(folder: Path, trials: int | None) -> Iterator[Line]:
+    """Limits at exactly what random thresholds give, on made-up scores of 2 to 60 classes."""
+    seeds, refused = range(1_000, 1_000 + (trials or 200)), 0
+    for seed in seeds:
+        *rows, selection = attainable_case(seed)
+        try:
+            tuned(*rows, **selection)
+        except LimitsUnmet:
+            refused += 1
+    yield Line("attainable limits", f"{refused} of {len(seeds)} refused", "none", not refused)
+
+
+def offers(folder: Path, trials: int | None) -> Iterator[Line]:
+    """Limits that weak scores can't meet, and then those that the refusal offers."""
+    refused = accepted = 0
+    for seed in range(trials or 60):
+        rng = np.random.default_rng(seed)
+        y, p = made_up_scores(2_000, int(rng.choice([2, 3, 5, 60])), rng, strength=1.5)
+        limits = [
+            {"true": 0, "max": rng.uniform(0.02, 0.2)},
+            {"true": 1, "predicted": 0, "max": rng.uniform(0.005, 0.05)},
+            {"objective": "precision", "class": 0, "min": rng.uniform(0.8, 0.99)},
+            {"objective": "error_rate", "max": rng.uniform(0.01, 0.1)},
+            {"objective": "f1", "class": 1, "min": rng.uniform(0.8, 0.99)},
+        ]
+        limits = [limits[at] for at in rng.permutation(5)[: rng.integers(2, 4)]]
+        actions = {"person": 0.2} if seed % 3 == 0 else {}
+        limits += [PASSED_ON | {"max": 0.1}] * bool(actions)
+        try:
+            tuned(y, p, actions=actions, limits=limits)
+        except LimitsUnmet as refusal:
+            refused += 1
+            if offered := refusal.context["nearest_limits"]:
+                with suppress(LimitsUnmet):
+                    tuned(y, p, actions=actions, limits=offered)
+                    accepted += 1
+    found = f"{accepted} of {refused} accepted"
+    yield Line("the limits that refusals offer", found, "all", accepted == refused)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (precision, selective, second_opinion, scale, attainable, offers)
+}
 
 
 if __name__ == "__main__":

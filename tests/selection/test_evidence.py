@@ -51,11 +51,10 @@ def test_the_curve_is_what_each_limit_would_give(job):
     assert [point.value for point in given.points] == [None, values[at == 0.1][0]]
 
 
-def test_a_refusals_offer_shows_its_price(job):
-    refusal = refused(job, "limits_unmet", method="min_cost", limits=[MISSES | {"max": 0.001}])
-    price = refusal.context["price"]
-    assert price["with_limits"] > 2 * price["without_limits"]
-    assert f"{price['with_limits']:.4g}, against {price['without_limits']:.4g}" in refusal.detail
+def test_a_refusal_offers_limits_that_are_accepted_and_has_no_price(job):
+    context = refused(job, "limits_unmet", limits=[MISSES | {"max": 0.001}]).context
+    assert context["price"] is None and context["is_certain"]
+    assert choose(job, limits=context["nearest_limits"]).limits[0].met
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ _NEAR_POINTS = 2_000  # when nothing is feasible, bounds are worked out for this
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
-    """The `min`, the `max` or the `max_gap` of one limit, for one class or group if it is for each."""
+    """One limit's `min`, `max` or `max_gap`, for one class or group if it is for each."""
 
     number: int  # of the limit in the request
     metric: Metric

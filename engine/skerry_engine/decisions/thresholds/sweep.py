@@ -24,7 +24,7 @@ from skerry_schema.selections import Sureness
 Part = tuple[int | None, int | None]
 
 _NUMBERS_AT_ONCE = 4_000_000  # of the counts of one pass
-_FEWEST_LEVELS, _MOST_LEVELS = 6, 96
+_FEWEST_LEVELS, _MOST_LEVELS = 6, 192
 _SLIGHT = 1e-15  # less than any real violation
 
 
@@ -98,7 +98,7 @@ class Sweep:
         alpha = self._limits.alpha
         doubted = self.own.get((None, None), []) if self.measure != "probability" else []
         (cuts,) = self.rows.cuts([(None, None)], self.measure)
-        bracket, found = _Bracket(cuts, self._n_levels // 3), {}
+        bracket, found = _Bracket(cuts, min(self._n_levels // 3, 32)), {}
         while bracket.is_open:
             wanted = (
                 np.zeros((len(bracket.levels), *self.rows.shape)) + bracket.levels[:, None, None]
@@ -165,7 +165,9 @@ class _Bracket:
         self._best = min(self._best, *zip(violations, losses, places.tolist(), strict=True))
         self.is_open = places[-1] - places[0] >= self._n_levels
         below, above = places[places < self._best[2]], places[places > self._best[2]]
-        self._spread(below.max(initial=places[0]), above.min(initial=places[-1]))
+        # A bound wavers as mistakes come in, so a lower cut may pass beyond some that fail.
+        lowest = below[-1 - self._n_levels // 16 :].min(initial=self._best[2])
+        self._spread(lowest, above.min(initial=places[-1]))
 
     def _spread(self, first: int, last: int) -> None:
         self._places = np.linspace(first, last, self._n_levels).round().astype(np.int64)

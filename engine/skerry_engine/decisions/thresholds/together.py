@@ -31,9 +31,9 @@ def set_together(sweep: Sweep, aim: ConfusionMetric, start: Counted) -> Iterator
         for part, own in sweep.own.items()
         for constraint in own
         if isinstance(constraint.limited, Ratio)
-        if has_answers or part not in sweep.allowed or (
-            rows.rule.grouping and constraint.waived_for is None
-        )
+        if has_answers
+        or part not in sweep.allowed
+        or (rows.rule.grouping and constraint.waived_for is None)
     ]
     # Very many thresholds, all fitted to one figure, would meet its confidence bound by luck.
     is_lucky = alpha and np.prod(rows.shape) > _MOST_FOR_A_LIMIT * len(shared)

@@ -41,14 +41,22 @@ def attainable_case(seed):
     for name in ("precision", "recall"):
         figure, classes = {"objective": name}, range(q) if q <= 40 and rng.random() < 0.5 else some
         kinds.append([(figure | {"class": k}, "min", [of_class(name, k)]) for k in classes])
-        kinds.append([(figure | {"each_class": True}, "min", [of_class(name, k) for k in range(q)])])
-    chosen = [each for at in rng.permutation(len(kinds))[: rng.integers(1, 4)] for each in kinds[at]]
+        kinds.append(
+            [(figure | {"each_class": True}, "min", [of_class(name, k) for k in range(q)])]
+        )
+    chosen = [
+        each for at in rng.permutation(len(kinds))[: rng.integers(1, 4)] for each in kinds[at]
+    ]
     confidence = 0.95 if rng.random() < 0.5 else None
     alpha, limits = confidence and 0.05 / len(chosen), []
     for figure, side, shares in chosen:
         hits, n = np.array([[(a & b).sum(), b.sum()] for a, b in shares]).T
         against = hits if side == "max" else n - hits
-        most = np.nan_to_num(beta.isf(alpha, against + 1, n - against), nan=1) if alpha else against / n
+        most = (
+            np.nan_to_num(beta.isf(alpha, against + 1, n - against), nan=1)
+            if alpha
+            else against / n
+        )
         most = min(most.max() + 1e-7, 1)
         limits.append(figure | {side: float(most if side == "max" else 1 - most)})
     selection = {"actions": {"ask": {"answer": "large"} if has_answer else 0.1}, "limits": limits}
