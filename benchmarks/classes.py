@@ -5,7 +5,7 @@
 The folder holds banking.scores.parquet: a small model's probabilities for 77 classes, a larger
 model's answer in `large_model`, and the label last. A trial draws 5,000 rows with replacement,
 sets a rule on them, and scores it on the whole file. Such draws are independent, though some
-repeat, so Skerry is told that. Its default, which counts a repeated row once, is given too.
+repeat, so Skerry is told that. Its default, which counts a repeated row once, gets ten trials.
 """
 
 import resource
@@ -54,7 +54,7 @@ class Banking:
         kept = defaultdict(list)
         for trial in range(trials):
             rows = np.random.default_rng(trial).integers(len(self.y), size=5_000)
-            for name in (OURS, DEFAULT):
+            for name in (OURS, DEFAULT) if trial < 10 else (OURS,):
                 model = TunedDecisionClassifier(
                     "precomputed", independent_rows=name == OURS, **selection
                 )

@@ -16,7 +16,7 @@ def made_up_scores(n_rows, n_classes, rng, strength=3.0):
 
 
 def attainable_case(seed):
-    """Labels, probabilities, columns, and a selection with limits at exactly what one rule gives."""
+    """Labels, probabilities, columns, and a selection whose limits are just what one rule gives."""
     rng = np.random.default_rng(seed)
     q = int(rng.choice([2, 3, 5, 10, 20, 40, 60]))
     y, p = made_up_scores(max(600, 60 * q), q, rng)

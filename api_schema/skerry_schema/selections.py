@@ -144,7 +144,7 @@ class Selection(Request):
     never: list[Label] = Field(
         default_factory=list,
         max_length=10_000,
-        description="Classes that the rule must not give. Their rows get an action, if there is one.",
+        description="Classes that the rule must not give. Their rows get any action.",
     )
     aim: FigureName | None = Field(None, description="The figure to make best within the limits.")
     priors: dict[str, Magnitude] | None = Field(None, description="Class shares expected in use.")
@@ -279,8 +279,8 @@ class ClassThresholds(Answer):
     group: str | None = Field(description="Null for all rows, or for those of any other group.")
     weights: list[float]
     measure: Sureness = Field(
-        description="The first choice's `probability`, its `ratio` to the largest of the others, or "
-        "its expected `saving` in cost over the action."
+        description="The first choice's `probability`, its `ratio` to the largest of the others, "
+        "or its expected `saving` in cost over the action."
     )
     thresholds: list[float | None] = Field(description="Null for a class that is never given.")
     action: str | None = Field(description="What other rows get. Null for the cheapest action.")

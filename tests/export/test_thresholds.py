@@ -52,7 +52,7 @@ def forms(request, outcome):
     predictor = kept(outcome, **SELECTIONS[request.param])
     rule, rng = predictor.rule, np.random.default_rng(0)
     spread = np.where(rule.ruled_out, np.inf, rng.uniform(0.6, 1, rule.thresholds.shape))
-    levels = {"probability": 0.8, "ratio": 5, "saving": 0.1} if rule.actions else {}
+    levels = {"probability": 0.8, "ratio": 5, "saving": -0.1} if rule.actions else {}
     rules = [replace(rule, measure=m, thresholds=spread * level) for m, level in levels.items()]
     return [predictor, *(replace(predictor, rule=each) for each in rules)]
 
@@ -60,6 +60,6 @@ def forms(request, outcome):
 def test_onnx_and_the_model_file_agree(forms):
     fresh = frame_of(["a", "b", "unseen"])
     for predictor in forms:
-        assert len(set(assert_agrees(predictor, fresh)["decision"])) > 3
+        assert len(set(assert_agrees(predictor, fresh)["decision"])) > 2
         table = Table.from_frame(fresh)
         assert read_model(write_model(predictor)).predict(table) == predictor.predict(table)

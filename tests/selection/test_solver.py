@@ -64,27 +64,20 @@ def test_limits_within_reach_are_met(seed):
     assert report.price.with_limits <= 1.05 * known_cost
 
 
-@pytest.mark.parametrize(
-    ("selection", "words"),
-    [
-        ({"limits": [FIGURES[1]] * 200}, "600 bounds"),
-        (
-            {
-                "actions": {str(n): 1 for n in range(10)},
-                "costs": {"c": {"a": "a", "b": "b"}, "a": {"b": "c", "c": "amount"}},
-                "by": {"column": "amount", "cuts": np.linspace(0.5, 2, 28).tolist()},
-            },
-            "counts for each rule",
-        ),
-    ],
-)
-def test_a_selection_too_large_to_solve_is_refused_at_once(selection, words):
+def test_too_many_bounds_are_refused_at_once():
     predictions, columns = scored(np.random.default_rng(0))
-    with pytest.raises(Refusal, match=words) as caught:
-        tune(
-            predictions,
-            CLASSES,
-            columns,
-            Selection(**{"by": "ward", "method": "min_cost"} | selection),
-        )
+    selection = Selection(by="ward", method="min_cost", limits=[FIGURES[1]] * 200)
+    with pytest.raises(Refusal, match="600 bounds") as caught:
+        tune(predictions, CLASSES, columns, selection)
     assert caught.value.code == "limit_exceeded"
+
+
+def test_a_selection_too_large_for_a_matrix_gets_thresholds():
+    predictions, columns = scored(np.random.default_rng(0))
+    selection = Selection(
+        method="min_cost",
+        actions={str(n): 1 for n in range(10)},
+        costs={"c": {"a": "a", "b": "b"}, "a": {"b": "c", "c": "amount"}},
+        by={"column": "amount", "cuts": np.linspace(0.5, 2, 28).tolist()},
+    )
+    assert tune(predictions, CLASSES, columns, selection)[1].class_thresholds

@@ -181,7 +181,8 @@ def _check_count(name: str, kind: str, count: int, limits: Limits, has_scores: b
     if count <= limits.max_score_classes:
         cure = (
             "Merge rare classes, or train a model yourself and give its probabilities to the "
-            f"family 'scores' or to TunedDecisionClassifier, which take {limits.max_score_classes:,}."
+            "family 'scores' or to TunedDecisionClassifier, which take "
+            f"{limits.max_score_classes:,}."
         )
     if kind == "number" and not has_scores:
         cure += " To predict it as a number, use a 'tradeoff' with an objective like 'mse'."
