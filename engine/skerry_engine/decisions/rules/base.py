@@ -46,6 +46,14 @@ class Rule(ABC):
         """The columns that it reads beside the outputs."""
         return [*self.amounts, *(self.grouping.columns if self.grouping else [])]
 
+    @property
+    def group_titles(self) -> list[str]:
+        """(1 or G + 1,): how each group's line starts, in `in_words`."""
+        if self.grouping is None:
+            return [""]
+        names = [*map(repr, self.grouping.names), "anything else"]
+        return [f"Where {', '.join(self.grouping.columns)} is {name}: " for name in names]
+
     def decide_rows(
         self, batches: Iterable[np.ndarray], columns: ColumnReader
     ) -> tuple[np.ndarray, list[str]]:

@@ -1,5 +1,6 @@
 """A threshold for each class: a row keeps its first choice if the model is sure enough of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,6 +13,11 @@ from skerry_schema.selections import ClassThresholds, Sureness
 # The threshold that every row passes. An infinite one rules its class out.
 ALWAYS: dict[Sureness, float] = {"probability": 0.0, "ratio": 0.0, "saving": -1e30}
 _CELLS_AT_ONCE = 500_000
+_IN_WORDS: dict[Sureness, str] = {
+    "probability": "its probability",
+    "ratio": "its probability over the largest of the others",
+    "saving": "the action's expected cost less its own",
+}
 
 
 class Choices(NamedTuple):
@@ -169,3 +175,80 @@ class ThresholdRule(Rule):
         return first.replace(
             sureness < graph.constant(self.thresholds.ravel()).take(places), action
         )
+
+    def to_sql(self, sql: Any, outputs: list[str], amounts: list[str], group: str | None) -> str:
+        def of_group(table: np.ndarray) -> list[str]:
+            return [sql.pick(group, list(map(sql.number, each))) for each in table.T.tolist()]
+
+        def less(gain: str, values: list[str], costs: np.ndarray) -> str:
+            """`costs` (T, len(values)) are by each value, and then by each amount too."""
+            factors = ["", *(f" * {amount}" for amount in amounts)]
+            charges = [
+                f"{values[u]}{factors[t]} * {sql.number(costs[t, u])}"
+                for t, u in np.argwhere(costs)
+            ]
+            return f"{gain} - ({sql.total(charges)})" if charges else gain
+
+        q, gains = len(outputs), list(outputs)
+        places = list(map(str, range(q + len(self.actions))))
+        if (self.weights != 1).any():
+            gains = sql.let(map("{} * {}".format, outputs, of_group(self.weights)))
+        named, (total,) = [gains[k] for k in self.true], sql.let([sql.total(gains)])
+        gains += [less(total, [total], costs[:, None]) for costs in self.action_costs.T]
+        for v, decided in enumerate(self.decided):
+            gains[decided] = less(gains[decided], named, self.extra[:, :, v])
+        if not self.actions:
+            bars = of_group(np.where(self.ruled_out, ALWAYS["saving"], 0))
+            return sql.extreme(sql.let(map("{} + {}".format, gains, bars)), ">=", places)
+        gains = sql.let(gains)
+        cheapest = sql.extreme(gains[q:], ">=", places[q:])
+        first, action = sql.let(
+            [
+                sql.extreme(gains[:q], ">=", places[:q]),
+                cheapest if self.action is None else places[q + self.action],
+            ]
+        )
+        sureness = sql.pick(first, outputs)
+        if self.measure == "saving":
+            sureness = f"{sql.pick(first, gains)} - {sql.pick(action, gains)}"
+        elif self.measure == "ratio":
+            others = sql.let(
+                f"CASE WHEN {first} = {k} THEN 0 ELSE {p} END" for k, p in enumerate(outputs)
+            )
+            sureness = f"{sureness} / {sql.extreme(others, '>=', others)}"
+        least = sql.pick(first, of_group(self.thresholds))
+        return f"CASE WHEN {sureness} >= {least} THEN {first} ELSE {action} END"
+
+    def in_words(self, classes: list[str], threshold: Threshold | None) -> Iterator[str]:
+        names, factors = [*classes, *self.actions], ["", *(f" × {each}" for each in self.amounts)]
+
+        def cost(terms: np.ndarray) -> str:
+            return " + ".join(f"{c:.6g}{f}" for c, f in zip(terms, factors, strict=True) if c)
+
+        is_weighted = bool((self.weights != 1).any())
+        first = "with the least expected cost" if self.extra.size else "that is most probable"
+        first += ", once each probability is multiplied by its weight" * is_weighted
+        if self.actions:
+            chosen = 0 if len(self.actions) == 1 else self.action
+            action = "the cheapest action" if chosen is None else repr(self.actions[chosen])
+            yield (
+                f"Take the class {first}. Decide it if {_IN_WORDS[self.measure]} is at least its "
+                f"threshold, and otherwise {action}."
+            )
+        else:
+            yield f"Decide the class {first}."
+        if self.extra.size or len(self.actions) > (self.measure != "saving"):
+            yield "A mistake costs 1."
+            for name, terms in zip(self.actions, self.action_costs.T, strict=True):
+                yield f"{name!r} costs {cost(terms) or 0}."
+        for u, v in np.argwhere(self.extra.any(axis=0)):
+            decided, true = names[self.decided[v]], names[self.true[u]]
+            yield f"{decided!r} for a true {true!r} costs a further {cost(self.extra[:, u, v])}."
+        for title, *rows in zip(self.group_titles, self.weights, self.thresholds, strict=True):
+            for name, weight, least in zip(classes, *rows, strict=True):
+                facts = [f"weight {weight:.6g}"] * is_weighted
+                if np.isinf(least):
+                    facts.append("never given")
+                elif self.actions:
+                    facts.append("always" if least == ALWAYS[self.measure] else f"{least:.6g}")
+                yield from [f"  {title}{name!r}: {', '.join(facts)}"] * bool(facts)
