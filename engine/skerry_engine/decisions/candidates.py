@@ -115,7 +115,7 @@ class Counted(Candidates):
         return self.rules[0]
 
     def rules_out(self, k: int, group: int | None) -> np.ndarray:
-        return self._ruled_out[:, slice(None) if group is None else [group], k].all(axis=1)
+        return np.all(self._ruled_out[:, slice(None) if group is None else [group], k], axis=1)
 
     def take(self, chosen: np.ndarray) -> "Counted":
         return Counted([self.rules[at] for at in chosen], self.counted.take(chosen))

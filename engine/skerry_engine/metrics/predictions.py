@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skerry_engine.indicators.envelopes import Strips
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout, ListedCells
@@ -326,7 +327,8 @@ def _unseen_cells(targets: Targets) -> list[np.ndarray]:
     q, every = layout.n_classes, np.arange(layout.n_classes)
     counts_for = classes.shares / classes.divisors * (1 if classes.heavy is None else classes.heavy)
     after = (every + 1) % q
-    cells = [(every, after, after), *((k, every, every) for k in np.argsort(-counts_for)[:2])]
+    cells: list[tuple[ArrayLike, ...]] = [(every, after, after)]
+    cells += [(k, every, every) for k in np.argsort(-counts_for)[:2]]
     for action in range(q, layout.n_decisions):
         has_answer = targets.answers is not None and (targets.answers[:, action - q] < q).any()
         cells += [(every, action, final) for final in ((every, after) if has_answer else [action])]

@@ -77,8 +77,8 @@ def binding_warnings(
     suspects = np.arange(n_classes)
     if n_classes > MOST_IN_A_MATRIX:  # rank only the columns whose rows would gain from a swap
         tops = np.bincount(probabilities.argmax(axis=1) * n_classes + y, minlength=n_classes**2)
-        tops = tops.reshape(n_classes, -1) + np.eye(n_classes) / 2
-        suspects = np.flatnonzero(linear_sum_assignment(tops, maximize=True)[1] != suspects)
+        right = tops.reshape(n_classes, -1) + np.eye(n_classes) / 2  # a tie stays in place
+        suspects = np.flatnonzero(linear_sum_assignment(right, maximize=True)[1] != suspects)
     means = np.eye(n_classes) * 1e3  # by column, then by class. The other columns stay
     for k in suspects:
         ranks = rankdata(probabilities[:, k])

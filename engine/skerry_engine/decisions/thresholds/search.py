@@ -38,14 +38,13 @@ class ThresholdSearch:
         start, textbook = _textbook_rule(self._criteria), []
         has_answers = self._criteria.targets.answers is not None
         if isinstance(self._aim, ExpectedCost) and not has_answers:
-            textbook = [rule] if self._note(rule := self._counted(start)) == 0 else []
+            textbook = [bayes] if self._note(bayes := self._counted(start)) == 0 else []
         keeping = replace(start, thresholds=np.where(start.ruled_out, np.inf, ALWAYS["saving"]))
         starts = [self._counted(each) for each in self._weightings(keeping)]
         rule = min(starts, key=lambda each: losses(each, self._aim)[0]).rules[0]
         sweeps = self._sweep(rule)
-        if not self._is_met:
-            rule = self._walk(rule)
-            sweeps += self._sweep(rule) if rule is not None else []
+        if not self._is_met and (walked := self._walk(rule)):
+            sweeps += self._sweep(walked)
         for sweep in sweeps:
             if not self._is_met:
                 any(self._note(each) == 0 for each in set_together(sweep, self._aim, self._best))

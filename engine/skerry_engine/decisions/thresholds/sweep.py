@@ -98,7 +98,8 @@ class Sweep:
         alpha = self._limits.alpha
         doubted = self.own.get((None, None), []) if self.measure != "probability" else []
         (cuts,) = self.rows.cuts([(None, None)], self.measure)
-        bracket, found = _Bracket(cuts, min(self._n_levels // 3, 32)), {}
+        bracket = _Bracket(cuts, min(self._n_levels // 3, 32))
+        found: dict[float, tuple[Counted, int]] = {}
         while bracket.is_open:
             wanted = (
                 np.zeros((len(bracket.levels), *self.rows.shape)) + bracket.levels[:, None, None]

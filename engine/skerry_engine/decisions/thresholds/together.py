@@ -68,7 +68,7 @@ class _Program:
 
     def __init__(self, sweep: Sweep, is_free: bool) -> None:
         self._rows = rows = sweep.rows
-        parts: list[Part] = list(product(*map(range, rows.shape)))
+        parts: list[Part] = list(product(range(rows.shape[0]), range(rows.shape[1])))
         all_cuts, most = rows.cuts(parts, sweep.measure), max(4, _MOST_CHOICES // len(parts))
         places = [np.linspace(0, len(cuts) - 1, most).round().astype(np.int64) for cuts in all_cuts]
         wanted = np.column_stack([cuts[at] for cuts, at in zip(all_cuts, places, strict=True)])
@@ -99,7 +99,7 @@ class _Program:
         tally, weights = self._rows.tally, self._rows.tally.weights
         classes = tally.count(np.zeros((1, 1), np.int64)).classes
         if isinstance(metric, InGroup):
-            metric, weights = metric.metric, weights * (tally.groups == metric.group)
+            weights, metric = weights * (tally.groups == metric.group), metric.metric
         assert isinstance(metric, Ratio)
         cells, counts_for = metric.cells(classes), metric.row_weights(classes)
         values = (counts_for / counts_for.max())[tally.cells] * weights[:, None]
