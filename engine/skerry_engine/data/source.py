@@ -1,7 +1,9 @@
 """The columns that a split's rows came from, for costs and groups that are named after a search."""
 
 import io
+import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -32,14 +34,23 @@ class SourceColumns:
         )
         return cls(np.frombuffer(sink.getvalue(), np.uint8), rows, table.spellings)
 
-    def cells(self, name: str, field: str) -> Cells:
+    def __reduce__(self) -> tuple[type, tuple]:
+        return SourceColumns, (self.parquet, self.rows, self.spellings)  # without the open file
+
+    @cached_property
+    def _opened(self) -> tuple[pq.ParquetFile, list[str], threading.Lock]:
+        """Kept, since opening reads about every column, and a thousand may each be asked for."""
         file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(self.parquet)))
-        names = file.schema_arrow.names
+        return file, file.schema_arrow.names, threading.Lock()
+
+    def cells(self, name: str, field: str) -> Cells:
+        file, names, lock = self._opened
         same = [each for each in names if each.casefold() == name.casefold()]
         if name not in names and len(same) != 1:
             detail = f"The table has no column {name!r}. {suggestion(name, names)}"
             raise Refusal("unknown_column", detail, field)
         stored = name if name in names else same[0]
-        column = file.read([stored], use_threads=False).column(stored)
+        with lock:
+            column = file.read([stored], use_threads=False).column(stored)
         spellings = "keep" if self.spellings is None else self.spellings.get(stored)
         return Cells(name, column.combine_chunks(), self.rows, spellings=spellings)
