@@ -13,6 +13,9 @@ def sum_of_leaves(state: State, x: Tensor) -> Tensor:
 
     The operator's own sums are float32, so it is asked only which leaf each tree reaches.
     """
+    if "sets" in state:
+        has_level = (x > 0).astype(np.float32)
+        x = x.graph.concatenate([x, has_level @ state["sets"].T])
     reached = x.apply("TreeEnsembleRegressor", domain=ML, **_attributes(state))
     leaves = x.graph.constant(state["leaves"]).take(reached.astype(np.int64))
     outputs = state["columns"][:, np.newaxis] + np.arange(state["leaves"].shape[1])

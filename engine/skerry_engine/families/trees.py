@@ -1,5 +1,6 @@
 """A single decision tree, and a random forest."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,14 @@ _BOOTSTRAP_ROWS = 4_000  # bounds a tree's cost, while the forest as a whole sti
 
 
 class Tree(TreeFamily):
+    """`fit` grows it greedily, and `searched/` finds small ones. Its state may also hold:
+
+    - `sets` (n_sets, width), which mark indicators of levels. Feature width + k is 1 for a row that
+      has any level of set k.
+    - `rows` (nodes,) and `means` (nodes, Q or 1), of the rows that it was fitted on. The root comes
+      first, and then the two children of each split.
+    """
+
     name = "tree"
     description = "One decision tree."
     hypers = (
@@ -19,6 +28,7 @@ class Tree(TreeFamily):
         Hyper("leaf_rows", "Rows in a leaf, at least.", 1, 100, 3, integer=True, log=True),
         Hyper("smoothing", "Pull towards the parent node, in rows.", 0.1, 100, 12, log=True),
     )
+    complexities = ("model_size", "leaves")
     generations = 32
 
     def fit(
@@ -32,17 +42,38 @@ class Tree(TreeFamily):
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         settings = _growth(params, seed)
-        if not self.n_classes:
+        if self.n_classes:
+            model = DecisionTreeClassifier(criterion="entropy", **settings)
+            tree = model.fit(x, y, sample_weight).tree_
+            means = _shares(tree, np.unique(y), self.n_classes)
+        else:
             target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
             tree = DecisionTreeRegressor(**settings).fit(x, target, sample_weight).tree_
-            values = _smoothed(tree, tree.value[:, 0] * std, params["smoothing"])
-            return state_of_trees([_nodes(tree, values)], np.array([mean]))
-        tree = (
-            DecisionTreeClassifier(criterion="entropy", **settings).fit(x, y, sample_weight).tree_
-        )
-        shares = _smoothed(tree, _shares(tree, np.unique(y), self.n_classes), params["smoothing"])
-        values = np.log(shares + np.exp(ABSENT))
-        return state_of_trees([_nodes(tree, values)], np.zeros(self.n_classes))
+            means = tree.value[:, 0] * std + mean
+        sizes = tree.n_node_samples, tree.weighted_n_node_samples
+        return self.state_of(_nodes(tree, means), *sizes, params["smoothing"])
+
+    def state_of(
+        self, tree: Nodes, rows: np.ndarray, weights: np.ndarray, smoothing: float
+    ) -> State:
+        """From a tree whose values are means, and the number and weight of each node's rows."""
+        if self.n_classes:
+            base = np.zeros(self.n_classes)
+            values = np.log(_smoothed(tree, weights, smoothing) + np.exp(ABSENT))
+        else:  # float32 leaves keep their digits if the target's level is left in the base
+            base = tree.values[0]
+            values = _smoothed(tree, weights, smoothing) - base
+        order = np.append(0, np.column_stack([tree.left, tree.right])[~tree.is_leaf])
+        seen = {"rows": rows[order].astype(np.int32), "means": tree.values[order]}
+        return state_of_trees([replace(tree, values=values)], base) | seen
+
+    def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
+        if "sets" in state:
+            x = np.column_stack([x, *((x[:, each] > 0).any(axis=1) for each in state["sets"])])
+        return super().outputs(state, x)
+
+    def complexity(self, state: State) -> dict[str, float]:
+        return super().complexity(state) | {"leaves": len(state["feature"]) + 1}
 
     def bulk(self, params: Params) -> float:
         return params["leaves"]
@@ -140,14 +171,13 @@ def _shares(tree: Any, present: np.ndarray, n_classes: int) -> np.ndarray:
     return shares
 
 
-def _smoothed(tree: Any, values: np.ndarray, smoothing: float) -> np.ndarray:
+def _smoothed(tree: Nodes, weights: np.ndarray, smoothing: float) -> np.ndarray:
     """Each node's value, as if it also had `smoothing` rows at its parent's smoothed value."""
-    smoothed = values.copy()
-    trust = tree.weighted_n_node_samples / (tree.weighted_n_node_samples + smoothing)
+    smoothed, trust = tree.values.copy(), weights / (weights + smoothing)
     parents = np.array([0])
-    while len(parents := parents[tree.children_left[parents] >= 0]):
-        level = np.concatenate([tree.children_left[parents], tree.children_right[parents]])
+    while len(parents := parents[~tree.is_leaf[parents]]):
+        level = np.concatenate([tree.left[parents], tree.right[parents]])
         inherited = smoothed[np.tile(parents, 2)]
-        smoothed[level] = inherited + trust[level, np.newaxis] * (values[level] - inherited)
+        smoothed[level] = inherited + trust[level, np.newaxis] * (tree.values[level] - inherited)
         parents = level
     return smoothed

@@ -15,15 +15,16 @@ from skerry_engine.kernels import calibration
 from skerry_engine.learning.cross_validation import CrossValidation, Fold, can_use_out_of_bag
 from skerry_engine.learning.genomes import (
     Genome,
-    HyperGenome,
     PaperHyperGenome,
     PaperSampling,
     WeightGenome,
     evolves_weights,
     selects_stepwise,
 )
+from skerry_engine.learning.small_trees import SmallTrees
 from skerry_engine.learning.stepwise import StepwiseGenome
 from skerry_engine.learning.subsets import SubsetGenome
+from skerry_engine.learning.tree_genome import hyper_genome, is_searched
 from skerry_engine.metrics.predictions import Refit
 from skerry_engine.models.fitted import Fitted, postprocess, select_columns
 from skerry_schema.base import Split
@@ -53,6 +54,7 @@ class Learner:
         n_classes = None if dataset.classes is None else len(dataset.classes)
         self.family = family_class(spec.family.name)(n_classes)
         self.genome = self._genome_class()(spec, dataset, self.family, sampling)
+        self.small_trees = SmallTrees(spec, dataset)
         self._memory = self.family if isinstance(self.family, MemoryFamily) else None
         self._weights = self.genome if isinstance(self.genome, WeightGenome) else None
         # Whether a model needs an optimiser's run, so that its fit is worth storing.
@@ -148,7 +150,7 @@ class Learner:
             return WeightGenome
         if self.spec.search.preset == "paper" and isinstance(self.family, MemoryFamily):
             return PaperHyperGenome
-        return HyperGenome
+        return hyper_genome(self.spec, self.family)
 
     def _cross_val_predict(self, key: bytes) -> OutOfFold | None:
         genes = np.frombuffer(key)
@@ -216,6 +218,8 @@ class Learner:
         genes, rows = np.frombuffer(key), self.dataset.search
         if self._weights:
             return self._weights.family.state_of(genes, rows.x.shape[1], self._weights.hidden)
+        if is_searched(self.genome.params(genes)):
+            return self.small_trees.fit(self.genome.params(genes), self._columns(genes), chosen)
         x = select_columns(rows.x, self._columns(genes))[chosen]
         params, weights = self.genome.params(genes), weight_argument(rows.weights, chosen)
         return self.family.fit(params, x, rows.y[chosen], self.spec.search.seed, **weights)

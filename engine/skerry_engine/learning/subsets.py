@@ -7,7 +7,8 @@ import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Family
-from skerry_engine.learning.genomes import Genome, HyperGenome, PaperSampling, distinct
+from skerry_engine.learning.genomes import Genome, PaperSampling, distinct
+from skerry_engine.learning.tree_genome import hyper_genome
 from skerry_schema.specs import JobSpec
 
 _START_SIZES = 12
@@ -22,7 +23,7 @@ class SubsetGenome(Genome):
         self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
     ) -> None:
         super().__init__(spec, dataset, family, sampling)
-        self.hypers = HyperGenome(spec, dataset, family, sampling)
+        self.hypers = hyper_genome(spec, family)(spec, dataset, family, sampling)
         self.n_hypers = len(self.hypers.names)
 
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:

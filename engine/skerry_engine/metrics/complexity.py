@@ -33,6 +33,10 @@ class ModelSize(FitComplexity):
     name, title, reference = "model_size", "Size of the model", 1_000
 
 
+class Leaves(FitComplexity):
+    name, title, reference = "leaves", "Leaves of the tree", 500
+
+
 class WeightNorm(FitComplexity):
     name, title, reference = "weight_norm", "Size of the weights", 100
 
