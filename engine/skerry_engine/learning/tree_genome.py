@@ -30,16 +30,16 @@ class TreeGenome(HyperGenome):
         self.aims = aims_of(spec, dataset)
         self._leaves, self._leaf_rows = map(self.names.index, ("leaves", "leaf_rows"))
         named = {getattr(each, "name", each) for each in spec.problem.objectives}
-        self._has_size = not named.isdisjoint(family.complexities)
+        self.has_size = not named.isdisjoint(family.complexities)
         # A search takes some time, and gains little where a larger tree would do as well.
         self._searches = spec.search.preset == "standard" and (
-            self._has_size or self.high[self._leaves] <= MOST_LEAVES
+            self.has_size or self.high[self._leaves] <= MOST_LEAVES
         )
         self.start = self._marked(self.start[None], np.zeros(1))[0]
 
     def _draw_starts(self, rng: np.random.Generator) -> np.ndarray:
         usual = super()._draw_starts(rng)
-        if not self._has_size:
+        if not self.has_size:
             return usual
         ladder = [(size, 0) for size in _SIZES]
         ladder += [(size, aim) for aim in range(1, len(self.aims)) for size in _AIMED_SIZES]

@@ -67,7 +67,8 @@ def choice_of(point: Points, chosen: Priced, n_jobs: int, preview: bool) -> Choi
 
 def _observed(point: Points, split: Split) -> Observed:
     front, targets = point.front, point.front.targets(split)
-    if split == "search" and front.objectives_are_rates and targets.is_plain:
+    is_counted = front.objectives_are_rates and targets.is_plain and not front.further_sizes
+    if split == "search" and is_counted:
         return Observed(targets, point.confusions())  # its outputs there may not be stored
     predictions = front.predictions(point.sources, split)
     return Observed.of(predictions, predictions.targets, front.criteria.rule_of(point))

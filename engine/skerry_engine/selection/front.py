@@ -14,6 +14,7 @@ from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions, Refit, Targets
 from skerry_engine.models.predictor import averaged
 from skerry_engine.search.outcome import Outcome
+from skerry_engine.selection.sizes import further_sizes, sizes_of
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Selection
@@ -37,12 +38,13 @@ class Front(ABC):
         targets = self.problem.targets["search"]
         if targets.reads_outputs:
             targets = targets.scored(self.outputs([self.shortlist[0]], "search"))
+        self.further_sizes = further_sizes(outcome, selection)
         self.criteria = Criteria(
             selection.model_copy(update={"by": by}),
             self.classes,
             targets,
             partial(self.problem.source_column, "search"),
-            self.problem.objectives,
+            [*self.problem.objectives, *self.further_sizes],
         )
         self._targets: dict[Split, Targets] = {"search": self.criteria.reported}
         self._confusions: dict[int, Confusions] = {}
@@ -128,6 +130,8 @@ class Front(ABC):
         prices = problem.prices[np.any(subsets, axis=0)] if subsets else problem.prices
         names = [metric.full_name for metric in problem.objectives]
         means = dict(zip(names, self.points[members].mean(axis=0).tolist(), strict=True))
+        for size in self.further_sizes:
+            means[size.name] = sizes_of(self.outcome, np.array(members), size).mean()
         outputs, targets = self.outputs(members, split), self.targets(split)
         if split == "search":
             return Predictions(targets, outputs, prices, lambda: means, self.refit(members))

@@ -14,6 +14,7 @@ from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.selection.front import Front
+from skerry_engine.selection.sizes import sizes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class Points(Candidates):
             return super().values(metric)
         if self.ensemble:
             return np.full(len(self), metric.score(self.scored()))
+        if metric in self.front.further_sizes:
+            return sizes_of(self.front.outcome, self.members, metric)
         return self.front.points[self.members, self.front.problem.objectives.index(metric)]
 
     def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:

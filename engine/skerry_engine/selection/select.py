@@ -14,6 +14,7 @@ from skerry_engine.selection.choice import choice_of, predictor_of
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import GivenMember, Method
 from skerry_engine.selection.points import Points, feasible_set
+from skerry_engine.selection.tailoring import tailored_trees
 from skerry_engine.selection.validation import BestValidation
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.selections import Choice, CurveRequest, FigureName, LimitCurve, Selection
@@ -42,17 +43,22 @@ def select_among(
 ) -> tuple[str, Choice, Predictor | None]:
     """The best point of any of these comparable jobs, with the id of its job first."""
     usable = _usable(outcomes)
-    chosen = priced_choice(partial(solution_of, list(usable.values())), selection)
+    offered = _with_tailored(usable, selection)
+    chosen = priced_choice(partial(solution_of, [outcome for _, outcome in offered]), selection)
     point = chosen.solution.point
     assert isinstance(point, Points)
-    job = next(job for job, outcome in usable.items() if outcome is point.front.outcome)
+    job = next(job for job, outcome in offered if outcome is point.front.outcome)
     choice = choice_of(point, chosen, len(usable), preview)
+    if point.front.outcome is not usable[job]:
+        choice.member = None
+        choice.parameters["searched_for"] = "this selection"
     return job, choice, None if preview else predictor_of(point, choice)
 
 
 def curve_among(outcomes: Mapping[str, Outcome], request: CurveRequest) -> LimitCurve:
     """The aim of the selection as one of its limits moves."""
-    solve_one = partial(solution_of, list(_usable(outcomes).values()))
+    offered = _with_tailored(_usable(outcomes), request.selection)
+    solve_one = partial(solution_of, [outcome for _, outcome in offered])
     return limit_curve(solve_one, request.selection, request.limit, request.values)
 
 
@@ -61,6 +67,15 @@ def _usable(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
         return usable
     detail = "The job was cancelled before it had a front to choose from. Run it again."
     raise Refusal("not_ready", detail)
+
+
+def _with_tailored(outcomes: dict[str, Outcome], selection: Selection) -> list[tuple[str, Outcome]]:
+    """Each job's front, and any trees made for this selection, with the job's id."""
+    return [
+        (job, each)
+        for job, outcome in outcomes.items()
+        for each in (outcome, *tailored_trees(outcome, selection, solution_of))
+    ]
 
 
 def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:

@@ -1,0 +1,91 @@
+"""Small trees that are made for one selection, so that their splits serve its costs.
+
+Each is a job of one model, cross-validated on the job's own folds, and is then chosen from beside
+the job's front like any other.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from skerry_engine.decisions.methods import SOLVED
+from skerry_engine.decisions.solve import Solution
+from skerry_engine.families.trees import Tree
+from skerry_engine.learning.learner import Learner
+from skerry_engine.learning.small_trees import SmallTrees
+from skerry_engine.learning.subsets import SubsetGenome
+from skerry_engine.learning.tree_genome import MOST_LEAVES, TreeGenome
+from skerry_engine.metrics.predictions import Targets
+from skerry_engine.problems import make_problem
+from skerry_engine.search.in_process import InProcessExecutor
+from skerry_engine.search.loop import SearchLoop
+from skerry_engine.search.outcome import Outcome
+from skerry_engine.selection.points import Points
+from skerry_engine.selection.sizes import most_leaves
+from skerry_schema.selections import Selection
+
+_FEW_LEAVES = 8  # a looser cap may leave room to fit noise, so half of it is tried as well
+_COST_SAMPLES = 50  # the rule is solved for, so a surface's members are hardly needed
+
+Solve = Callable[[list[Outcome], Selection], Solution]
+
+
+def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list[Outcome]:
+    """None, unless the job is of trees, their leaves are capped, and a rule is solved for."""
+    if type(outcome.problem.learner.family) is not Tree or outcome.spec.search.preset != "standard":
+        return []
+    if not 2 <= (cap := most_leaves(outcome, selection.limits)) <= MOST_LEAVES:
+        return []
+    stored = solve([outcome], selection)
+    criteria, sizes = stored.criteria, [cap, cap // 2] if cap > _FEW_LEAVES else [cap]
+    if criteria.selection.method not in SOLVED:
+        return []
+    assert isinstance(stored.point, Points)
+    genes = outcome.members.models.genes[outcome.model_of(stored.point.sources[0])]
+    moves_rule = criteria.rule_aim or criteria.constraints.on_rule
+    if not (moves_rule or selection.costs or selection.actions or selection.priors):
+        if _tree_genome(outcome.problem.learner).has_size or not criteria.constraints.all:
+            return []  # the front has what is asked for
+        if criteria.classes is None:
+            return _grown(outcome, genes, sizes, None)
+    given = criteria.cost.bayes_costs(criteria.targets.classes)[None]
+    first = _grown(outcome, genes, sizes, _costs_by_row(outcome, stored, given))
+    is_priced = not moves_rule and selection.method != "farthest"
+    if is_priced or (found := solve(first, selection).point.costs) is None:
+        return first
+    # The limits and the aim have now been given prices, which the splits can serve in turn.
+    return _grown(outcome, genes, sizes, _costs_by_row(outcome, stored, found))
+
+
+def _tree_genome(learner: Learner) -> TreeGenome:
+    genome = learner.genome.hypers if isinstance(learner.genome, SubsetGenome) else learner.genome
+    assert isinstance(genome, TreeGenome)
+    return genome
+
+
+def _costs_by_row(outcome: Outcome, solution: Solution, costs: np.ndarray) -> np.ndarray:
+    """(N, A) for the search rows, from a rule's costs (1 or G + 1, T, n_cells)."""
+    rows = outcome.dataset.search
+    targets = solution.criteria.targets_of(Targets(rows.y, outcome.problem.layout), rows.column)
+    groups = targets.groups if len(costs) > 1 else 0
+    matrices = targets.classes.layout.matrices(costs)[groups, :, rows.y]
+    by_row = np.einsum("it,ita->ia", targets.terms, matrices)
+    return by_row - by_row.min(axis=1, keepdims=True)
+
+
+def _grown(
+    outcome: Outcome, like: np.ndarray, sizes: list[int], costs: np.ndarray | None
+) -> list[Outcome]:
+    """A job for each size, of one tree on the columns of the genes `like`."""
+    spec = outcome.spec.model_copy(deep=True)
+    search = spec.search
+    search.generations, search.islands, search.max_seconds, search.plateau = 1, 1, None, None
+    search.cost_samples = search.cost_samples and _COST_SAMPLES
+    trees, grown = SmallTrees(spec, outcome.dataset, costs), []
+    for leaves in sizes:
+        problem = make_problem(spec, outcome.dataset)
+        own = _tree_genome(problem.learner).searched(leaves)
+        problem.learner.small_trees = trees
+        problem.learner.genome.starts = np.append(own, like[len(own) :])[None]
+        grown.append(SearchLoop(problem, InProcessExecutor(problem)).run())
+    return grown
