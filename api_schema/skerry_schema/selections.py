@@ -8,6 +8,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
 from skerry_schema.figures import Figure
 from skerry_schema.notices import Warned
+from skerry_schema.outlines import Outline
 from skerry_schema.specs import Bands, Beta, Magnitude, Priority
 
 Method = Literal[
@@ -229,6 +230,9 @@ class LimitVerdict(Answer):
         description="`confirmed` if these rows' own bound meets the limit, `broken` if their "
         "opposite bound is past it. Null if the rows can't tell, or there are none.",
     )
+    is_fact: bool = Field(
+        False, description="It is on the model's size, which no rows change, so it has no verdict."
+    )
 
 
 class LimitReport(LimitVerdict):
@@ -328,6 +332,9 @@ class Choice(RuleReport):
     ensemble: list[int] | None = Field(None, description="The members that are averaged.")
     parameters: Parameters
     features: list[str] = Field(description="The columns that a prediction needs.")
+    job_features: list[str] | None = Field(
+        None, description="All that its job had, if it reads fewer. An array may have these."
+    )
 
 
 class CurveRequest(Request):
@@ -372,6 +379,9 @@ class ModelInfo(Choice):
     retuned_on: str | None = Field(None, description="The data set that its rule was set on.")
     retuned_on_name: str | None = Field(None, description="Its name at the time.")
     created_at: datetime | None = None
+    outline: Outline | None = Field(
+        None, description="The model itself, cut short if long. Its file has all, as `format=json`."
+    )
 
 
 class PredictionRequest(Request):

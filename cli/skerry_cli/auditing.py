@@ -39,7 +39,7 @@ def audit(
     with _opened(model, file, reading, server) as (opened, rows, _):
         found = opened.audit(rows, target=target)
     print_result(found, as_json)
-    is_unconfirmed = found.limits and found.verdict != "confirmed"
+    is_unconfirmed = any(not each.is_fact for each in found.limits) and found.verdict != "confirmed"
     if found.verdict == "broken" or (fail_if_unsure and is_unconfirmed):
         raise typer.Exit(LIMITS_UNMET)
     if fail_if_moved and found.moved:

@@ -136,7 +136,8 @@ def select(
         Option(metavar="N", min=1, help="Store nothing, and print the aim as the Nth limit moves."),
     ] = None,
     output: Annotated[
-        Path | None, output_option("--output", "-o", help="Also download it: .skerry or .onnx.")
+        Path | None,
+        output_option("--output", "-o", help="Also save it: .skerry, .onnx, .sql or .txt."),
     ] = None,
     as_json: AsJson = False,
     server: Server,
@@ -176,19 +177,24 @@ def _names_in(
 def export(
     model: ModelOrFile,
     *,
-    output: Annotated[Path, output_option("--output", "-o", help="A .onnx or .skerry file.")],
+    output: Annotated[
+        Path, output_option("--output", "-o", help="A .onnx, .sql, .txt or .skerry file.")
+    ],
     server: Server,
 ) -> None:
-    """Write a model as ONNX, or download its Skerry file."""
+    """Write a model as ONNX, as SQL or in words, or download its Skerry file."""
     from skerry import load
+    from skerry._model import FORMATS
 
     if not names_a_file(model):
         with server.for_records() as client:
             client.model(model).download(output)
-    elif output.suffix.lower() == ".onnx":
-        load(model).to_onnx(output)
+    elif output.suffix.lower() in FORMATS:
+        load(model).save(output)
     else:
-        raise typer.BadParameter("A model file is exported as .onnx.", param_hint="--output")
+        raise typer.BadParameter(
+            "A model file is exported as .onnx, .sql or .txt.", param_hint="--output"
+        )
     print(output.resolve())
 
 

@@ -79,12 +79,20 @@ def show(
     id: AnyId,
     *,
     wait: Annotated[bool, Option("--wait", help="Follow a job or comparison to its end.")] = False,
+    full: Annotated[bool, Option("--full", help="Print a model itself, however long.")] = False,
     as_json: AsJson = False,
     server: Server,
 ) -> None:
-    """Print a job, a comparison, a model or a data set."""
+    """Print a job, a comparison, a model, a model's file or a data set."""
+    from skerry import load
+
+    if Path(id).is_file():
+        model = load(id)
+        print_result(model.text() if full else model.report_ if as_json else model, as_json)
+        return
     with server.for_records(runner=wait) as client:
-        print_result(find(client, id, RUNS).wait() if wait else find(client, id, RECORDS), as_json)
+        found = find(client, id, ("model",) if full else RUNS if wait else RECORDS)
+        print_result(found.text() if full else found.wait() if wait else found, as_json)
 
 
 def cancel(id: RunId, *, as_json: AsJson = False, server: Server) -> None:

@@ -28,7 +28,7 @@ class Audit(audits.Audit):
         return any(mix.moved for mix in (self.class_mix, self.decision_mix) if mix)
 
     def __repr__(self) -> str:
-        lacking = "no verdict" if self.limits else "no limits"
+        lacking = "no verdict" if any(not e.is_fact for e in self.limits) else "no limits"
         return f"<Audit of {self.rows:,} rows: {self.verdict or lacking}>"
 
     def __str__(self) -> str:

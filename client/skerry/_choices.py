@@ -6,6 +6,7 @@ from skerry._text import number, paragraphs, point, printable, table, with_inter
 from skerry_schema.audits import Audit, MixChange
 from skerry_schema.base import Estimate, Label, Split, text_of
 from skerry_schema.errors import quoted
+from skerry_schema.outlines import Outline
 from skerry_schema.selections import (
     Choice,
     FigureName,
@@ -21,11 +22,12 @@ _MOST_CLASSES, _MOST_MISTAKES = 20, 10  # lines of a table
 _MOST_PAIRS = 12 * 11
 
 
-def choice_summary(title: str, choice: Choice) -> str:
+def choice_summary(title: str, choice: Choice, outline: Outline | None = None) -> str:
     most = 5 if choice.family == "scores" and choice.estimates["search"].by_class else 50
     columns = f"Columns ({len(choice.features):,}): {quoted(choice.features, most=most)}"
     heading = map(printable, [f"{title}: {choice.family}", columns])
-    return "\n".join([*heading, rule_summary(choice)])
+    itself = "\n".join(map(printable, outline.text.rstrip().split("\n"))) if outline else None
+    return paragraphs("\n".join([*heading, rule_summary(choice)]), itself)
 
 
 def rule_summary(report: RuleReport) -> str:
@@ -38,7 +40,8 @@ def rule_summary(report: RuleReport) -> str:
         None
         if report.threshold is None
         else f"The threshold on the score is {report.threshold:.6g}.",
-        _limits(report.limits),
+        _limits([each for each in report.limits if not each.is_fact]),
+        "\n".join(_fact(each) for each in report.limits if each.is_fact),
         _price(report.price) if report.price else None,
         figures_table("", by_split, wanted),
         figures_table(f"{split} rows by group", by_group, wanted) if by_group else None,
@@ -189,6 +192,10 @@ def _limits(reports: list[LimitReport]) -> str | None:
     if any(each.test for each in reports):
         header += ["on test rows", "verdict"]
     return table(header, rows) if rows else None
+
+
+def _fact(report: LimitReport) -> str:
+    return f"{limit_text(report.limit)}: the model has {report.value or 0:g}."
 
 
 def _in(group: str | None, label: Label | None) -> str:

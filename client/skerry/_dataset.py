@@ -34,12 +34,13 @@ class Dataset(DatasetInfo, Resource):
         data: TableLike,
         y: Any = None,
         features: Sequence[str] = (),
+        job_features: Sequence[str] | None = None,
         **query: Any,
     ) -> Self:
         if isinstance(data, str | PathLike):
             answer = _upload_file(api, Path(data).expanduser(), y, query)
         else:
-            arrow = to_arrow(data, features)
+            arrow = to_arrow(data, features, job_features)
             file = to_parquet(arrow if y is None else with_target(arrow, y))
             answer = api.upload(route("datasets"), file, **query)
         dataset = cls._from(api, answer)

@@ -121,11 +121,26 @@ class Estimator:
         return new
 
     def save(self, path: str | Path) -> Path:
-        """Writes the file that `skerry.load` reads or, if `path` ends in `.onnx`, an ONNX model."""
+        """Writes the file that `skerry.load` reads, or a `.onnx`, `.sql` or `.txt` file."""
         if (file := Path(path).expanduser()).suffix.lower() == ".onnx":
             return self.to_onnx(file)
-        file.write_bytes(self._file())
+        write = {".sql": self.sql, ".txt": self.text}.get(file.suffix.lower())
+        file.write_bytes(write().encode() if write else self._file())
         return file
+
+    def text(self) -> str:
+        """As `Model.text`."""
+        from skerry_engine.readable.outline import outline_of
+
+        return outline_of(self._predictor).text
+
+    @needs_packages("An SQL export")
+    def sql(self) -> str:
+        """As `Model.sql`."""
+        from skerry_engine.readable.sql.model import to_sql
+
+        with as_sdk_errors():
+            return to_sql(self._predictor)
 
     @needs_packages("An ONNX export")
     def to_onnx(self, path: str | Path) -> Path:
@@ -191,11 +206,22 @@ class Estimator:
             )
         if isinstance(data, Table):  # as the command line has read it
             return data
-        table = to_arrow(data, self._predictor.features)
+        table = to_arrow(
+            data, self._predictor.features, self.report_.job_features if self.report_ else None
+        )
         return Table.from_frame(table if y is None else with_target(table, y))
 
     def __repr__(self) -> str:
         return f"<Estimator of {len(self.feature_names_in_)} features>"
+
+    def __str__(self) -> str:
+        from skerry_engine.readable.outline import outline_of
+
+        outline = outline_of(self._predictor, short=True)
+        return choice_summary("Model", self.report_, outline) if self.report_ else outline.text
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def share_right(y: Any, decisions: "np.ndarray", sample_weight: Any) -> float:

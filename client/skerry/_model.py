@@ -17,17 +17,21 @@ from skerry._errors import InvalidInput, warn
 from skerry._options import SelectionOptions
 from skerry._resource import Resource
 from skerry._tables import TableLike, as_array, label_column
+from skerry_schema.outlines import Outline
 from skerry_schema.selections import Choice, Method, ModelInfo, Predictions, Selection
 
 if TYPE_CHECKING:
     import numpy as np
     from plotly.graph_objects import Figure
 
+FORMATS = {".onnx": "onnx", ".sql": "sql", ".txt": "text"}  # of a model's file, by its suffix
+
 
 class Preview(Choice):
     """What a selection would give on the search rows. Nothing is stored."""
 
     job: str
+    outline: Outline | None = None
     _api: Api = PrivateAttr()
 
     def plot(self, limit: int = 0) -> "Figure":
@@ -38,7 +42,7 @@ class Preview(Choice):
         return f"<Preview {self.family} of job {self.job}>"
 
     def __str__(self) -> str:
-        return choice_summary(f"Preview from job {self.job}", self)
+        return choice_summary(f"Preview from job {self.job}", self, self.outline)
 
     def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
         printer.text(str(self))
@@ -113,9 +117,17 @@ class Model(ModelInfo, Resource):
         return _plot(self._api, self.job, self.selection, limit)
 
     def download(self, path: str | Path) -> Path:
-        """Writes the file that `skerry.load` reads or, if `path` ends in `.onnx`, an ONNX model."""
-        wanted = "onnx" if Path(path).suffix.lower() == ".onnx" else None
+        """Writes the file that `skerry.load` reads, or a `.onnx`, `.sql` or `.txt` file."""
+        wanted = FORMATS.get(Path(path).suffix.lower())
         return self._api.save(self._route("file"), path, format=wanted)
+
+    def text(self) -> str:
+        """The whole model in words, where printing it cuts a long one short."""
+        return self._api.read(self._route("file"), format="text").decode()
+
+    def sql(self) -> str:
+        """One SQL expression over the table's columns, whose value is what `predict` gives."""
+        return self._api.read(self._route("file"), format="sql").decode()
 
     def _predictions(
         self, data: "Dataset | TableLike", probabilities: bool, **reading: Any
@@ -145,7 +157,7 @@ class Model(ModelInfo, Resource):
         if isinstance(data, Dataset):
             yield data
             return
-        stored = Dataset._upload(self._api, data, y, self.features, **reading)
+        stored = Dataset._upload(self._api, data, y, self.features, self.job_features, **reading)
         try:
             yield stored
         finally:
@@ -160,7 +172,7 @@ class Model(ModelInfo, Resource):
         return f"<Model {self.id} {self.family} of job {self.job}>"
 
     def __str__(self) -> str:
-        return choice_summary(f"Model {self.id} from job {self.job}", self)
+        return choice_summary(f"Model {self.id} from job {self.job}", self, self.outline)
 
 
 def _plot(api: Api, job: str, selection: Selection, limit: int) -> "Figure":

@@ -13,7 +13,12 @@ import httpx
 from skerry._errors import AccessDenied, InvalidInput, ServerError, SkerryError, Unreachable
 
 GATEWAY_STATUSES = (502, 503, 504)
-_FILE_TYPES = ("application/octet-stream", "application/vnd.apache.parquet", "text/csv")
+_FILE_TYPES = (
+    "application/octet-stream",
+    "application/vnd.apache.parquet",
+    "text/csv",
+    "text/plain",
+)
 _IN_EVERY_REPORT = b"<span>Skerry "
 
 

@@ -21,13 +21,20 @@ TARGET = "target"
 
 
 @needs_packages("A table in memory, unlike a file,")
-def to_arrow(data: TableLike, features: Sequence[str] = ()) -> "pa.Table":
-    """An array's columns are named x[0], x[1], …, unless a model's `features` have other names."""
+def to_arrow(
+    data: TableLike, features: Sequence[str] = (), job_features: Sequence[str] | None = None
+) -> "pa.Table":
+    """An array's columns are named x[0], x[1], …, unless a model's `features` have other names.
+
+    It may also have all the columns of the model's job, where the model reads only some.
+    """
     import pyarrow as pa
 
     columns = _named_columns(data)
     if columns is None:
         array = _matrix(data)
+        if job_features and len(job_features) == array.shape[1]:
+            features = job_features
         columns = list(zip(_names(array.shape[1], features), array.T, strict=True))
     arrays = [_column(name, values) for name, values in columns]
     if len(lengths := sorted({len(array) for array in arrays})) > 1:

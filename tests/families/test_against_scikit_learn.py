@@ -50,7 +50,10 @@ def test_classification_tree():
     family, state = fitted("tree", 3, x, y, leaves=20, leaf_rows=2, smoothing=0)
     model = DecisionTreeClassifier(criterion="entropy", **GROWTH).fit(x, y)
     assert_allclose(np.exp(family.outputs(state, fresh)), model.predict_proba(fresh), atol=1e-6)
-    assert family.complexity(state) == {"model_size": model.tree_.node_count}
+    assert family.complexity(state) == {
+        "model_size": model.tree_.node_count,
+        "leaves": model.get_n_leaves(),
+    }
 
 
 @pytest.mark.parametrize("smoothing", [0, 7])

@@ -47,10 +47,10 @@ def audit(predictor: Predictor, rows: LabelledRows) -> Audit:
         if is_flattered or (rows.blind and each.test and each.test.value is None):
             each.verdict = None
     mixes = _mixes(predictor, rows, report, criteria, observed.decisions)
-    counts = Counter(each.verdict for each in limits)
+    counts = Counter(each.verdict for each in limits if not each.is_fact)
     found = ", ".join(f"{counts[v]} {v or 'with no verdict'}" for v in _WORST_FIRST if counts[v])
     opening = f"Limits on these {report.rows:,} rows: {found}."
-    if not limits:
+    if not counts:
         opening = f"The model has no limits to check on these {report.rows:,} rows."
     return Audit(
         **dict(report),

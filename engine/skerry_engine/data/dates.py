@@ -29,7 +29,7 @@ ISO = "iso"
 CLOCK = "clock"
 SHEET_DAYS = "sheet_days"
 # Ways to count time: the count at the start of 1970, and the counts in a day.
-_COUNTS = {"unix_s": (0, 86_400), "unix_ms": (0, 86_400_000), SHEET_DAYS: (25_569, 1)}
+COUNTS = {"unix_s": (0, 86_400), "unix_ms": (0, 86_400_000), SHEET_DAYS: (25_569, 1)}
 _LIKELY_SECONDS = (6.3e8, 2.6e9)  # 1990 to 2052
 # In order of preference. With dots the day always comes first; with slashes it may not.
 _LAYOUTS = (
@@ -51,7 +51,7 @@ def parse_values(array: pa.Array, layout: str | None) -> np.ndarray:
     """Seconds or, with no layout, numbers: float64 (n_rows,), NaN where a value does not parse."""
     if layout is None or (layout == CLOCK and not is_text(array)):
         return to_numbers(array)
-    if layout in _COUNTS:
+    if layout in COUNTS:
         return _counted(to_numbers(array), layout)
     values, codes = factorize(array)
     parse = _parse_duration if layout == CLOCK else partial(_parse, layout=layout)
@@ -71,7 +71,7 @@ def numbered_layout(array: pa.Array) -> str | None:
     """The layout of numbers that could all be dates: Unix times, a sheet's days, or 20241231."""
     numbers = to_numbers(array.drop_null())
     low, high = numbers.min(initial=np.inf), numbers.max(initial=0)
-    for layout in _COUNTS:
+    for layout in COUNTS:
         first, last = _counted(np.array([low, high]), layout)
         if _LIKELY_SECONDS[0] <= first <= last <= _LIKELY_SECONDS[1]:
             return layout
@@ -114,7 +114,7 @@ def ambiguity_warning(cells: Cells) -> str:
 
 
 def _counted(counts: np.ndarray, layout: str) -> np.ndarray:
-    start, in_a_day = _COUNTS[layout]
+    start, in_a_day = COUNTS[layout]
     return (counts - start) * (86_400 / in_a_day)
 
 

@@ -58,6 +58,11 @@ class Constraint:
         return self.metric.metric if isinstance(self.metric, InGroup) else self.metric
 
     @property
+    def is_fact(self) -> bool:
+        """Whether it is on the model's size, which no rows can change."""
+        return self.metric.task is None
+
+    @property
     def always_holds(self) -> bool:
         return self.metric.is_share and self.threshold == self.is_max
 
@@ -157,6 +162,7 @@ class Constraints:
                 figure=constraint.limited.phrase,
                 group=constraint.group_name,
                 label=constraint.label,
+                is_fact=constraint.is_fact,
                 value=defined(point.values(constraint.metric)[0]),
                 bound=defined(constraint.tested(point, self.alpha)[0]),
                 met=bool(constraint.violation(point, self.alpha)[0] <= 0),

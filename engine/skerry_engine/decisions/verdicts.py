@@ -21,6 +21,9 @@ def judge(constraints: Constraints, observed: Observed, chances: int = 1) -> lis
     verdicts = []
     for number, limit in enumerate(constraints.limits):
         own = [each for each in constraints.all if each.number == number]
+        if own[0].is_fact:
+            verdicts.append(LimitVerdict(limit=limit, figure=own[0].limited.phrase, is_fact=True))
+            continue
         own = [each for each in own if not each.is_waived(observed)[0]]
         if not own:  # the rule gives no class at all
             verdicts.append(LimitVerdict(limit=limit, test=Estimate.exact(None)))
@@ -76,8 +79,8 @@ def _verdict(constraint: Constraint, observed: Observed, alpha: float, n_tests: 
     value = observed.values(metric)[0]
     far = observed.bounds(metric, alpha, upper=constraint.is_max)[0]
     near = observed.bounds(metric, alpha / n_tests, upper=not constraint.is_max)[0]
-    if np.isnan(far):  # it has no interval: a complexity is exact, and a largest error only grows
-        near, far = value, value if metric.task is None else np.nan
+    if np.isnan(far):  # it has no interval, but a largest error only grows
+        near = value
     if sign * (near - constraint.threshold) > 0:
         return "broken"
     return "confirmed" if sign * (far - constraint.threshold) <= 0 else "unsure"

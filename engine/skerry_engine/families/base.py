@@ -74,7 +74,7 @@ class Family(ABC):
     description: ClassVar[str]
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     hypers: ClassVar[tuple[Hyper, ...]] = ()
-    # Which of `model_size` and `weight_norm` its `complexity` reports.
+    # Which of `model_size`, `leaves` and `weight_norm` its `complexity` reports.
     complexities: ClassVar[tuple[str, ...]] = ()
 
     # Defaults under `standard`, set by what a fit costs.
@@ -122,6 +122,10 @@ class Family(ABC):
     def is_sound(self, state: State, n_features: int) -> bool:
         """Whether `outputs` can use this state, which comes from a file, on any rows."""
         return True
+
+    def columns_read(self, state: State, n_features: int) -> np.ndarray:
+        """The places of the features that its outputs can depend on."""
+        return np.arange(n_features)
 
     def work(self, state: State) -> float:
         """Roughly the multiplications that one row's `outputs` take."""

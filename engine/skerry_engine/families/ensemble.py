@@ -11,6 +11,7 @@ A state holds, over all of its trees:
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numba import types
@@ -38,7 +39,7 @@ class Nodes:
 class TreeFamily(Family):
     """A family whose state comes from `state_of_trees`."""
 
-    complexities = ("model_size",)
+    complexities: ClassVar[tuple[str, ...]] = ("model_size",)
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         sums = np.tile(state["base"], (len(x), 1))
@@ -68,6 +69,9 @@ class TreeFamily(Family):
             # With one way to each split, no walk can go round in a circle.
             and np.array_equal(np.sort(nodes[nodes >= 0]), np.arange(n_splits))
         )
+
+    def columns_read(self, state: State, n_features: int) -> np.ndarray:
+        return np.unique(state["feature"])
 
     def work(self, state: State) -> float:
         return _WORK_OF_A_TREE * len(state["roots"])

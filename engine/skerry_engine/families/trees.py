@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from skerry_engine.families.base import ABSENT, Hyper, Params, SampleWeight, State
+from skerry_engine.families.base import (
+    ABSENT,
+    Hyper,
+    Params,
+    SampleWeight,
+    Shapes,
+    State,
+    has_shapes,
+)
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
 from skerry_engine.families.optimise import moments, standardised
 
@@ -71,6 +79,23 @@ class Tree(TreeFamily):
         if "sets" in state:
             x = np.column_stack([x, *((x[:, each] > 0).any(axis=1) for each in state["sets"])])
         return super().outputs(state, x)
+
+    def is_sound(self, state: State, n_features: int) -> bool:
+        n_sets, n_nodes = len(state.get("sets", ())), 2 * state["feature"].size + 1
+        shapes: Shapes = {"roots": (1,)}
+        if "sets" in state:
+            shapes["sets"] = n_sets, n_features
+        if "rows" in state:
+            shapes |= {"rows": (n_nodes,), "means": (n_nodes, self.n_classes or 1)}
+        return (
+            has_shapes(state, shapes)
+            and all(each.dtype == bool and each.any() for each in state.get("sets", ()))
+            and super().is_sound(state, n_features + n_sets)
+        )
+
+    def columns_read(self, state: State, n_features: int) -> np.ndarray:
+        own = state["feature"][state["feature"] < n_features]
+        return np.union1d(own, np.nonzero(state["sets"])[1]) if "sets" in state else own
 
     def complexity(self, state: State) -> dict[str, float]:
         return super().complexity(state) | {"leaves": len(state["feature"]) + 1}

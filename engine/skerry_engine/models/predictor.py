@@ -18,6 +18,7 @@ from skerry_engine.metrics.base import Metric
 from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.labelling import Labelling
+from skerry_engine.models.narrowing import narrowed
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Choice, Selection
@@ -56,23 +57,20 @@ class Predictor:
         rule: Rule | None,
         choice: Choice | None = None,
     ) -> Predictor:
-        """A predictor whose encoder keeps only the columns that its models use."""
-        subsets = [model.columns for model in models if model.columns is not None]
-        if len(subsets) < len(models):
-            return cls(encoder, models, classes, rule, choice)
-        columns = np.unique(np.concatenate(subsets))
-        used = np.unique(encoder.owner[columns]).tolist()
-        encoder = Encoder([encoder.features[i] for i in used], [encoder.parts[i] for i in used])
-        models = [
-            replace(model, columns=np.searchsorted(columns, subset))
-            for model, subset in zip(models, subsets, strict=True)
-        ]
-        return cls(encoder, models, classes, rule, choice)
+        """A predictor whose encoder keeps only the columns that its models read."""
+        return cls(*narrowed(encoder, models), classes, rule, choice)
 
     @property
     def features(self) -> list[str]:
         """The columns that the models read, then any more that the rule reads."""
         return list(dict.fromkeys(self.encoder.features + (self.rule.columns if self.rule else [])))
+
+    @property
+    def applied_rule(self) -> Rule | None:
+        """The rule, which is spelt out for a classifier that gives its most probable class."""
+        return self.rule or (
+            CostMatrixRule.most_probable(len(self.classes)) if self.classes else None
+        )
 
     @property
     def cost_matrix(self) -> np.ndarray | None:
@@ -103,6 +101,7 @@ class Predictor:
             ensemble=self.choice and self.choice.ensemble,
             parameters=self.choice.parameters if self.choice else {},
             features=replace(self, rule=rule).features,
+            job_features=self.choice and self.choice.job_features,
         )
         labelling = replace(self.labelling, grouping=criteria.grouping, priors=criteria.priors)
         return replace(self, rule=rule, choice=choice, labelling=labelling)

@@ -1,7 +1,5 @@
 """A chosen point as users get it: its description with its figures, and its predictor."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from skerry_engine.data.dataset import Rows
@@ -19,11 +17,11 @@ from skerry_schema.notices import Coded
 from skerry_schema.selections import Choice
 
 
-def predictor_of(point: Points, choice: Choice) -> Predictor:
+def predictor_of(point: Points) -> Predictor:
+    """It predicts, but has no record of its choice or its rows yet."""
     outcome, rule = point.front.outcome, point.front.criteria.rule_of(point)
     models = [outcome.fitted(outcome.model_of(member)) for member in point.sources]
-    predictor = Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule, choice)
-    return replace(predictor, labelling=labelling_of(point.front, predictor))
+    return Predictor.of(outcome.dataset.encoder, models, outcome.dataset.classes, rule)
 
 
 def labelling_of(front: Front, predictor: Predictor) -> Labelling:
@@ -44,24 +42,24 @@ def labelling_of(front: Front, predictor: Predictor) -> Labelling:
     return Labelling(data.target, data.weight, *kept, own)
 
 
-def choice_of(point: Points, chosen: Priced, n_jobs: int, preview: bool) -> Choice:
+def choice_of(
+    point: Points, predictor: Predictor, chosen: Priced, n_jobs: int, preview: bool
+) -> Choice:
     outcome, family = point.front.outcome, point.front.outcome.spec.family
     splits = [split for split in outcome.problem.rows if not (preview and split == "test")]
     origin = (f"is from {family.label or family.name}, the best of {n_jobs} jobs",) * (n_jobs > 1)
     observed = {split: _observed(point, split) for split in splits}
     report = describe(chosen, observed, outcome.dataset.encoder.threshold, origin)
     report.warn(_warnings(point, splits))
-    features, rule = outcome.dataset.encoder.features, point.front.criteria.rule_of(point)
-    if outcome.spec.problem.select_features:
-        used = {name for each in point.sources for name in outcome.parameters(each)["features"]}
-        features = [name for name in features if name in used]
+    offered = list(dict.fromkeys(outcome.dataset.encoder.features + predictor.features))
     return Choice(
         **dict(report),
         family=family.name,
         member=int(point.members[0]) if isinstance(point, Members) else None,
         ensemble=point.ensemble,
         parameters=outcome.parameters(point.sources[0]),
-        features=list(dict.fromkeys([*features, *(rule.columns if rule else ())])),
+        features=predictor.features,
+        job_features=None if offered == predictor.features else offered,
     )
 
 

@@ -1,6 +1,7 @@
 """A selection on finished jobs, from start to finish."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from skerry_engine.decisions.methods import ARGUMENTS, SOLVED, given_arguments, with_method
@@ -10,7 +11,7 @@ from skerry_engine.decisions.unmet import priced_choice
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import ranking
-from skerry_engine.selection.choice import choice_of, predictor_of
+from skerry_engine.selection.choice import choice_of, labelling_of, predictor_of
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import GivenMember, Method
 from skerry_engine.selection.points import Points, feasible_set
@@ -33,14 +34,14 @@ _AMONG_MEMBERS: dict[str | None, type[Method]] = {
 
 def select(
     outcome: Outcome, selection: Selection, *, preview: bool = False
-) -> tuple[Choice, Predictor | None]:
-    """The chosen point and its predictor. A preview has no test figures and no predictor."""
+) -> tuple[Choice, Predictor]:
+    """The chosen point and its predictor. A preview has no test figures, and can't be audited."""
     return select_among({"": outcome}, selection, preview=preview)[1:]
 
 
 def select_among(
     outcomes: Mapping[str, Outcome], selection: Selection, *, preview: bool = False
-) -> tuple[str, Choice, Predictor | None]:
+) -> tuple[str, Choice, Predictor]:
     """The best point of any of these comparable jobs, with the id of its job first."""
     usable = _usable(outcomes)
     offered = _with_tailored(usable, selection)
@@ -48,11 +49,13 @@ def select_among(
     point = chosen.solution.point
     assert isinstance(point, Points)
     job = next(job for job, outcome in offered if outcome is point.front.outcome)
-    choice = choice_of(point, chosen, len(usable), preview)
+    predictor = predictor_of(point)
+    choice = choice_of(point, predictor, chosen, len(usable), preview)
     if point.front.outcome is not usable[job]:
         choice.member = None
         choice.parameters["searched_for"] = "this selection"
-    return job, choice, None if preview else predictor_of(point, choice)
+    labelling = None if preview else labelling_of(point.front, predictor)
+    return job, choice, replace(predictor, choice=choice, labelling=labelling)
 
 
 def curve_among(outcomes: Mapping[str, Outcome], request: CurveRequest) -> LimitCurve:

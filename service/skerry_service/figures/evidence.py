@@ -66,6 +66,8 @@ def limit_title(limit: Limit) -> str:
 
 
 def verdict_cell(found: LimitVerdict) -> str:
+    if found.is_fact:
+        return "A fact about the model"
     if found.verdict is None:
         return "Not checked"
     group = "" if found.test_group is None else f" in “{found.test_group}”"

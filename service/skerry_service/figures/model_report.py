@@ -11,6 +11,7 @@ from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.data.grouping import columns_of
 from skerry_engine.decisions.costs import action_costs, answer_columns
 from skerry_engine.families.registry import family_class
+from skerry_engine.readable.outline import outline_of
 from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
 from skerry_schema.jobs import Job
@@ -51,6 +52,7 @@ def model_report(kept: KeptModel, fresh: AuditRequest | None) -> str:
         _summary(model, audited),
         _sources(kept, fresh, audited),
         _decisions(kept),
+        _itself(kept),
         _limits(model, audited),
         _costs(model),
         _figures(model, reports, bool(fresh and unseen and not unseen[1].is_fresh)),
@@ -75,7 +77,7 @@ def _names(names: list[str]) -> str:
 
 
 def _summary(model: ModelInfo, audited: Audit | None) -> str:
-    limits: list[LimitVerdict] = [*(audited or model).limits]
+    limits: list[LimitVerdict] = [each for each in (audited or model).limits if not each.is_fact]
     verdicts = [each.verdict for each in limits if each.verdict]
     if not limits:
         return ""
@@ -158,6 +160,18 @@ def _decisions(kept: KeptModel) -> Html:
         if isinstance(text, str)
     )
     return _card("What it decides", element("table.list", *rows))
+
+
+def _itself(kept: KeptModel) -> Html:
+    """A long model is cut short, with the whole of it a click away."""
+    short = outline_of(kept.predictor, short=True)
+    parts = [element("pre.whole", short.text)]
+    if short.nodes and short.nodes[0].means:
+        parts.append(element("p.hint", "Rows and shares are of the rows that it was fitted on."))
+    if short.is_cut:
+        whole = element("pre", outline_of(kept.predictor).text)
+        parts.append(element("details", element("summary", "All of it"), whole))
+    return _card("The model itself", *parts)
 
 
 def _limits(model: ModelInfo, audited: Audit | None) -> str:
@@ -311,7 +325,7 @@ def _caveats(
     if priors := model.selection.priors:
         shares = ", ".join(f"“{name}” {share:g}" for name, share in priors.items())
         yield f"Figures that mix classes assume these shares of the classes in use: {shares}."
-    if model.limits and model.selection.confidence is None:
+    if model.selection.confidence is None and any(not each.is_fact for each in model.limits):
         yield "Its limits were set with no margin for chance, so new rows may well break them."
     yield from (*reading, *job.warnings, *(job.result.warnings if job.result else ()))
     yield "The figures hold only while new rows are like these. Audit it again as labels arrive."

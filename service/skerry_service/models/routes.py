@@ -1,5 +1,6 @@
 """Routes of selections and models."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from skerry_schema.audits import Audit, AuditRequest, RetuneRequest
 from skerry_schema.base import Id, Page, Renaming
+from skerry_schema.outlines import Outline
 from skerry_schema.selections import ModelInfo, PredictionRequest, Predictions, Selection
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
@@ -33,6 +35,15 @@ router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
 prediction_router = APIRouter(prefix="/v1", tags=["models"], route_class=JsonRoute)
 
 MODEL_FILE = "application/octet-stream"
+# By format: the file's suffix, its media type, and what writes it.
+_EXPORTS: dict[str, tuple[str, str, Callable[..., str | bytes]]] = {
+    "onnx": ("onnx", MODEL_FILE, work.export_onnx),
+    "text": ("txt", "text/plain", work.export_text),
+    "sql": ("sql", "text/plain", work.export_sql),
+    "json": ("json", "application/json", work.export_json),
+}
+_FILES = file_answer(MODEL_FILE, "text/plain")
+_FILES[200]["model"] = Outline
 
 _SELECTION: dict[str, Any] = {
     "status_code": 201,
@@ -95,20 +106,21 @@ def delete_model(id: str, backend: TheBackend, caller: TheCaller) -> None:
     store.delete(backend, caller, id)
 
 
-@router.get("/models/{id}/file", response_class=Response, responses=file_answer(MODEL_FILE))
+@router.get("/models/{id}/file", response_class=Response, responses=_FILES)
 async def download_model(
     model: ModelId,
     backend: TheBackend,
     caller: TheCaller,
     heavy: TheHeavy,
-    format: Literal["skerry", "onnx"] = "skerry",
+    format: Literal["skerry", "onnx", "sql", "text", "json"] = "skerry",
 ) -> Response:
-    """The model as one file that needs no server: for `skerry.load`, or for ONNX Runtime."""
-    headers = attachment(f"{model}.{format}", MODEL_FILE)
-    if format == "onnx":
-        return await heavy.respond(headers, work.export_onnx, model)
+    """The model as one file that needs no server: for `skerry.load`, for ONNX Runtime, as an SQL
+    expression, in words, or as the whole of its `outline`."""
+    if format in _EXPORTS:
+        suffix, media_type, export = _EXPORTS[format]
+        return await heavy.respond(attachment(f"{model}.{suffix}", media_type), export, model)
     file = await run_in_threadpool(store.read_file, backend, caller, model)
-    return Response(file, headers=headers)
+    return Response(file, headers=attachment(f"{model}.skerry", MODEL_FILE))
 
 
 @router.post("/models/{id}/audit", response_model=Audit)

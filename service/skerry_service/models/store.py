@@ -7,6 +7,7 @@ from sqlalchemy import Connection, Row, insert
 
 from skerry_engine.formats.model import read_model, write_model
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.readable.outline import outline_of
 from skerry_engine.selection.choice import labelling_of
 from skerry_engine.selection.front import Front
 from skerry_schema.selections import Choice, ModelInfo, Selection
@@ -31,6 +32,7 @@ class NewModel:
     ) -> Self:
         """`origin` has `retuned_from`, `retuned_on` and `retuned_on_name`, for a retuned model."""
         described = choice.model_dump(mode="json") | origin
+        described["outline"] = outline_of(predictor, short=True).model_dump(mode="json")
         columns = {"job": job, "comparison": comparison, "choice": described}
         return cls(columns, write_model(predictor))
 

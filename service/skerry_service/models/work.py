@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from skerry_engine.auditing.audit import audit
 from skerry_engine.auditing.retune import retune
+from skerry_engine.readable.outline import outline_of
+from skerry_engine.readable.sql.model import to_sql
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import select_among
 from skerry_schema.audits import AuditRequest, RetuneRequest
@@ -33,8 +35,9 @@ class Fronts:
 
 
 def preview(backend: Backend, caller: Caller, fronts: Fronts, selection: Selection) -> str:
-    job, choice, _ = select_among(fronts.load(backend, caller), selection, preview=True)
+    job, choice, predictor = select_among(fronts.load(backend, caller), selection, preview=True)
     info = ModelInfo(**dict(choice), id=None, job=job, comparison=fronts.comparison)
+    info.outline = outline_of(predictor, short=True)
     return info.model_dump_json()
 
 
@@ -42,7 +45,6 @@ def chosen_model(
     backend: Backend, caller: Caller, fronts: Fronts, selection: Selection
 ) -> store.NewModel:
     job, choice, predictor = select_among(fronts.load(backend, caller), selection)
-    assert predictor is not None
     return store.NewModel.of(job, choice, predictor, fronts.comparison)
 
 
@@ -60,6 +62,18 @@ def retuned_model(
 def audit_model(backend: Backend, caller: Caller, id: str, request: AuditRequest) -> str:
     kept = KeptModel(id, backend, caller)
     return audit(kept.predictor, kept.read(request)).model_dump_json()
+
+
+def export_text(backend: Backend, caller: Caller, id: str) -> str:
+    return outline_of(store.load_predictor(backend, caller, id)).text
+
+
+def export_json(backend: Backend, caller: Caller, id: str) -> str:
+    return outline_of(store.load_predictor(backend, caller, id)).model_dump_json()
+
+
+def export_sql(backend: Backend, caller: Caller, id: str) -> str:
+    return to_sql(store.load_predictor(backend, caller, id))
 
 
 def export_onnx(backend: Backend, caller: Caller, id: str) -> bytes:

@@ -1,7 +1,7 @@
 """What every kind of decision rule defines."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from skerry_engine.data.columns import ColumnReader, magnitudes
 from skerry_engine.data.grouping import Groups
+from skerry_engine.decisions.rules.sql import Sql
 from skerry_schema.errors import quoted
 from skerry_schema.notices import Coded
 
@@ -40,6 +41,14 @@ class Rule(ABC):
     @abstractmethod
     def to_onnx(self, outputs: Any, n_classes: int, amounts: list[Any], groups: Any) -> Any:
         """`decide` on the `Tensor`s of an ONNX graph, by the same arithmetic."""
+
+    @abstractmethod
+    def to_sql(self, sql: Sql, outputs: list[str], amounts: list[str], group: str | None) -> str:
+        """`decide` as an SQL expression, from names for the row's outputs, amounts and group."""
+
+    @abstractmethod
+    def in_words(self, classes: list[str], threshold: Threshold | None) -> Iterator[str]:
+        """Lines from which a person could apply it. A regression has no `classes`."""
 
     @property
     def columns(self) -> list[str]:

@@ -1,11 +1,13 @@
 """The Bayes rule: a row gets the decision a with the least Σₖ pₖ · cost[k, a]."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from skerry_engine.decisions.rules.base import Rule, Threshold
+from skerry_engine.decisions.rules.sql import Sql
 from skerry_engine.kernels.bayes_rule import decide_many
 from skerry_engine.kernels.cells import CellLayout
 from skerry_schema.selections import CostRule
@@ -64,3 +66,56 @@ class CostMatrixRule(Rule):
         costs = graph.constant(matrices.reshape(len(matrices), -1, matrices.shape[-1]), np.float32)
         risks = terms.expand_dims(2) * (costs if groups is None else costs.take(groups))
         return risks.sum_in_order(1).apply("ArgMin", axis=1, keepdims=0, dtype=np.int64)
+
+    def to_sql(self, sql: Sql, outputs: list[str], amounts: list[str], group: str | None) -> str:
+        if self.costs.shape == (1, 1, 2):
+            false_alarm, miss = self.costs[0, 0].tolist()
+            odds = sql.number(false_alarm / miss if miss > 0 else np.inf)
+            return f"CASE WHEN {outputs[1]} / {outputs[0]} > {odds} THEN 1 ELSE 0 END"
+        matrices = self.matrices(len(outputs))
+        terms = [*outputs, *(f"{p} * {amount}" for amount in amounts for p in outputs)]
+        costs = [
+            [sql.pick(group, list(map(sql.number, by_group))) for by_group in of_decision]
+            for of_decision in matrices.reshape(len(matrices), len(terms), -1).T.tolist()
+        ]
+        risks = sql.weighted_sums(terms, costs)
+        return sql.extreme(risks, "<=", list(map(str, range(len(risks)))))
+
+    def in_words(self, classes: list[str], threshold: Threshold | None) -> Iterator[str]:
+        titles = [""]
+        if self.grouping:
+            columns = ", ".join(self.grouping.columns)
+            names = [*map(repr, self.grouping.names), "anything else"]
+            titles = [f"Where {columns} is {name}: " for name in names]
+        for title, matrices in zip(titles, self.matrices(len(classes)), strict=True):
+            flat = matrices[0]
+            if matrices.shape == (1, 2, 2) and (both := flat[0, 1] + flat[1, 0]) > 0:
+                on_score = threshold(flat) if threshold else None
+                with np.errstate(divide="ignore"):
+                    log_odds = np.log(flat[0, 1]) - np.log(flat[1, 0])
+                at = (
+                    f"log-odds of {log_odds:.6g}"
+                    if on_score is None
+                    else f"a score of {on_score:.6g}"
+                )
+                yield (
+                    f"{title}Decide {classes[1]!r} if its probability is above "
+                    f"{flat[0, 1] / both:.6g} ({at}), and otherwise {classes[0]!r}."
+                )
+            elif not (self.actions or self.columns or np.ptp(self.costs)):
+                yield "Decide the most probable class."
+            else:
+                yield f"{title}Decide whichever has the least expected cost:"
+                for name, costs in zip([*classes, *self.actions], matrices.T, strict=True):
+                    yield f"  {name!r}: {self._expected_cost(classes, costs)}"
+
+    def _expected_cost(self, classes: list[str], costs: np.ndarray) -> str:
+        """Of one decision, from its costs (Q, T)."""
+        factors = ["", *(f" × {amount}" for amount in self.amounts)]
+        terms = (
+            f"{cost:.6g}{factor} × P({name!r})"
+            for name, own in zip(classes, costs.tolist(), strict=True)
+            for cost, factor in zip(own, factors, strict=True)
+            if cost
+        )
+        return " + ".join(terms) or "0"
