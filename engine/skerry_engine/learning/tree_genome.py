@@ -27,7 +27,7 @@ class TreeGenome(HyperGenome):
         self, spec: JobSpec, dataset: Dataset, family: Family, sampling: PaperSampling
     ) -> None:
         super().__init__(spec, dataset, family, sampling)
-        self.aims = aims_of(spec, dataset)
+        self.aims = aims_of(spec, dataset)[: round(1 / _AIM_STEP) - 1]
         self._leaves, self._leaf_rows = map(self.names.index, ("leaves", "leaf_rows"))
         named = {getattr(each, "name", each) for each in spec.problem.objectives}
         self.has_size = not named.isdisjoint(family.complexities)
@@ -80,9 +80,8 @@ class TreeGenome(HyperGenome):
         marked, sizes = genes.copy(), np.floor(genes[:, self._leaves])
         is_small = (sizes <= MOST_LEAVES) & self._searches
         marked[:, self._leaves] = sizes + is_small * (1 + aims) * _AIM_STEP
-        marked[is_small, self._leaf_rows] = self.start[
-            self._leaf_rows
-        ]  # so that they share a search
+        # With one `leaf_rows`, all sizes share a search.
+        marked[is_small, self._leaf_rows] = self.start[self._leaf_rows]
         return marked
 
 

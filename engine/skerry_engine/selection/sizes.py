@@ -25,10 +25,10 @@ def sizes_of(outcome: Outcome, members: np.ndarray, size: Metric) -> np.ndarray:
     return np.array([fit.family.complexity(fit.state)[size.name] for fit in fits], float)[places]
 
 
-def most_leaves(outcome: Outcome, limits: Sequence[Limit] = ()) -> int:
-    """The cap on a tree's leaves, from the job's range and the selection's limits."""
-    caps = [np.max(outcome.spec.family.ranges["leaves"])]
-    for limit in limits:
-        if limit.max is not None and limit.objective in (Leaves.name, ModelSize.name):
-            caps.append(limit.max if limit.objective == Leaves.name else (limit.max + 1) / 2)
-    return int(min(caps))
+def leaf_caps(limits: Sequence[Limit]) -> list[float]:
+    """The most leaves that each limit on a tree's size allows."""
+    return [
+        limit.max if limit.objective == Leaves.name else (limit.max + 1) / 2
+        for limit in limits
+        if limit.max is not None and limit.objective in (Leaves.name, ModelSize.name)
+    ]

@@ -21,7 +21,7 @@ from skerry_engine.search.in_process import InProcessExecutor
 from skerry_engine.search.loop import SearchLoop
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection.points import Points
-from skerry_engine.selection.sizes import most_leaves
+from skerry_engine.selection.sizes import leaf_caps
 from skerry_schema.selections import Selection
 
 _FEW_LEAVES = 8  # a looser cap may leave room to fit noise, so half of it is tried as well
@@ -34,7 +34,12 @@ def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list
     """None, unless the job is of trees, their leaves are capped, and a rule is solved for."""
     if type(outcome.problem.learner.family) is not Tree or outcome.spec.search.preset != "standard":
         return []
-    if not 2 <= (cap := most_leaves(outcome, selection.limits)) <= MOST_LEAVES:
+    caps = [min(cap, MOST_LEAVES) for cap in leaf_caps(selection.limits)]
+    if (
+        not 2
+        <= (cap := int(min([*caps, np.max(outcome.spec.family.ranges["leaves"])])))
+        <= MOST_LEAVES
+    ):
         return []
     stored = solve([outcome], selection)
     criteria, sizes = stored.criteria, [cap, cap // 2] if cap > _FEW_LEAVES else [cap]
