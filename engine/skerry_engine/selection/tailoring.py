@@ -48,11 +48,12 @@ def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list
     assert isinstance(stored.point, Points)
     genes = outcome.members.models.genes[outcome.model_of(stored.point.sources[0])]
     moves_rule = criteria.rule_aim or criteria.constraints.on_rule
-    if not (moves_rule or selection.costs or selection.actions or selection.priors):
-        if _tree_genome(outcome.problem.learner).has_size or not criteria.constraints.all:
-            return []  # the front has what is asked for
-        if criteria.classes is None:
-            return _grown(outcome, genes, sizes, None)
+    is_plain = not (moves_rule or selection.costs or selection.actions or selection.priors)
+    is_searched = _tree_genome(outcome.problem.learner).has_size or not caps
+    if is_searched and (is_plain or criteria.classes is None):
+        return []  # the front has what is asked for
+    if criteria.classes is None:
+        return _grown(outcome, genes, sizes, None)
     given = criteria.cost.bayes_costs(criteria.targets.classes)[None]
     first = _grown(outcome, genes, sizes, _costs_by_row(outcome, stored, given))
     is_priced = not moves_rule and selection.method != "farthest"

@@ -13,6 +13,9 @@ class Sql(Protocol):
     def let(self, expressions: Iterable[str]) -> list[str]:
         """Names for values that are used more than once, so that each is worked out once."""
 
+    def float32(self, expressions: Iterable[str]) -> list[str]:
+        """As `let`, but rounded to float32 if the outputs are of a kind that ties."""
+
     def pick(self, index: str | None, values: Sequence[str]) -> str:
         """`values[index]`. With one value, the index may be None."""
 

@@ -57,7 +57,7 @@ class _Writer:
         amounts = query.let(double(name(column)) for column in rule.amounts)
         for amount in amounts:
             query.require(f"{amount} BETWEEN 0 AND {literal(LARGEST_MAGNITUDE)}")
-        outputs = query.let(self.outputs())
+        outputs = (query.float32 if self.n_classes > 2 else query.let)(self.outputs())
         if results is None:
             return rule.to_sql(query, outputs, amounts, group)
         floor = max(as_probabilities(np.zeros((1, self.n_classes))).item(0), _LEAST_PROBABILITY)

@@ -121,13 +121,16 @@ class Query:
     def all_of(conditions: Sequence[str]) -> str:
         return _joined(conditions, " AND ")
 
+    def float32(self, expressions: Iterable[str]) -> list[str]:
+        return self.let(_float32(f"({each})") if self._has_ties else each for each in expressions)
+
     def weighted_sums(self, terms: Sequence[str], weights: Sequence[Sequence[str]]) -> list[str]:
         if not self._has_ties or len(terms) * len(weights) > _MOST_ROUNDED:
             pairs = (zip(terms, each, strict=True) for each in weights)
             return self.let(self.total([f"{t} * {w}" for t, w in p if w != _ZERO]) for p in pairs)
         # The server's rounding settles a tie, so each of its steps is repeated.
         sums = [_ZERO] * len(weights)
-        for term, *own in zip(self.let(map(_float32, terms)), *weights, strict=True):
+        for term, *own in zip(self.float32(terms), *weights, strict=True):
             steps = {
                 at: f"{_float32(sums[at])} + {_float32(f'{term} * {weight}')}"
                 for at, weight in enumerate(own)
