@@ -24,7 +24,7 @@ EACH_CLASS = {
 
 
 def table(n_rows: int, seed: int, *, is_new: bool = False) -> pd.DataFrame:
-    """With quotes in names and levels, and with probabilities that are rounded, so that they tie."""
+    """With quotes in names and levels, and rounded probabilities, which tie."""
     rows = loans(n_rows, seed, is_new=is_new)
     odds = np.exp(rows[list(SCORES)])
     rows[list(SCORES)] = odds.div(odds.sum(axis=1), axis=0).round(2)

@@ -4,9 +4,12 @@ import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
+import pytest
 
+from benchmarks.databases import CONNECTIONS, evaluate
 from skerry_engine.data.table import Table
 from skerry_engine.export.model import to_onnx
+from skerry_engine.readable.sql.model import to_sql
 from skerry_schema.base import text_of
 
 
@@ -50,3 +53,15 @@ def assert_agrees(predictor, frame, rtol=1e-9):
         for name, values in run(session, frame[:n_rows]).items():
             assert values.shape == found[name][:n_rows].shape
     return found
+
+
+def assert_sql_agrees(predictor, frame):
+    expected, sql = predictor.predict(Table.from_frame(frame)), to_sql(predictor)
+    if predictor.rule and predictor.rule.actions:
+        expected = list(map(text_of, expected))
+    for database in CONNECTIONS:
+        found = evaluate(database, sql, frame)
+        assert found == (expected if predictor.classes else pytest.approx(expected, 1e-5, 1e-6)), (
+            database
+        )
+    assert len(set(expected)) > 1

@@ -12,22 +12,12 @@ from skerry_engine.data.table import Table
 from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.families.registry import family_class
 from skerry_engine.readable.sql.model import to_sql
-from skerry_schema.base import text_of
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import Bands
+from tests.export.helpers import assert_sql_agrees
 from tests.export.models import THREE, TRADEOFF, TWO, kept, loans, refitted, searched
 
 SMALL_TREE = {"name": "tree", "ranges": {"leaves": [8, 8]}}
-
-
-def assert_agrees(predictor, frame):
-    expected, sql = predictor.predict(Table.from_frame(frame)), to_sql(predictor)
-    if predictor.rule and predictor.rule.actions:
-        expected = list(map(text_of, expected))
-    for database in CONNECTIONS:
-        found = evaluate(database, sql, frame)
-        assert found == (expected if predictor.classes else pytest.approx(expected, 1e-5)), database
-    assert len(set(expected)) > 1
 
 
 def fresh():
@@ -53,7 +43,7 @@ def test_linear_models_trees_and_their_average_on_missing_and_unseen_values(line
     tree = refitted(linear[n_classes], family_class("tree"))
     other = refitted(linear[n_classes], family_class("tree"), slice(100))
     for each in linear[n_classes], tree, replace(tree, models=tree.models + other.models):
-        assert_agrees(each, fresh())
+        assert_sql_agrees(each, fresh())
 
 
 @pytest.mark.parametrize("family", ["mlr", SMALL_TREE], ids=["mlr", "tree"])
@@ -63,7 +53,7 @@ def test_names_levels_and_labels_stay_text(family):
     frame = loans(["it's", 'say "no"', "50%"], 600).replace({"town": levels}).rename(columns=names)
     predictor = kept(searched(frame, family), actions={"ask 'em": 0.3})
     assert {'a"ge', "to'wn; --", "_v0"} <= set(predictor.features)
-    assert_agrees(predictor, frame)
+    assert_sql_agrees(predictor, frame)
 
 
 @pytest.mark.parametrize("family", ["linear", "tree"])
@@ -74,7 +64,7 @@ def test_dates_by_their_cycles_and_spans(family):
     y = (start.dt.day_of_week > 4) + start.dt.hour / 12 + start.dt.month / 6 + days / 30
     end = (start + pd.to_timedelta(days, "D")).mask(days == 7)
     frame = pd.DataFrame({"start": start, "end": end, "y": y})
-    assert_agrees(kept(searched(frame, family, TRADEOFF)), frame)
+    assert_sql_agrees(kept(searched(frame, family, TRADEOFF)), frame)
 
 
 @pytest.mark.parametrize("n_columns", [1, 3])
@@ -93,7 +83,7 @@ def test_every_kind_of_scores(score_type, calibrate, n_columns):
     frame = pd.DataFrame(scores[:, -n_columns:], columns=named).assign(y=np.array(labels)[y])
     family = {"name": "scores", "columns": {label: label for label in named}}
     outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
-    assert_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
+    assert_sql_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
 
 
 def test_rounded_scores_tie_as_they_do_on_the_server():
@@ -103,7 +93,7 @@ def test_rounded_scores_tie_as_they_do_on_the_server():
     family = {"name": "scores", "columns": {k: k for k in THREE}, "calibrate": False}
     predictor = kept(searched(frame, family))
     costs = np.array([[[1, 3, 0.6, 1, 1, 0.6, 2, 1, 0.6]]], np.float32)
-    assert_agrees(replace(predictor, rule=CostMatrixRule(costs, actions=["review"])), frame)
+    assert_sql_agrees(replace(predictor, rule=CostMatrixRule(costs, actions=["review"])), frame)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +113,7 @@ def test_actions_amounts_and_groups(linear, family, amounts, by):
     grouping = Groups.fit(by, Table.from_frame(frame[20:]).column, "by")
     costs = rng.uniform(0, 1, (len(grouping) + 1, 1 + len(amounts), 9)).astype(np.float32) ** 2
     rule = CostMatrixRule(costs, actions=["review"], amounts=amounts, grouping=grouping)
-    assert_agrees(replace(refitted(linear[3], family_class(family)), rule=rule), frame)
+    assert_sql_agrees(replace(refitted(linear[3], family_class(family)), rule=rule), frame)
 
 
 def test_a_row_that_the_server_refuses_gives_null(linear):

@@ -41,7 +41,7 @@ def decoy(seed, n_rows=1000):
 
 
 def rare_pocket(seed, n_rows=2000):
-    """`main` says most about the class. Where `flag` is high, a miss is likely enough to be dear."""
+    """`main` says most about the class, but `flag` says where it is likely enough to be dear."""
     rng = np.random.default_rng(seed)
     main, flag = rng.random((2, n_rows))
     chance = np.where(flag > 0.5, np.where(main > 0.5, 0.9, 0.25), np.where(main > 0.9, 0.9, 0.01))

@@ -82,12 +82,7 @@ class CostMatrixRule(Rule):
         return sql.extreme(risks, "<=", list(map(str, range(len(risks)))))
 
     def in_words(self, classes: list[str], threshold: Threshold | None) -> Iterator[str]:
-        titles = [""]
-        if self.grouping:
-            columns = ", ".join(self.grouping.columns)
-            names = [*map(repr, self.grouping.names), "anything else"]
-            titles = [f"Where {columns} is {name}: " for name in names]
-        for title, matrices in zip(titles, self.matrices(len(classes)), strict=True):
+        for title, matrices in zip(self.group_titles, self.matrices(len(classes)), strict=True):
             flat = matrices[0]
             if matrices.shape == (1, 2, 2) and (both := flat[0, 1] + flat[1, 0]) > 0:
                 on_score = threshold(flat) if threshold else None
