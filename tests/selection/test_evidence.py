@@ -84,7 +84,8 @@ def test_a_limit_in_each_group_is_broken_by_one_group():
 
 def test_limits_on_a_regression_get_verdicts(regression):
     limits = [{"objective": "mse", "max": 5}, {"objective": "model_size", "max": 9}]
-    assert [each.verdict for each in keep(regression, limits=limits)[0].limits] == ["confirmed"] * 2
+    found = [(each.verdict, each.is_fact) for each in keep(regression, limits=limits)[0].limits]
+    assert found == [("confirmed", False), (None, True)]
 
 
 def test_a_model_carries_its_jobs_warning_about_the_test_rows():

@@ -85,7 +85,7 @@ class Tree(TreeFamily):
         shapes: Shapes = {"roots": (1,)}
         if "sets" in state:
             shapes["sets"] = n_sets, n_features
-        if "rows" in state:
+        if "rows" in state or "means" in state:
             shapes |= {"rows": (n_nodes,), "means": (n_nodes, self.n_classes or 1)}
         return (
             has_shapes(state, shapes)
