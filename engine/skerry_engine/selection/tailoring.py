@@ -8,14 +8,18 @@ from collections.abc import Callable
 
 import numpy as np
 
+from skerry_engine.decisions.candidates import Observed
+from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.methods import SOLVED
 from skerry_engine.decisions.solve import Solution
 from skerry_engine.families.trees import Tree
+from skerry_engine.kernels.calibration import NONE
 from skerry_engine.learning.learner import Learner
 from skerry_engine.learning.small_trees import SmallTrees
 from skerry_engine.learning.subsets import SubsetGenome
 from skerry_engine.learning.tree_genome import MOST_LEAVES, TreeGenome
-from skerry_engine.metrics.predictions import Targets
+from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.models.fitted import Fitted
 from skerry_engine.problems import make_problem
 from skerry_engine.search.in_process import InProcessExecutor
 from skerry_engine.search.loop import SearchLoop
@@ -25,6 +29,8 @@ from skerry_engine.selection.sizes import leaf_caps
 from skerry_schema.selections import Selection
 
 _FEW_LEAVES = 8  # a looser cap may leave room to fit noise, so half of it is tried as well
+_HALVINGS = 4
+_FLATTERY = 20  # a tree on its own rows is held to this much less of the chance of error
 _COST_SAMPLES = 50  # the rule is solved for, so a surface's members are hardly needed
 
 Solve = Callable[[list[Outcome], Selection], Solution]
@@ -46,7 +52,8 @@ def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list
     if criteria.selection.method not in SOLVED:
         return []
     assert isinstance(stored.point, Points)
-    genes = outcome.members.models.genes[outcome.model_of(stored.point.sources[0])]
+    model = outcome.model_of(stored.point.sources[0])
+    genes = outcome.members.models.genes[model]
     moves_rule = criteria.rule_aim or criteria.constraints.on_rule
     is_plain = not (moves_rule or selection.costs or selection.actions or selection.priors)
     is_searched = _tree_genome(outcome.problem.learner).has_size or not caps
@@ -54,13 +61,48 @@ def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list
         return []  # the front has what is asked for
     if criteria.classes is None:
         return _grown(outcome, genes, sizes, None)
+    rows = outcome.dataset.search
+    targets = Targets(rows.y, outcome.problem.layout, weights=rows.weights)
+    targets = criteria.targets_of(targets, rows.column)
     given = criteria.cost.bayes_costs(criteria.targets.classes)[None]
-    first = _grown(outcome, genes, sizes, _costs_by_row(outcome, stored, given))
+    first = _grown(outcome, genes, sizes, _costs_by_row(targets, given))
     is_priced = not moves_rule and selection.method != "farthest"
     if is_priced or (found := solve(first, selection).point.costs) is None:
         return first
     # The limits and the aim have now been given prices, which the splits can serve in turn.
-    return _grown(outcome, genes, sizes, _costs_by_row(outcome, stored, found))
+    if criteria.constraints.on_rule and criteria.selection.method == "min_cost":
+        found = _mildest(
+            outcome, outcome.fitted(model).columns, cap, criteria, targets, (given, found)
+        )
+    return _grown(outcome, genes, sizes, _costs_by_row(targets, found))
+
+
+def _mildest(
+    outcome: Outcome,
+    columns: np.ndarray | None,
+    leaves: int,
+    criteria: Criteria,
+    targets: Targets,
+    ends: tuple[np.ndarray, np.ndarray],
+) -> np.ndarray:
+    """Of the costs from the given ones to some that meet the limits, the first whose own tree does.
+
+    A rule can only turn whole leaves, so the prices that it finds are often far too high. These
+    trees are tried on their own rows, which is why the one that is kept is cross-validated after.
+    """
+    learner, constraints = outcome.problem.learner, criteria.constraints
+    genome, x = _tree_genome(learner), outcome.dataset.search.x
+    params = genome.params(genome.searched(leaves)) | {"smoothing": 0}
+    alpha = constraints.alpha and constraints.alpha / _FLATTERY
+    mild, strict = (each / each.sum(axis=(1, 2)).mean() for each in ends)
+    for _ in range(_HALVINGS):
+        costs = (mild + strict) / 2
+        trees = SmallTrees(outcome.spec, outcome.dataset, _costs_by_row(targets, costs))
+        tree = Fitted(trees.family, trees.fit(params, columns, slice(None)), NONE, columns)
+        observed = Observed.of(Predictions(targets, tree.predict(x)), targets, criteria.rule(costs))
+        is_met = all(each.violation(observed, alpha)[0] <= 0 for each in constraints.on_rule)
+        mild, strict = (mild, costs) if is_met else (costs, strict)
+    return strict
 
 
 def _tree_genome(learner: Learner) -> TreeGenome:
@@ -69,12 +111,10 @@ def _tree_genome(learner: Learner) -> TreeGenome:
     return genome
 
 
-def _costs_by_row(outcome: Outcome, solution: Solution, costs: np.ndarray) -> np.ndarray:
+def _costs_by_row(targets: Targets, costs: np.ndarray) -> np.ndarray:
     """(N, A) for the search rows, from a rule's costs (1 or G + 1, T, n_cells)."""
-    rows = outcome.dataset.search
-    targets = solution.criteria.targets_of(Targets(rows.y, outcome.problem.layout), rows.column)
     groups = targets.groups if len(costs) > 1 else 0
-    matrices = targets.classes.layout.matrices(costs)[groups, :, rows.y]
+    matrices = targets.classes.layout.matrices(costs)[groups, :, targets.y]
     by_row = np.einsum("it,ita->ia", targets.terms, matrices)
     return by_row - by_row.min(axis=1, keepdims=True)
 
