@@ -16,11 +16,6 @@ from benchmarks.onnx_export import FEATURES, GRADES, LIMITED, REVIEWED, SCORES, 
 
 TRAINING_ROWS, NEW_ROWS = 2_000, 10_000
 QUOTED = {"town": 'the "town\'s" name', "income": "income ('000)", "debts": 'debts"; --'}
-EACH_CLASS = {
-    "actions": {"person's": 0},
-    "aim": {"objective": "predicted_share", "class": "person's"},
-    "limits": [{"objective": "precision", "class": "good", "min": 0.9}],
-}
 
 
 def table(n_rows: int, seed: int, *, is_new: bool = False) -> pd.DataFrame:
@@ -42,7 +37,7 @@ def models(client: skerry.Client, rows: pd.DataFrame) -> Iterator[tuple[str, ske
         given = rows if family is scores else rows[[*features, "grade"]]
         job = client.submit(given, "grade", family, search=SEARCH)
         yield name, job.select(**LIMITED)
-        yield f"{name}, an action", job.select(**EACH_CLASS)
+        yield f"{name}, an action", job.select(actions={"person's": 0.25})
         yield f"{name}, full rule", job.select(**REVIEWED)
     problem = {"kind": "tradeoff", "objectives": ["mse", "mae"]}
     for name, family in (trees | {"`linear`": "linear"}).items():
