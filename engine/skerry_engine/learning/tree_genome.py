@@ -16,6 +16,7 @@ MOST_LEAVES = 16  # of a searched tree
 # Every small size, in an order that spreads a short search over them.
 _SIZES = 4, 8, 2, 6, 12, 3, 16, 5, 10, 7, 14, 9, 11, 13, 15
 _AIMED_SIZES = 4, 8
+_MOST_CLASSES = 50
 _AIM_STEP = 1 / 64
 
 
@@ -32,7 +33,7 @@ class TreeGenome(HyperGenome):
         named = {getattr(each, "name", each) for each in spec.problem.objectives}
         self.has_size = not named.isdisjoint(family.complexities)
         # A search takes some time, and gains little where a larger tree would do as well.
-        self._searches = spec.search.preset == "standard" and (
+        self._searches = can_search(spec, family) and (
             self.has_size or self.high[self._leaves] <= MOST_LEAVES
         )
         self.start = self._marked(self.start[None], np.zeros(1))[0]
@@ -83,6 +84,11 @@ class TreeGenome(HyperGenome):
         # With one `leaf_rows`, all sizes share a search.
         marked[is_small, self._leaf_rows] = self.start[self._leaf_rows]
         return marked
+
+
+def can_search(spec: JobSpec, family: Family) -> bool:
+    """Not with far more classes than leaves, since the work grows with the classes."""
+    return spec.search.preset == "standard" and (family.n_classes or 0) <= _MOST_CLASSES
 
 
 def hyper_genome(spec: JobSpec, family: Family) -> type[HyperGenome]:

@@ -17,7 +17,7 @@ from skerry_engine.kernels.calibration import NONE
 from skerry_engine.learning.learner import Learner
 from skerry_engine.learning.small_trees import SmallTrees
 from skerry_engine.learning.subsets import SubsetGenome
-from skerry_engine.learning.tree_genome import MOST_LEAVES, TreeGenome
+from skerry_engine.learning.tree_genome import MOST_LEAVES, TreeGenome, can_search
 from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.problems import make_problem
@@ -38,7 +38,8 @@ Solve = Callable[[list[Outcome], Selection], Solution]
 
 def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list[Outcome]:
     """None, unless the job is of trees, their leaves are capped, and a rule is solved for."""
-    if type(outcome.problem.learner.family) is not Tree or outcome.spec.search.preset != "standard":
+    family = outcome.problem.learner.family
+    if type(family) is not Tree or not can_search(outcome.spec, family):
         return []
     caps = [min(cap, MOST_LEAVES) for cap in leaf_caps(selection.limits)]
     if (
