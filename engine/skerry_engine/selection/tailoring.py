@@ -116,7 +116,8 @@ def _costs_by_row(targets: Targets, costs: np.ndarray) -> np.ndarray:
     """(N, A) for the search rows, from a rule's costs (1 or G + 1, T, n_cells)."""
     groups = targets.groups if len(costs) > 1 else 0
     matrices = targets.classes.layout.matrices(costs)[groups, :, targets.y]
-    by_row = np.einsum("it,ita->ia", targets.terms, matrices)
+    unweighted = targets.terms / targets.terms[:, :1]  # the search applies the weights
+    by_row = np.einsum("it,ita->ia", unweighted, matrices)
     return by_row - by_row.min(axis=1, keepdims=True)
 
 
