@@ -53,7 +53,8 @@ class _Writer:
         first, *others = predictor.models
         if first.family.name == "tree" and not (others or rule.amounts):
             # A tuned rule often lies next to a leaf's value, so the engine decides each leaf.
-            return self._tree(first, lambda p: self._decided(rule, p, group, results))
+            decided = self._tree(first, lambda p: self._decided(rule, p, group, results))
+            return decided if results else double(decided)
         amounts = query.let(double(name(column)) for column in rule.amounts)
         for amount in amounts:
             query.require(f"{amount} BETWEEN 0 AND {literal(LARGEST_MAGNITUDE)}")
