@@ -139,7 +139,7 @@ def test_an_ensemble_with_a_limit_that_no_rule_moves(here, loaded, tmp_path):
     job = here.submit(ROWS, "y", "mlr", problem=problem, search=search, validation_fraction=0.2)
     few = {"objective": "n_features", "max": 6}
     model = job.select(ensemble=2, limits=[few, MISSES])
-    assert [each.verdict for each in model.audit(MOVED).limits] == ["confirmed", "broken"]
+    assert [each.verdict for each in model.audit(MOVED).limits] == [None, "broken"]
     retuned = loaded(model).retune(MOVED)
     assert retuned.report_.ensemble == model.ensemble
     assert retuned.report_.limits[0].value == len(model.features)

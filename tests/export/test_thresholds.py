@@ -9,7 +9,7 @@ import pytest
 from benchmarks.threshold_cases import made_up_scores
 from skerry_engine.data.table import Table
 from skerry_engine.formats.model import read_model, write_model
-from tests.export.helpers import assert_agrees
+from tests.export.helpers import assert_agrees, assert_sql_agrees
 from tests.export.models import kept, searched
 
 PRECISE = [{"objective": "precision", "each_class": True, "min": 0.85}]
@@ -61,5 +61,6 @@ def test_onnx_and_the_model_file_agree(forms):
     fresh = frame_of(["a", "b", "unseen"])
     for predictor in forms:
         assert len(set(assert_agrees(predictor, fresh)["decision"])) > 2
+        assert_sql_agrees(predictor, fresh[:300])
         table = Table.from_frame(fresh)
         assert read_model(write_model(predictor)).predict(table) == predictor.predict(table)

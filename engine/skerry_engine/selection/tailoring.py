@@ -58,9 +58,9 @@ def tailored_trees(outcome: Outcome, selection: Selection, solve: Solve) -> list
     moves_rule = criteria.rule_aim or criteria.constraints.on_rule
     is_plain = not (moves_rule or selection.costs or selection.actions or selection.priors)
     is_searched = _tree_genome(outcome.problem.learner).has_size or not caps
-    if is_searched and (is_plain or criteria.classes is None):
+    if is_searched and (is_plain or criteria.classes is None or criteria.against_matrix):
         return []  # the front has what is asked for
-    if criteria.classes is None:
+    if criteria.classes is None or criteria.against_matrix:  # its rule has no costs to serve
         return _grown(outcome, genes, sizes, None)
     rows = outcome.dataset.search
     targets = Targets(rows.y, outcome.problem.layout, weights=rows.weights)

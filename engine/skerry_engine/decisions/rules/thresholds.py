@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from skerry_engine.decisions.rules.base import Rule, Threshold
+from skerry_engine.decisions.rules.sql import Sql
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX
 from skerry_schema.selections import ClassThresholds, Sureness
 
@@ -176,7 +177,7 @@ class ThresholdRule(Rule):
             sureness < graph.constant(self.thresholds.ravel()).take(places), action
         )
 
-    def to_sql(self, sql: Any, outputs: list[str], amounts: list[str], group: str | None) -> str:
+    def to_sql(self, sql: Sql, outputs: list[str], amounts: list[str], group: str | None) -> str:
         def of_group(table: np.ndarray) -> list[str]:
             return [sql.pick(group, list(map(sql.number, each))) for each in table.T.tolist()]
 
