@@ -20,7 +20,7 @@ from skerry_engine.metrics.evidence import (
 
 _BY_ROW = ("y", "weights", "amounts", "groups", "units", "outputs", "answers")
 _MOST_CLASSES_COMPARED = 10
-_REFIT_EFFECT = 1.5  # on the variance: one fit flatters itself more than the next, by chance
+_REFIT_EFFECT = 2.0  # on the variance: one fit flatters itself more than the next, by chance
 
 
 @dataclass(frozen=True)
