@@ -99,3 +99,11 @@ def suggestion(given: str, known: Iterable[str]) -> str:
     close = get_close_matches(given.casefold(), [name.casefold() for name in known])
     near = [name for name in known if name.casefold() in close]
     return f"Did you mean {quoted(near)}?" if near else f"Choose from {quoted(known)}."
+
+
+def choices(given: str, known: Iterable[str]) -> str:
+    """As `suggestion`, for a list that is short enough to give in full beside the near matches."""
+    known = list(known)
+    near = suggestion(given, known)
+    listed = f"Choose from {quoted(known, most=30)}."
+    return listed if near.startswith("Choose") else f"{near} {listed}"

@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 
 from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
 from skerry_schema.figures import Figure
+from skerry_schema.margins import Margin, Sides
 from skerry_schema.notices import Warned
 from skerry_schema.outlines import Outline
 from skerry_schema.specs import Bands, Beta, Magnitude, Priority
@@ -136,6 +137,8 @@ class Selection(Request):
         description="`costs[true][decision]`: a number, a column, or a formula of a column. "
         "Mistakes not named cost 1.",
     )
+    under_cost: Cost | None = Field(None, description="Of each unit that a regression is too low.")
+    over_cost: Cost | None = Field(None, description="Of each unit too high. Each is 1 if unset.")
     actions: dict[Name, Action] = Field(
         default_factory=dict,
         max_length=10,
@@ -318,6 +321,8 @@ class RuleReport(Warned):
         None, description="For a rule with a threshold for each class: one, or one for each group."
     )
     never_given: list[NeverGiven] = Field(default_factory=list)
+    margin: Margin | None = Field(None, description="For a regression that has a rule.")
+    sides: list[Sides] | None = Field(None, description="On the search rows, as the margin moves.")
     estimates: dict[Split, SplitReport]
     limits: list[LimitReport] = Field(default_factory=list)
     price: Price | None = None

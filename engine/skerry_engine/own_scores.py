@@ -8,6 +8,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import ArrayColumn, ColumnReader
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.grouping import columns_of
+from skerry_engine.data.scores.encoders import Numbers
 from skerry_engine.data.scores.reading import fit_score_encoder, score_warnings
 from skerry_engine.decisions.methods import SOLVED, with_method
 from skerry_engine.decisions.rules import CostMatrixRule
@@ -15,6 +16,7 @@ from skerry_engine.families.scores import Scores
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX
 from skerry_engine.metrics.pairs import cell_rates
 from skerry_engine.metrics.predictions import Predictions, Refit, Targets
+from skerry_engine.metrics.regression import MeanAbsoluteError, RootMeanSquaredError
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
@@ -76,6 +78,27 @@ def tune_scores(
     assert predictor.choice is not None
     predictor.choice.warn(score_warnings(encoding, given, targets.y, classes))
     return predictor
+
+
+def prediction_column(predictions: np.ndarray) -> ArrayColumn:
+    """A regression's predictions (N, 1), under the name that a model has."""
+    return ArrayColumn("prediction", predictions[:, 0])
+
+
+def tune_predictions(
+    predictions: np.ndarray,
+    targets: Targets,
+    columns: ColumnReader,
+    selection: Selection,
+    labelling: Labelling,
+) -> Predictor:
+    """The same for a regression, whose search rows have these predictions (N, 1)."""
+    given, model = prediction_column(predictions), Fitted(Scores(None), {}, np.empty(0), None)
+    encoder = Encoder([given.name], scores=Numbers())
+    predictor = Predictor(encoder, [model], None, None, labelling=labelling)
+    scored = Predictions(targets, model.predict(encoder.encode([given])))
+    objectives = [MeanAbsoluteError(), RootMeanSquaredError()]
+    return predictor.tuned(scored, columns, with_method(selection, "min_cost"), objectives)
 
 
 def _from_front(

@@ -8,7 +8,7 @@ from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics import METRICS
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.cost import ExpectedCost
-from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.groups import gap_in
 from skerry_engine.metrics.predictions import Targets
 
 NAMES = [n for n, m in METRICS.items() if issubclass(m, ConfusionMetric) and not m.needs_selection]
@@ -70,7 +70,7 @@ def sample(n, rng, priors=None):
 def metric_of(name):
     if name == "cost":
         return ExpectedCost(np.vstack([np.ones(9), np.arange(9) / 4]))
-    return Gap(METRICS["recall"](0)) if name == "gap" else METRICS[name](1)
+    return gap_in(METRICS["recall"](0)) if name == "gap" else METRICS[name](1)
 
 
 @pytest.fixture(scope="module", params=[None, np.array([0.3, 0.3, 0.4])], ids=["as is", "priors"])

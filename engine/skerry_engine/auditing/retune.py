@@ -8,6 +8,7 @@ from skerry_engine.auditing.criteria import objectives_of, usable_selection
 from skerry_engine.auditing.rows import LabelledRows, record_of
 from skerry_engine.data.scores.reading import recalibrated
 from skerry_engine.data.units import OwnRows
+from skerry_engine.decisions.margins.asking import asks_for_margin
 from skerry_engine.decisions.methods import SOLVED, given_arguments, with_method
 from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.families.base import Outputs
@@ -20,6 +21,7 @@ from skerry_schema.notices import notices_of
 from skerry_schema.selections import Method, Selection
 
 _LEAST_ROWS = 2  # of each class
+_LEAST_NUMBERS = 10  # of a regression
 _MOST_BLIND = 0.002  # of the rows may have a decision for which there is no label
 
 
@@ -41,6 +43,12 @@ def retune(
     if selection is None or selection == choice.selection:
         selection, warnings = usable_selection(choice.selection, rows)
     selection = with_method(selection, default)
+    if not (predictor.classes or predictor.encoder.scores or asks_for_margin(selection)):
+        detail = (
+            "This model predicts numbers, and the selection asks for no margin on them. Give "
+            "`under_cost` and `over_cost` or a limit such as 'under_share', or search again."
+        )
+        raise Refusal("unsupported_combination", detail, "selection")
     start = _starting_costs(predictor, selection)
     predictor, x = _recalibrated(predictor, rows)
     own = labelling.own
@@ -59,12 +67,6 @@ def retune(
 
 
 def _check_rows(predictor: Predictor, rows: LabelledRows, is_fitted: bool) -> None:
-    if (classes := predictor.classes) is None:
-        detail = (
-            "This model predicts numbers, so it has no calibration or rule to set. Search again "
-            "with the fresh rows."
-        )
-        raise Refusal("unsupported_combination", detail)
     if is_fitted and not rows.is_fresh:
         detail = (
             "These are the rows that the model was fitted or tuned on, so a rule set on them "
@@ -74,6 +76,13 @@ def _check_rows(predictor: Predictor, rows: LabelledRows, is_fitted: bool) -> No
     if rows.blind and len(rows.blind[1]) > _MOST_BLIND * len(rows.blind[0].x):
         cause = next(n for n in notices_of(rows.warnings) if n.code == "unlabelled_decision")
         raise Refusal("invalid_value", cause.detail, "dataset", cause.figures)
+    if (classes := predictor.classes) is None:
+        if len(rows.x) < _LEAST_NUMBERS:
+            detail = (
+                f"Retuning needs {_LEAST_NUMBERS} rows with a label, not {len(rows.x)}. Add rows."
+            )
+            raise Refusal("empty_table", detail, "dataset")
+        return
     counts = np.bincount(rows.targets.y, minlength=len(classes))
     # Of hundreds of classes some are always rare, and their limits then say so.
     if len(scarce := np.flatnonzero(counts < _LEAST_ROWS)) and not rows.targets.is_listed:
@@ -90,6 +99,7 @@ def _starting_costs(predictor: Predictor, selection: Selection) -> np.ndarray | 
     kept, method = choice.selection, selection.method
     if (
         method in SOLVED
+        or predictor.classes is None
         or method != kept.method
         or given_arguments(selection) != given_arguments(kept)
     ):
@@ -103,6 +113,8 @@ def _starting_costs(predictor: Predictor, selection: Selection) -> np.ndarray | 
 def _recalibrated(predictor: Predictor, rows: LabelledRows) -> tuple[Predictor, np.ndarray]:
     """The predictor, and the rows as it encodes them: scores are calibrated by their encoder."""
     encoder, y, weights = predictor.encoder, rows.targets.y, rows.targets.weights
+    if predictor.classes is None:
+        return predictor, rows.x
     if (scores := encoder.scores) is None:
         models = [_calibrated(model, rows) for model in predictor.models]
         return replace(predictor, models=models), rows.x

@@ -1,5 +1,7 @@
 """A table of fresh rows, read as a kept model reads it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from skerry_engine.auditing.rows import LabelledRows, as_evidence, record_of
@@ -37,6 +39,7 @@ def read_rows(predictor: Predictor, table: Table, target: str | None = None) -> 
         units[has_label] = of_labelled
     layout = CellLayout(len(classes)) if classes else None
     targets = Targets(given.y, layout, weights=given.scaled_weights, units=units)
+    targets = replace(targets, in_order=labelling.in_order, has_negatives=labelling.has_negatives)
     x = encoder.encode(given.columns(encoder.features), clip=True)
     warnings += encoder.warnings(table)
     everything = LabelledRows(

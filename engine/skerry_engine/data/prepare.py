@@ -1,6 +1,8 @@
 """From a spec and its tables to a `Dataset`. Whatever is wrong with the data is refused here."""
 
+import json
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
@@ -36,9 +38,11 @@ def prepare(
     table = tables[spec.data.dataset]
     _check_spec(spec.data, table)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
-    target = _target(spec, table, kinds[spec.data.target], limits, has_scores)
-    warnings = target.warnings(table.cells(target.name))
-    data, subsets = split_rows(spec.data, tables, target, kinds, warnings)
+    may_be_numbers = spec.problem.task != "regression" and kinds[spec.data.target] == "number"
+    with _offering_regression() if may_be_numbers and not has_scores else nullcontext():
+        target = _target(spec, table, kinds[spec.data.target], limits, has_scores)
+        warnings = target.warnings(table.cells(target.name))
+        data, subsets = split_rows(spec.data, tables, target, kinds, warnings)
     spec = spec.model_copy(update={"data": data})
     available, most = len(subsets["search"]), spec.search.max_rows
     if most is not None and available > most:
@@ -76,6 +80,24 @@ def prepare(
         warnings=warnings,
         fingerprints={name: subset.fingerprint() for name, subset in subsets.items()},
     )
+
+
+@contextmanager
+def _offering_regression() -> Iterator[None]:
+    """Numbers that make too many classes, or too small ones, were probably not meant as classes."""
+    try:
+        yield
+    except Refusal as error:
+        if error.code not in ("class_too_small", "limit_exceeded"):
+            raise
+        problem = {"kind": "tradeoff", "objectives": ["rmse", "mae"]}
+        detail = (
+            f"{error.detail} To predict the target as a number, run a regression: set `problem` "
+            f"to {json.dumps(problem)}, or give `--objective rmse --objective mae`."
+        )
+        raise Refusal(
+            error.code, detail, error.field, error.context | {"problem": problem}
+        ) from None
 
 
 def _check_spec(data: DataSpec, table: Table) -> None:

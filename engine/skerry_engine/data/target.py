@@ -50,7 +50,7 @@ class Target:
         """`verbatim` keeps NA as a class among numbers."""
         _refuse_ids_and_text(cells, kind, "category")
         labels = [one for one in Distinct.of(_labels(cells, verbatim)).values if one is not None]
-        _check_count(cells.name, kind, len(labels), limits, has_scores)
+        _check_count(cells.name, len(labels), limits, has_scores)
         if np.inf in labels or -np.inf in labels:
             place = cells.cite(np.isinf(to_numbers(cells.values)).argmax())
             raise Refusal("unsuitable_target", f"{place}. Give that class a name.", _FIELD)
@@ -173,7 +173,7 @@ def _refuse_ids_and_text(cells: Cells, kind: str, wanted: str) -> None:
         )
 
 
-def _check_count(name: str, kind: str, count: int, limits: Limits, has_scores: bool) -> None:
+def _check_count(name: str, count: int, limits: Limits, has_scores: bool) -> None:
     limit = "max_score_classes" if has_scores else "max_classes"
     if count <= (most := getattr(limits, limit)):
         return
@@ -184,7 +184,5 @@ def _check_count(name: str, kind: str, count: int, limits: Limits, has_scores: b
             "family 'scores' or to TunedDecisionClassifier, which take "
             f"{limits.max_score_classes:,}."
         )
-    if kind == "number" and not has_scores:
-        cure += " To predict it as a number, use a 'tradeoff' with an objective like 'mse'."
     detail = f"Column {name!r} has {count:,} distinct values, and {limit} is {most:,}. {cure}"
     raise Refusal("limit_exceeded", detail, _FIELD, {"limit": limit, "max": most})

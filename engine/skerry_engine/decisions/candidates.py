@@ -1,16 +1,18 @@
 """Sets of operating points, as the constraints see them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 
-from skerry_engine.decisions.rules import Rule, ThresholdRule
+from skerry_engine.decisions.rules import MarginRule, Rule, ThresholdRule
 from skerry_engine.kernels.bayes_rule import decide_many
 from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_engine.metrics.bounds import Interval
 from skerry_engine.metrics.confusion import Confusions
+from skerry_engine.metrics.groups import InGroup
 from skerry_engine.metrics.predictions import Predictions, Targets
 from skerry_schema.base import Estimate
 
@@ -46,7 +48,7 @@ class Candidates(ABC):
         """The outputs of the first point's model on these rows."""
         raise NotImplementedError
 
-    def under(self, rules: "Rules | Counted") -> Self:
+    def under(self, rules: "Rules | Counted | Shifted") -> Self:
         """The first point's model under these rules."""
         raise NotImplementedError
 
@@ -146,7 +148,10 @@ class Observed(Candidates):
         """A model under a rule, on targets that have the amounts and the groups which it reads."""
         predictions = replace(predictions, targets=targets)
         if targets.layout is None:
-            return cls(targets, None, predictions)
+            if rule:
+                moved = rule.decide(predictions.outputs, targets.amounts, targets.groups)
+                predictions = replace(predictions, outputs=moved)
+            return cls(targets, None, predictions, applied=rule)
 
         def decide(outputs: np.ndarray, rows: Targets) -> np.ndarray:
             return (
@@ -199,11 +204,71 @@ class Observed(Candidates):
 
 
 @dataclass(frozen=True, eq=False)
+class _Shift:
+    """A regression model under one rule, with the figures that have been worked out for it."""
+
+    model: Predictions
+    rule: MarginRule
+    known: dict[tuple[Metric, float | None], Interval] = field(default_factory=dict)
+
+    def figure(self, metric: Metric, alpha: float | None) -> Interval:
+        """The two bounds or, with no `alpha`, the value twice. NaN for what is undefined."""
+        if (metric, alpha) not in self.known:
+            model, inner, groups = self.model, metric, self.model.targets.groups
+            if isinstance(metric, InGroup):  # the other groups' rows need not be decided
+                model, inner, groups = (
+                    model.of_group(metric.group),
+                    metric.metric,
+                    np.array([metric.group]),
+                )
+            moved = self.rule.decide(model.outputs, model.targets.amounts, groups)
+            decided = replace(model, outputs=moved)
+            self.known[metric, None] = (inner.score(decided),) * 2
+            if alpha is not None:
+                self.known[metric, alpha] = inner.interval(decided, alpha) or (np.nan, np.nan)
+        return self.known[metric, alpha]
+
+
+@dataclass(frozen=True)
+class Shifted(Candidates):
+    """n margin rules on one model's predictions. Their outputs are not kept, as n can be large."""
+
+    shifts: list[_Shift]
+
+    @classmethod
+    def of(cls, model: Predictions, rule: MarginRule) -> "Shifted":
+        return cls([_Shift(model, rule)])
+
+    @classmethod
+    def concatenate(cls, parts: "list[Shifted]") -> "Shifted":
+        return cls([shift for part in parts for shift in part.shifts])
+
+    def __len__(self) -> int:
+        return len(self.shifts)
+
+    @property
+    def rule(self) -> MarginRule:
+        return self.shifts[0].rule
+
+    def take(self, chosen: np.ndarray) -> "Shifted":
+        return Shifted([self.shifts[at] for at in chosen])
+
+    def confusions(self) -> Confusions:
+        raise NotImplementedError
+
+    def values(self, metric: Metric) -> np.ndarray:
+        return np.array([shift.figure(metric, None)[0] for shift in self.shifts], np.float64)
+
+    def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
+        return np.array([shift.figure(metric, alpha)[upper] for shift in self.shifts], np.float64)
+
+
+@dataclass(frozen=True, eq=False)
 class Tried(Candidates):
     """A model with no front: as it is, or under some rules."""
 
     model: Observed
-    rules: Rules | Counted | None = None
+    rules: Rules | Counted | Shifted | None = None
 
     def __len__(self) -> int:
         return len(self.rules or self.model)
@@ -229,17 +294,21 @@ class Tried(Candidates):
         assert self.model.predictions is not None
         return self.model.predictions
 
-    def under(self, rules: Rules | Counted) -> "Tried":
+    def under(self, rules: Rules | Counted | Shifted) -> "Tried":
         return Tried(self.model, rules)
 
     def values(self, metric: Metric) -> np.ndarray:
         if isinstance(metric, ConfusionMetric):
             return super().values(metric)
+        if isinstance(self.rules, Shifted):
+            return self.rules.values(metric)
         return self.model.values(metric).repeat(len(self))
 
     def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
         if isinstance(metric, ConfusionMetric):
             return super().bounds(metric, alpha, upper=upper)
+        if isinstance(self.rules, Shifted):
+            return self.rules.bounds(metric, alpha, upper=upper)
         return self.model.bounds(metric, alpha, upper=upper).repeat(len(self))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from skerry_engine.decisions.candidates import Candidates, Some
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.classification import Precision, PredictedShare
-from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.groups import Gap, InGroup, gap_in, in_group
 from skerry_engine.metrics.pairs import CellRate
 from skerry_schema.base import Label
 from skerry_schema.errors import Refusal
@@ -65,6 +65,15 @@ class Constraint:
     @property
     def always_holds(self) -> bool:
         return self.metric.is_share and self.threshold == self.is_max
+
+    def holds_back(self, way: int) -> bool:
+        """Whether it breaks once a regression's predictions rise (1) or fall (−1) far enough."""
+        metric = self.limited
+        if self.always_holds or isinstance(metric, Gap) or metric.task is None:
+            return False
+        if metric.side:
+            return (metric.side == way) == self.is_max
+        return self.is_max and metric.direction == "min"
 
     def at(self, threshold: float) -> "Constraint":
         return replace(self, threshold=threshold)
@@ -123,8 +132,8 @@ class Constraints:
             )
             raise Refusal("limit_exceeded", detail, "limits")
         # Those that another decision rule could meet, and those that take another model.
-        self.on_rule = [c for c in self.all if isinstance(c.metric, ConfusionMetric)]
-        self.on_model = [c for c in self.all if not isinstance(c.metric, ConfusionMetric)]
+        self.on_rule = [c for c in self.all if c.metric.follows_rule]
+        self.on_model = [c for c in self.all if not c.metric.follows_rule]
         # Bonferroni's split of the chance of error, so that the limits hold together.
         uncertain = sum(constraint.is_uncertain for constraint in jointly)
         self.alpha = (1 - confidence) / uncertain if confidence and uncertain else None
@@ -204,10 +213,10 @@ def _constraints_of(
             continue
         field, limited = f"limits.{number}.{side}", [metric]
         if side == "max_gap":
-            limited = [Gap(_groupable(metric, groups, field))]
+            limited = [gap_in(_groupable(metric, groups, field))]
         elif limit.each_group:
             inner = _groupable(metric, groups, f"limits.{number}.each_group")
-            limited = [InGroup(inner, g, name) for g, name in enumerate(groups)]
+            limited = [in_group(inner, g, name) for g, name in enumerate(groups)]
         constraints += [
             Constraint(number, each, threshold, side, label, waived_for, is_on_an_action)
             for each in limited
@@ -223,15 +232,16 @@ def _constraints_of(
     return constraints
 
 
-def _groupable(metric: Metric, groups: list[str], field: str) -> ConfusionMetric:
+def _groupable(metric: Metric, groups: list[str], field: str) -> Metric:
     option = field.rpartition(".")[2]
     if not groups:
         raise Refusal(
             "invalid_request", f"`{option}` needs groups. Name their column in `by`.", field
         )
-    if not isinstance(metric, ConfusionMetric) or isinstance(metric, Gap):
+    if not metric.follows_rule or isinstance(metric, Gap):
         detail = (
-            f"`{option}` is for figures of the confusion matrix, and {metric.phrase} is not one."
+            f"`{option}` is for figures of the confusion matrix, and for a regression's cost and "
+            f"signed figures, such as 'under_share'. It is not for {metric.phrase}."
         )
         raise Refusal("unsupported_combination", detail, field)
     return metric

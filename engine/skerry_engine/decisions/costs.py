@@ -1,4 +1,4 @@
-"""A selection's `costs` and `actions` as arrays."""
+"""A selection's costs and `actions` as arrays."""
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from skerry_schema.errors import Refusal, quoted, suggestion
 from skerry_schema.selections import ColumnCost, Cost, SecondOpinion, Selection
 
 MAX_AMOUNTS = 4
+SIGNED_COSTS = "under_cost", "over_cost"
 
 
 def check_actions(actions: list[str], classes: Classes) -> None:
@@ -23,6 +24,7 @@ def amount_columns(selection: Selection) -> dict[str, str]:
     """The columns that costs depend on, each with the request's field that first names it."""
     named = [("actions", cost) for cost in action_costs(selection).values()]
     named += [("costs", cost) for row in selection.costs.values() for cost in row.values()]
+    named += [(name, getattr(selection, name) or 0) for name in SIGNED_COSTS]
     columns: dict[str, str] = {}
     for field, cost in named:
         if not isinstance(cost, float | int):
@@ -83,6 +85,16 @@ def cost_terms(selection: Selection, names: DecisionNames, amounts: list[str]) -
     if not matrices.any():
         raise Refusal("invalid_request", "`costs` are all 0. Give some mistake a cost.", "costs")
     return layout.flatten(matrices)
+
+
+def signed_terms(selection: Selection, amounts: list[str]) -> np.ndarray:
+    """(2, T): the terms of `under_cost` and of `over_cost`, each of which is 1 unless given."""
+    given = (getattr(selection, name) for name in SIGNED_COSTS)
+    terms = np.array([_terms(1 if cost is None else cost, amounts) for cost in given], np.float64)
+    if not terms.any():
+        detail = "`under_cost` and `over_cost` are both 0. Give one side a cost."
+        raise Refusal("invalid_request", detail, "under_cost")
+    return terms
 
 
 def action_costs(selection: Selection) -> dict[str, Cost]:

@@ -17,9 +17,11 @@ from skerry_engine.decisions.costs import (
     check_actions,
     cost_terms,
     read_answers,
+    signed_terms,
 )
+from skerry_engine.decisions.margins.asking import asks_for_margin, has_signed_costs, opposite_mean
 from skerry_engine.decisions.methods import SOLVED
-from skerry_engine.decisions.rules import CostMatrixRule, Rule
+from skerry_engine.decisions.rules import CostMatrixRule, MarginRule, Rule
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout
 from skerry_engine.metrics import METRICS, Metric
 from skerry_engine.metrics.base import ConfusionMetric
@@ -28,8 +30,9 @@ from skerry_engine.metrics.groups import Gap, InGroup
 from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.pairs import CellRate, ClassError
 from skerry_engine.metrics.predictions import Targets
+from skerry_engine.metrics.signed import SIGNED, SignedCost
 from skerry_schema.base import Label
-from skerry_schema.errors import Refusal, quoted, suggestion
+from skerry_schema.errors import Refusal, choices, quoted, suggestion
 from skerry_schema.selections import FigureName, Limit, Selection
 
 _MOST_COUNTS = 30_000
@@ -54,9 +57,13 @@ class Criteria:
     ) -> None:
         self.selection, self.classes, self.objectives = selection, classes, objectives
         self.actions = list(selection.actions)
-        if self.actions or selection.costs or selection.rule_by_group:
-            used = next(f for f in ("actions", "costs", "rule_by_group") if getattr(selection, f))
-            check_actions(self.actions, self._names(used).classes)
+        if self.actions or selection.costs:
+            check_actions(self.actions, self._names("actions" if self.actions else "costs").classes)
+        if classes and has_signed_costs(selection):
+            field = "over_cost" if selection.under_cost is None else "under_cost"
+            detail = f"`{field}` is for a regression, and this model predicts classes. Use `costs`."
+            raise Refusal("unsupported_combination", detail, field)
+        self.has_margin = not classes and (asks_for_margin(selection) or selection.rule_by_group)
         self._amounts = amount_columns(selection)
         self.amounts, self.never = list(self._amounts), self._read_never()
         self.priors = kept[1] if kept else self._read_priors(targets)
@@ -67,8 +74,8 @@ class Criteria:
             self.grouping = Groups.fit(by, columns, "by")
         elif selection.rule_by_group:
             raise _needs_groups("`rule_by_group`", "rule_by_group")
-        self.aim = self._metric(selection.aim, "aim") if selection.aim else None
         metrics = [self._metrics(limit, f"limits.{n}") for n, limit in enumerate(selection.limits)]
+        self.aim = self._metric(selection.aim, "aim") if selection.aim else None
         group_names, n_classes = self.grouping.names if self.grouping else [], len(classes or ())
         self.constraints = Constraints(
             selection.limits, metrics, selection.confidence, group_names, n_classes
@@ -78,11 +85,41 @@ class Criteria:
         # Groups that are only reported on must not change the choice.
         chosen_on = self.reported if self.reads_groups else self.reported.ungrouped()
         self.targets = replace(chosen_on, sets_rule=True)
+        if self.has_margin:
+            self.signed_cost.find_side(self.targets.amounts)
 
     @cached_property
     def cost(self) -> ExpectedCost:
         """The user's costs, in which a mistake that is not named costs 1."""
         return ExpectedCost(cost_terms(self.selection, self._names("costs"), self.amounts))
+
+    @cached_property
+    def signed_cost(self) -> SignedCost:
+        """The same for a regression."""
+        return SignedCost(signed_terms(self.selection, self.amounts))
+
+    @cached_property
+    def margin_aim(self) -> Metric:
+        """What a regression's margin makes best. A complexity leaves that to the limits."""
+        if self.aim and (self.aim.task or self.aim.follows_rule):
+            return self.aim
+        has_costs = has_signed_costs(self.selection) or self.selection.method == "min_cost"
+        mean = None if has_costs else opposite_mean(self.selection)
+        return SIGNED[mean]() if mean else self.signed_cost
+
+    @cached_property
+    def runs_off(self) -> bool:
+        """Whether ever higher or ever lower predictions would serve that aim, with no limit
+        against them."""
+        side = self.margin_aim.side if self.has_margin else 0
+        return bool(side) and not any(each.holds_back(-side) for each in self.constraints.all)
+
+    @property
+    def unmoved(self) -> MarginRule | None:
+        """The rule of a regression with no margin: a floor, if its target is never negative."""
+        if self.classes or self.targets.has_negatives or (self.targets.y < 0).any():
+            return None
+        return MarginRule(floor=0.0)
 
     @property
     def rule_aim(self) -> ConfusionMetric | None:
@@ -111,6 +148,8 @@ class Criteria:
     @cached_property
     def against_matrix(self) -> str | None:
         """What keeps the rule from being a cost matrix, if anything."""
+        if self.classes is None:
+            return None
         if not self.has_rates:
             return f"more than {MOST_IN_A_MATRIX} classes"
         if answer_columns(self.selection) or self.never:
@@ -147,8 +186,8 @@ class Criteria:
         return replace(targets, groups=groups, n_groups=len(self.grouping))
 
     def rule_of(self, point: Candidates) -> Rule | None:
-        """The first point's rule, unless it predicts a number or by argmax."""
-        return point.rule or self.rule(point.costs)
+        """The first point's rule, unless it predicts by argmax or a number as it is."""
+        return point.rule or self.rule(point.costs) or self.unmoved
 
     def rule(self, costs: np.ndarray | None) -> CostMatrixRule | None:
         """The rule with these costs (1 or G + 1, T, n_cells), which the solver gave for them."""
@@ -172,7 +211,8 @@ class Criteria:
 
     def _names(self, field: str) -> DecisionNames:
         if self.classes is None:
-            detail = f"`{field}` names classes, and this job predicts numbers. Leave it out."
+            detail = f"`{field}` names classes, and this job predicts numbers. "
+            detail += "Use `under_cost` and `over_cost`." if field == "costs" else "Leave it out."
             raise Refusal("unsupported_combination", detail, field)
         return DecisionNames(self.classes, self.actions)
 
@@ -234,17 +274,25 @@ class Criteria:
         name = figure.objective or ""
         plain_name, colon, text = name.partition(":")
         parsed = MetricName.parse(plain_name)
-        if not (self.classes and parsed and issubclass(parsed.metric, ConfusionMetric)):
+        task = "classification" if self.classes else "regression"
+        is_general = parsed and parsed.metric.follows_rule
+        if not (
+            parsed and is_general and (parsed.metric.task == task or parsed.metric is ExpectedCost)
+        ):
             return self._objective(figure, field)
+        if self.classes is None:
+            own = self.signed_cost if parsed.metric is ExpectedCost else parsed.metric()
+            own = next((each for each in self.objectives if type(each) is type(own)), own)
+            return self._objective(figure, field, [parsed.wrap(own)])
         if fault := parsed.beta_fault(figure.beta):
             raise Refusal("invalid_request", f"{name!r} {fault}.", f"{field}.beta")
         labels = [label for label in (text if colon else None, figure.label) if label is not None]
         if len(labels) != bool(parsed.metric.argument):
-            choices = suggestion(
+            known = suggestion(
                 "", self._names(field).texts if parsed.metric.takes_action else self.classes.texts
             )
             detail = (
-                f"{name!r} takes no `class`." if labels else f"{name!r} needs a `class`. {choices}"
+                f"{name!r} takes no `class`." if labels else f"{name!r} needs a `class`. {known}"
             )
             raise Refusal("invalid_request", detail, f"{field}.class")
         if parsed.metric is ExpectedCost:
@@ -253,16 +301,15 @@ class Criteria:
             next(iter(labels), None), figure.beta, self._names(field), f"{field}.class"
         )
 
-    def _objective(self, figure: FigureName, field: str) -> Metric:
+    def _objective(self, figure: FigureName, field: str, among: Sequence[Metric] = ()) -> Metric:
         """An objective with an argument can go by its plain name, if it is the only one."""
         name = figure.objective or ""
-        matches = [each for each in self.objectives if name in (each.full_name, each.name)]
+        matches = [each for each in among or self.objectives if name in (each.full_name, each.name)]
         if len(matches) != 1:
-            general = [
-                n for n, m in METRICS.items() if self.classes and issubclass(m, ConfusionMetric)
-            ]
+            general = [n for n, m in METRICS.items() if issubclass(m, ConfusionMetric)]
+            general = general if self.classes else [*SIGNED, "cost"]
             known = dict.fromkeys([*general, *(each.full_name for each in self.objectives)])
-            detail = f"This job has no objective {name!r}. {suggestion(name, known)}"
+            detail = f"This job has no objective {name!r}. {choices(name, known)}"
             raise Refusal("unknown_objective", detail, f"{field}.objective")
         for extra, value in (("class", figure.label), ("beta", figure.beta)):
             if value is not None:

@@ -9,9 +9,10 @@ from skerry_engine.decisions.each_class import (
     never_given,
     never_given_warnings,
 )
+from skerry_engine.decisions.margins.shape import sides_of
 from skerry_engine.decisions.price import Priced, price_warnings
 from skerry_engine.decisions.report import split_report, unweighted
-from skerry_engine.decisions.rules import CostMatrixRule
+from skerry_engine.decisions.rules import CostMatrixRule, MarginRule
 from skerry_engine.decisions.rules.base import Threshold
 from skerry_engine.decisions.slack import slack_sentences, with_slack
 from skerry_engine.decisions.unmet import never_predicted, percent
@@ -71,6 +72,11 @@ def describe(
     if classes:
         rule = criteria.rule_of(solution.point) or CostMatrixRule.most_probable(len(classes))
         stated = rule.describe(len(classes), threshold)
+    elif isinstance(margin := criteria.rule_of(solution.point), MarginRule):
+        stated = margin.describe(0, None)
+        if solution.point.rule:
+            model = replace(solution.point.scored(), targets=criteria.targets)
+            stated["sides"] = sides_of(margin, model)
     return RuleReport(
         selection=criteria.selection,
         classes=classes.labels if classes else None,

@@ -7,6 +7,7 @@ import numpy as np
 
 from skerry_engine.decisions.candidates import Rules, Some
 from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.decisions.margins.search import search_margins
 from skerry_engine.decisions.solver import WORK_BUDGET, Solver
 from skerry_engine.decisions.thresholds.search import ThresholdSearch
 from skerry_engine.metrics.base import ConfusionMetric
@@ -80,3 +81,15 @@ class FeasibleSet(Generic[Some]):
         model = (self.criteria.constraints.feasible_models(models) or models).at(0)
         found = ThresholdSearch(model.scored(), self.criteria, aim).run()
         return [met for rules in found for met in self.among(model.under(rules))]
+
+    def shifted(self, models: Some | None = None) -> list[Some]:
+        """The best feasible margin, on the first of a regression's models that has any.
+
+        The best of many models under one bound would often be the one that met it by luck.
+        """
+        models = models or self.models
+        usable = self.criteria.constraints.feasible_models(models) or models.at(0)
+        for model in map(usable.at, range(min(len(usable), _MOST_MODELS))):
+            if found := self.among(model.under(search_margins(model.scored(), self.criteria))):
+                return [found[0].at(0)]
+        return []

@@ -1,12 +1,14 @@
 """The methods of selection, their arguments, and which one a selection means."""
 
+from skerry_engine.decisions.costs import SIGNED_COSTS
+from skerry_engine.decisions.margins.asking import opposite_mean
 from skerry_schema.errors import Refusal
-from skerry_schema.selections import Method, Selection
+from skerry_schema.selections import FigureName, Method, Selection
 
 # Arguments imply the first method that takes them all.
 ARGUMENTS: dict[Method, tuple[str, ...]] = {
-    "min_cost": ("costs", "actions", "never"),
-    "aim": ("aim", "costs", "actions", "never"),
+    "min_cost": ("costs", "actions", "never", *SIGNED_COSTS),
+    "aim": ("aim", "costs", "actions", "never", *SIGNED_COSTS),
     "farthest": (),
     "weighted_sum": ("weights",),
     "weighted_product": ("weights",),
@@ -28,8 +30,11 @@ def given_arguments(selection: Selection) -> dict[str, object]:
 def with_method(selection: Selection, default: Method) -> Selection:
     """The selection with its method filled in, if that takes the arguments that are given.
 
-    Limits alone mean the fewest mistakes within them. With nothing at all, it is `default`.
+    Limits alone mean the fewest mistakes within them or, if they push a regression one way, the
+    least mean error on that side. With nothing at all, it is `default`.
     """
+    if not (selection.method or given_arguments(selection)) and (mean := opposite_mean(selection)):
+        selection = selection.model_copy(update={"aim": FigureName(objective=mean)})
     given = given_arguments(selection)
     takers = {name: [m for m, taken in ARGUMENTS.items() if name in taken] for name in given}
     implied = [m for m, taken in ARGUMENTS.items() if given and given.keys() <= set(taken)]

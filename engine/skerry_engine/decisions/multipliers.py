@@ -13,7 +13,7 @@ from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.kernels.simd import LANES
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import Confusions
-from skerry_engine.metrics.groups import Gap, InGroup
+from skerry_engine.metrics.groups import CountedGap, InGroup
 from skerry_engine.metrics.ratio import Ratio
 
 _IDLE = -8.0  # the log of a multiplier whose limit holds at the start
@@ -73,7 +73,7 @@ class AddingMultipliers(Multipliers):
         self._mean_terms = targets.terms.sum(axis=0) / targets.terms[:, 0].sum()
         self._base = self._costs = self._normalised(start.all_costs[:, :1])
         self._aim, self._gap_targets = aim, None
-        if isinstance(aim, Gap):
+        if isinstance(aim, CountedGap):
             # A gap is lowered as a further limit, which each walk sets at another level.
             widest = np.nan_to_num(aim.values(start.counted)[0], nan=1)
             self._gap_targets = widest * np.linspace(0.01, 1, LANES)[_STAGGER] ** 2
@@ -107,12 +107,12 @@ class AddingMultipliers(Multipliers):
         return self._costs
 
     def _width(self, constraint: Constraint) -> int:
-        is_by_pair = self._by_group and isinstance(constraint.metric, Gap)
+        is_by_pair = self._by_group and isinstance(constraint.metric, CountedGap)
         return self._shape[0] ** 2 if is_by_pair else 1
 
     def _broken(self, constraint: Constraint, rules: Rules) -> np.ndarray:
         gap, alpha = constraint.metric, self.alpha if constraint.is_uncertain else None
-        if not (isinstance(gap, Gap) and constraint.is_max):
+        if not (isinstance(gap, CountedGap) and constraint.is_max):
             is_broken = constraint.violation(rules, self.alpha) > 0
             return is_broken[:, None].repeat(self._width(constraint), axis=1)
         most = np.full(len(rules), constraint.threshold)
@@ -124,14 +124,14 @@ class AddingMultipliers(Multipliers):
     def _charge(self, constraint: Constraint, own: np.ndarray, last: Confusions) -> np.ndarray:
         """What one constraint adds to the costs, at its multipliers (n, width)."""
         metric = constraint.metric
-        if isinstance(metric, Gap) and self._by_group:
+        if isinstance(metric, CountedGap) and self._by_group:
             slopes = np.stack(
                 [self._padded(metric.metric.gradient(g)) for g in last.groups], axis=1
             )
             pairs = own.reshape(len(own), self._shape[0], -1)
             downwards = pairs.sum(axis=2) - pairs.sum(axis=1)
             return downwards[:, :, None, None] * self._normalised(slopes)
-        if isinstance(metric, Gap):
+        if isinstance(metric, CountedGap):
             forms = [self._padded(metric.metric.linear_form(last, down=d)) for d in (True, False)]
             form = np.where(_PUSHES_DOWN[: len(own), None, None], *forms)[:, None]
         else:

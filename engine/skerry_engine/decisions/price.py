@@ -9,6 +9,7 @@ from skerry_engine.decisions.candidates import losses
 from skerry_engine.decisions.constraints import Constraint
 from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics import Metric
+from skerry_engine.metrics.signed import SignedCost
 from skerry_schema.errors import Refusal
 from skerry_schema.notices import Coded
 from skerry_schema.selections import CurvePoint, LimitCurve, LooserLimit, Price, Selection
@@ -47,6 +48,23 @@ def priced(solution: Solution, solve: Solve) -> Priced:
     return Priced(solution, free, price)
 
 
+def bounded(solution: Solution) -> Solution:
+    """The same, unless its selection would be best served by predictions without end."""
+    criteria = solution.criteria
+    if not criteria.runs_off:
+        return solution
+    aim = criteria.margin_aim
+    way, side = ("higher", "over") if aim.side < 0 else ("lower", "under")
+    cause, field = f"The aim is {aim.phrase}", "aim"
+    if isinstance(aim, SignedCost):
+        cause, field = f"`{side}_cost` is 0", f"{side}_cost"
+    detail = (
+        f"{cause}, so a {way} prediction is always better, and no limit stands against that. Give "
+        f"both sides a cost, or limit '{side}_share' or 'mean_{side}'."
+    )
+    raise Refusal("invalid_request", detail, field)
+
+
 def by_group(selection: Selection, solve: Solve) -> Solution:
     return solve(selection.model_copy(update={"rule_by_group": True}))
 
@@ -79,7 +97,7 @@ def limit_curve(
     solve: Solve, selection: Selection, number: int, values: list[float] | None
 ) -> LimitCurve:
     """The aim as limit `number` takes each of `values`, or else a range about its own."""
-    given = solve(selection)
+    given = bounded(solve(selection))
     selection, aim = given.criteria.selection, given.aim
     if aim is None:
         detail = f"The method {selection.method!r} has no aim to draw. Use another."

@@ -6,6 +6,7 @@ import numpy as np
 
 from skerry_engine.decisions.candidates import Observed
 from skerry_engine.decisions.criteria import Criteria
+from skerry_engine.decisions.margins.asking import has_signed_costs
 from skerry_engine.kernels.cells import FEW_CLASSES
 from skerry_engine.metrics import classification
 from skerry_engine.metrics.base import ConfusionMetric, Metric
@@ -17,8 +18,9 @@ from skerry_engine.metrics.bounds import (
 )
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.cost import ExpectedCost
-from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.groups import Gap, gap_in
 from skerry_engine.metrics.pairs import CellRate, ClassError
+from skerry_engine.metrics.signed import SIGNED, SignedCost
 from skerry_schema.base import Estimate
 from skerry_schema.selections import ClassFigures, GroupReport, Mistake, SplitFigures, SplitReport
 
@@ -112,6 +114,8 @@ def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> S
         objectives=estimates(list(criteria.objectives)),
     )
     if confusion is None:
+        figures.cost = observed.estimate(criteria.signed_cost) if _has_costs(criteria) else None
+        figures.figures = estimates(further)
         return figures
     if rates:
         figures.confusion = unweighted(observed).matrices()[0].astype(np.int64).tolist()
@@ -124,14 +128,17 @@ def _figures(criteria: Criteria, observed: Observed, further: list[Metric]) -> S
 
 def _has_costs(criteria: Criteria) -> bool:
     selection = criteria.selection
-    is_named = any(isinstance(metric, ExpectedCost) for metric in criteria.named)
-    return selection.method == "min_cost" or bool(selection.costs) or is_named
+    is_named = any(isinstance(metric, ExpectedCost | SignedCost) for metric in criteria.named)
+    is_given = bool(selection.costs) or has_signed_costs(selection)
+    return selection.method == "min_cost" or is_given or is_named
 
 
 def _further_metrics(criteria: Criteria) -> list[Metric]:
-    """The usual figures of a classifier, and any other that the selection names."""
+    """The usual figures, and any other that the selection names."""
     if criteria.classes is None:
-        return []
+        names = [metric.full_name for metric in criteria.objectives]
+        gaps = [metric for metric in criteria.named if isinstance(metric, Gap)]
+        return [*(kind() for name, kind in SIGNED.items() if name not in names), *gaps]
     metrics: list[Metric] = [classification.SelectiveError()] if criteria.actions else []
     metrics += [classification.BalancedError(), classification.MacroF1(), classification.Mcc()]
     metrics += _by_class(
@@ -150,14 +157,16 @@ def _further_metrics(criteria: Criteria) -> list[Metric]:
 
 def _gaps(criteria: Criteria) -> list[Metric]:
     """Those that fairness is usually measured by."""
-    if not (criteria.grouping and criteria.classes):
+    if not criteria.grouping:
         return []
+    if criteria.classes is None:
+        return [gap_in(kind()) for kind in SIGNED.values()]
     usual = [
         classification.ErrorRate(),
         *_by_class(criteria, classification.Recall),
         *_shares(criteria),
     ]
-    return [Gap(metric) for metric in usual]
+    return [gap_in(metric) for metric in usual]
 
 
 def _by_class(criteria: Criteria, *kinds: type[ConfusionMetric]) -> list[ConfusionMetric]:

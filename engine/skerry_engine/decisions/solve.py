@@ -9,6 +9,7 @@ from skerry_engine.decisions.candidates import Candidates, Observed, losses
 from skerry_engine.decisions.constraints import defined
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.feasible import FeasibleSet
+from skerry_engine.decisions.methods import SOLVED
 from skerry_engine.kernels.cells import FEW_CLASSES
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.classification import BalancedError, ErrorRate
@@ -67,6 +68,8 @@ def balanced_costs(criteria: Criteria) -> np.ndarray:
 def _best(source: FeasibleSet, start: np.ndarray | None) -> Solution:
     """One source's choice. It has no reason if nothing is feasible."""
     criteria, method = source.criteria, source.criteria.selection.method
+    if criteria.classes is None and (criteria.has_margin or not source.offers_members):
+        return _with_margin(source)
     if start is not None:
         criteria.require_matrix()
         found = source.solved(start[None])
@@ -94,6 +97,21 @@ def _best(source: FeasibleSet, start: np.ndarray | None) -> Solution:
     point = min((each.best(aim) for each in found), key=lambda each: losses(each, aim)[0])
     best = "lowest" if aim.direction == "min" else "highest"
     return Solution(point, source, aim, f"The {best} value found of {aim.phrase}")
+
+
+def _with_margin(source: FeasibleSet) -> Solution:
+    """A regression's best model for the aim, under the best margin."""
+    criteria, models = source.criteria, source.models
+    aim = criteria.aim or criteria.margin_aim
+    if not aim.follows_rule:
+        models = models.take(losses(models, aim).argsort(kind="stable"))
+    # A method that needs a front has chosen the model, which moves only if the limits make it.
+    found = [] if criteria.selection.method in SOLVED else source.among(models)
+    if not (found := found or source.shifted(models)):
+        return Solution(models, source, aim, None)
+    return Solution(
+        found[0], source, aim, f"The best model, with a margin that is set for {aim.phrase}"
+    )
 
 
 def _ruled(source: FeasibleSet, costs: np.ndarray, aim: ConfusionMetric) -> list[Candidates]:

@@ -1,4 +1,4 @@
-"""The best decision rule within the limits, for one model's probabilities."""
+"""The best decision rule within the limits, for one model's outputs."""
 
 from collections.abc import Sequence
 
@@ -22,19 +22,20 @@ from skerry_schema.selections import RuleReport, Selection
 
 def tune(
     predictions: Predictions,
-    classes: Classes,
+    classes: Classes | None,
     columns: ColumnReader,
     selection: Selection,
     objectives: Sequence[Metric] = (),
     threshold: Threshold | None = None,
     start: np.ndarray | None = None,
-) -> tuple[Rule, RuleReport, Criteria]:
+) -> tuple[Rule | None, RuleReport, Criteria]:
     """The rule, its report with these rows as the search rows, and the criteria that set it.
 
-    `predictions` has probabilities from `as_probabilities`, and `selection` has its method.
-    `objectives` are reported, and limits may name them. `start` is as for `solve`.
+    `predictions` has probabilities from `as_probabilities` or a regression's numbers, and
+    `selection` has its method. `objectives` are reported, and limits may name them.
+    `start` is as for `solve`.
     """
-    if selection.method not in SOLVED and start is None:
+    if selection.method not in SOLVED and start is None and classes:
         detail = f"The method {selection.method!r} needs a front. Use one of {quoted(SOLVED)}."
         raise Refusal("unsupported_combination", detail, "method")
     targets = predictions.targets.scored(predictions.outputs)
@@ -47,6 +48,5 @@ def tune(
     chosen = priced_choice(solution_of, selection)
     criteria = chosen.solution.criteria
     rule = criteria.rule_of(chosen.solution.point)
-    assert rule is not None
     observed = Observed.of(predictions, criteria.reported, rule)
     return rule, describe(chosen, {"search": observed}, threshold), criteria

@@ -7,7 +7,7 @@ import numpy as np
 
 from skerry_engine.decisions.constraints import Constraint
 from skerry_engine.decisions.criteria import Criteria
-from skerry_engine.decisions.price import Priced, Solve, by_group, moved, priced
+from skerry_engine.decisions.price import Priced, Solve, bounded, by_group, moved, priced
 from skerry_engine.decisions.solve import Solution
 from skerry_engine.metrics.bounds import rows_needed
 from skerry_engine.metrics.groups import Gap, InGroup
@@ -26,7 +26,7 @@ _MARGINS = (0, 0, 0.05, 0.25, 1)
 def priced_choice(solve: Solve, selection: Selection) -> Priced:
     """What `solve` chooses, with its price. If that breaks the limits, it is refused with the
     nearest limits that can be had."""
-    if (found := solve(selection)).reason is not None:
+    if (found := bounded(solve(selection))).reason is not None:
         return priced(found, solve)
     criteria, constraints = found.criteria, found.criteria.constraints
     selection, offer = criteria.selection, _offer(found, solve)

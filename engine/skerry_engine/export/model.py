@@ -38,7 +38,10 @@ def to_onnx(predictor: Predictor) -> bytes:
         [_predict(model, x, len(encoder.owner)) for model in predictor.models], classes
     )
     if classes is None:
-        graph.output("prediction", mean.take(0, axis=1), ["rows"])
+        numbers = mean.take(0, axis=1)
+        if rule:
+            numbers = graph.checked(decisions(rule, numbers, 0, columns, _layouts(encoder)))
+        graph.output("prediction", numbers, ["rows"])
     else:
         chosen = decisions(rule, mean, len(classes), columns, _layouts(encoder))
         labels = _labels(graph, [*classes.labels, *(rule.actions if rule else [])])

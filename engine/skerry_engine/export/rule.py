@@ -22,7 +22,7 @@ def decisions(
     columns: Mapping[str, Tensor],
     layouts: Mapping[str, str | None],
 ) -> Tensor:
-    """(n_rows,): indices into the classes and actions.
+    """(n_rows,): indices into the classes and actions, or a regression's numbers.
 
     `layouts` says, for the features that are numbers or dates, how the table wrote them.
     """

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from skerry_engine.data.encoder import ScoreEncoder
-from skerry_engine.data.scores.encoders import KNEE, Probabilities, Probability, Score, Softmax
+from skerry_engine.data.scores.encoders import (
+    KNEE,
+    Numbers,
+    Probabilities,
+    Probability,
+    Score,
+    Softmax,
+)
 from skerry_engine.data.scores.parsing import valid_scores
 from skerry_engine.export.graph import Tensor
 
@@ -13,6 +20,9 @@ from skerry_engine.export.graph import Tensor
 def encode_scores(encoder: ScoreEncoder, columns: Sequence[Tensor]) -> Tensor:
     """Probabilities (n_rows, n_classes), from the score columns, each (n_rows,)."""
     scores = columns[0].graph.column_stack(columns)
+    if isinstance(encoder, Numbers):
+        scores.graph.require(scores.apply("Abs") < np.inf, "A prediction must be a finite number")
+        return scores
     _require_valid(encoder, scores, is_alone=len(columns) == 1)
     match encoder:
         case Probabilities():

@@ -25,4 +25,4 @@ class Scores(Family):
         return {}
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
-        return np.asarray(x, np.float64)
+        return np.asarray(x if self.n_classes else x[:, 0], np.float64)

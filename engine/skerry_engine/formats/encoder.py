@@ -7,11 +7,12 @@ of features are imported only if there are any, since they need Arrow.
 from typing import Any
 
 from skerry_engine.data.encoder import Encoder
-from skerry_engine.data.scores.encoders import Probabilities, Probability, Score, Softmax
+from skerry_engine.data.scores.encoders import Numbers, Probabilities, Probability, Score, Softmax
 from skerry_engine.formats.container import Document, Record
 
 _BY_TAG: dict[str, Record[Any]] = {
     "probabilities": Record(Probabilities),
+    "numbers": Record(Numbers),
     "softmax": Record(
         Softmax, score_type="score_type", limit="limit", scale="scale", biases="biases"
     ),

@@ -36,6 +36,8 @@ _LABELLING = Record(
     starting_costs="starting_costs",
     group="group",
     independent_rows="independent_rows",
+    in_order="in_order",
+    has_negatives="has_negatives",
 )
 _OWN_ROWS = Record(OwnRows, seen="seen", tested="tested", chance="chance")
 

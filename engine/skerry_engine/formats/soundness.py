@@ -6,7 +6,7 @@ import numpy as np
 
 from skerry_engine.data.columns import ArrayColumn
 from skerry_engine.data.encoder import Encoder, table_of_array
-from skerry_engine.decisions.rules import Rule
+from skerry_engine.decisions.rules import MarginRule, Rule
 from skerry_engine.families.base import are_indices
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.models.predictor import Predictor
@@ -50,11 +50,18 @@ def _fit_is_sound(model: Fitted, width: int, n_classes: int | None) -> bool:
 
 
 def _rule_is_sound(rule: Rule, outputs: np.ndarray) -> bool:
-    n_classes, groups = outputs.shape[1], None
+    n_classes, groups = outputs.shape[1] if outputs.ndim == 2 else 0, None
+    if isinstance(rule, MarginRule) != (n_classes == 0):
+        return False
     if rule.grouping:
         if math.prod(len(part) + 1 for part in rule.grouping.parts) > _MOST_COMBINATIONS:
             return False
         groups = rule.grouping.table.ravel()[-1:]  # the unseen one, which is the last
     rule.describe(n_classes, None)  # which pairs its arrays with its groups, amounts and classes
     amounts = np.ones((1, len(rule.amounts))) if rule.amounts else None
-    return are_indices(rule.decide(outputs, amounts, groups), n_classes + len(rule.actions))
+    decisions = rule.decide(outputs, amounts, groups)
+    if isinstance(rule, MarginRule):
+        numbers = [rule.margins, rule.knots, rule.scales, rule.costs.ravel(), rule.steps, decisions]
+        is_rising = all((np.diff(each) > 0).all() for each in (rule.knots, rule.ratios))
+        return is_rising and bool(np.isfinite(np.concatenate(numbers)).all())
+    return are_indices(decisions, n_classes + len(rule.actions))

@@ -25,6 +25,8 @@ class Metric(ABC):
     argument: ClassVar[Literal["class", "quantile", "tolerance"] | None] = None
     direction: Literal["min", "max"] = "min"
     is_share: bool = False  # it lies between 0 and 1
+    follows_rule: bool = False  # any model has it, and a rule is solved for to move it
+    side: int = 0  # 1 if it only rises as a regression's predictions do, and −1 if it only falls
     # The default corner of the hypervolume, or None for what a model that ignores the features
     # scores. It never depends on the family, so that families can be compared.
     reference: ClassVar[float | None] = None
@@ -67,7 +69,7 @@ class ConfusionMetric(Metric):
     """A function of the confusion matrix, so that a decision rule can move it."""
 
     task = "classification"
-    limit_takes_confidence = True
+    limit_takes_confidence = follows_rule = True
     # What a search and the ranking methods take for a value that is undefined.
     if_undefined: ClassVar[float] = np.nan
 
@@ -111,7 +113,7 @@ def describe_metrics() -> list[ObjectiveInfo]:
             argument=metric.argument,
             direction=metric.direction,
             is_share=metric.is_share,
-            on_any_front=issubclass(metric, ConfusionMetric),
+            on_any_front=metric.follows_rule,
             in_tradeoff=not metric.needs_selection,
             needs_fit=metric.needs_fit,
         )

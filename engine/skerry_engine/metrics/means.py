@@ -7,7 +7,6 @@ from scipy.special import stdtrit
 
 from skerry_engine.metrics.base import Metric
 from skerry_engine.metrics.bounds import Interval, weighted_share_bound
-from skerry_engine.metrics.evidence import heavy_weights
 from skerry_engine.metrics.predictions import Predictions
 
 
@@ -56,7 +55,7 @@ class RowShare(Mean):
         hits, trials = (
             (np.array([each.sum()]), np.array([each @ each])) for each in (weights[flags], weights)
         )
-        heavy = heavy_weights(np.zeros(len(weights), np.int64), weights, 1)
+        heavy = predictions.targets.heavy
         low, high = (
             weighted_share_bound(hits, trials, alpha, effect, heavy, upper=u)[0]
             for u in (False, True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.metrics import METRICS
-from skerry_engine.metrics.base import ConfusionMetric, Metric
+from skerry_engine.metrics.base import Metric
 from skerry_engine.metrics.classification import FBeta
-from skerry_engine.metrics.groups import GAP_SUFFIX, Gap
+from skerry_engine.metrics.groups import GAP_SUFFIX, gap_in
 from skerry_schema.base import Label, text_of
 from skerry_schema.errors import Refusal, suggestion
 
@@ -47,7 +47,7 @@ class MetricName:
         metric, beta = METRICS.get(plain), None
         if metric is None and re.fullmatch(r"f[0-9]{1,3}(\.[0-9]+)?", plain):
             metric, beta = FBeta, float(plain[1:])
-        if metric is None or (plain != name and not issubclass(metric, ConfusionMetric)):
+        if metric is None or (plain != name and not metric.follows_rule):
             return None
         return cls(metric, plain != name, beta)
 
@@ -64,7 +64,7 @@ class MetricName:
         return self.wrap(self.metric(given, text))
 
     def wrap(self, metric: Metric) -> Metric:
-        return Gap(metric) if self.is_gap and isinstance(metric, ConfusionMetric) else metric
+        return gap_in(metric) if self.is_gap else metric
 
     def beta_fault(self, beta: float | None) -> str | None:
         """What is wrong with giving this `beta` or none, if anything."""

@@ -1,5 +1,6 @@
 """What a metric is computed from: the true targets of some rows, and a model's outputs on them."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -80,6 +81,8 @@ class Targets:
     # (N, n_actions): the class that each action leads to, or the action itself if it has none.
     answers: np.ndarray | None = None
     lists_cells: bool | None = None  # see `is_listed`
+    in_order: bool = False  # a regression's rows follow time, so neighbours may err alike
+    has_negatives: bool = False  # a regression's target is below 0 on some row, here or elsewhere
 
     @property
     def n_rows(self) -> int:
@@ -97,10 +100,18 @@ class Targets:
         """The design effect of a figure over all rows: how many count for one independent row."""
         if self.layout is not None:
             return self.classes.effect()
+        if self.in_order and self.outputs is not None and (n := len(self.y)):
+            apart = replace(self, in_order=False)  # √n blocks of √n rows, as for batch means
+            return max(apart.effect, replace(apart, units=np.arange(n) // math.isqrt(n)).effect)
         if self.units is None or self.outputs is None or not len(self.y):
             return self._effect(np.ones(len(self.y), bool), None)
         errors, everywhere = self.outputs - self.y, np.ones(len(self.y), bool)
         return max(self._effect(everywhere, each) for each in (errors, np.abs(errors)))
+
+    @cached_property
+    def heavy(self) -> np.ndarray:
+        """(1,): the weight that any row could have, though no such row was drawn."""
+        return heavy_weights(np.zeros(len(self.y), np.int64), self.terms[:, 0], 1)
 
     def take(self, rows: np.ndarray) -> "Targets":
         """The rows at these positions, or under this mask."""
@@ -113,7 +124,7 @@ class Targets:
 
     @property
     def reads_outputs(self) -> bool:
-        return self.units is not None or self.weights is not None
+        return self.units is not None or self.weights is not None or self.in_order
 
     @property
     def is_plain(self) -> bool:
@@ -182,6 +193,11 @@ class Targets:
         sides = np.empty((len(terms), 0)) if scores is None else sides_of_thresholds(scores[chosen])
         values = np.hstack([sides * (term / terms[:, 0])[:, None] for term in terms.T])
         return max(self.copies, design_effect(self.units[chosen], terms[:, 0], values))
+
+    @cached_property
+    def group_rows(self) -> list[np.ndarray]:
+        """The positions of each group's rows."""
+        return [np.flatnonzero(self.groups == group) for group in range(self.n_groups)]
 
     @cached_property
     def by_group(self) -> "list[Targets]":
@@ -263,7 +279,7 @@ class Targets:
         return np.hstack([terms, products])
 
     def _of_group(self, group: int) -> "Targets":
-        rows = replace(self.take(np.asarray(self.groups == group)).ungrouped(), priors=None)
+        rows = replace(self.take(self.group_rows[group]).ungrouped(), priors=None)
         if self.priors is None:
             return rows
         # Priors reweight each class alike in every group.
@@ -370,5 +386,5 @@ class Predictions:
         return strips.areas(strips.heights(self.outputs, class_counts))
 
     def of_group(self, group: int) -> "Predictions":
-        outputs = self.outputs[self.targets.groups == group]
+        outputs = self.outputs[self.targets.group_rows[group]]
         return Predictions(self.targets.by_group[group], outputs, self.prices, self.complexity)

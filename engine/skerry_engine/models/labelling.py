@@ -21,3 +21,6 @@ class Labelling:
     group: str | None = None  # the column whose rows belong together
     independent_rows: bool = False
     own: OwnRows | None = None  # format version 2 has none
+    # Of a regression, as in `Targets`.
+    in_order: bool = False
+    has_negatives: bool = False

@@ -44,7 +44,7 @@ class Predictor:
     encoder: Encoder
     models: list[Fitted]
     classes: Classes | None
-    rule: Rule | None  # None predicts a number, or the most probable class
+    rule: Rule | None  # None predicts a number as it is, or the most probable class
     choice: Choice | None = None  # its selection and its figures; format version 1 has none
     labelling: Labelling | None = None  # nor this
 
@@ -88,8 +88,8 @@ class Predictor:
         selection: Selection,
         objectives: Sequence[Metric],
     ) -> Predictor:
-        """The same fit, with a rule that is set on these of its probabilities, and that report."""
-        assert self.classes is not None and self.labelling is not None
+        """The same fit, with a rule that is set on these of its outputs, and that report."""
+        assert self.labelling is not None
         reading = self.encoder.threshold, self.labelling.starting_costs
         rule, report, criteria = tune(
             predictions, self.classes, columns, selection, objectives, *reading
@@ -104,6 +104,7 @@ class Predictor:
             job_features=self.choice and self.choice.job_features,
         )
         labelling = replace(self.labelling, grouping=criteria.grouping, priors=criteria.priors)
+        labelling = replace(labelling, has_negatives=not (self.classes or criteria.unmoved))
         return replace(self, rule=rule, choice=choice, labelling=labelling)
 
     def predict(self, data: Table | np.ndarray) -> list[Label]:
@@ -113,14 +114,18 @@ class Predictor:
         """A class, an action or a number for each row, and what was odd about the rows."""
         table = self._table(data)
         x, warnings = self.encoder.read(table)
-        if self.classes is None or not len(x):
-            return self.outputs_of(x).tolist(), warnings
+        if not len(x):
+            return [], warnings
         decisions, rule_warnings = self.decide(x, table.column)
+        if self.classes is None:
+            return decisions.tolist(), warnings + rule_warnings
         labels = [*self.classes.labels, *(self.rule.actions if self.rule else ())]
         return [labels[k] for k in decisions.tolist()], warnings + rule_warnings
 
     def decide(self, x: np.ndarray, columns: ColumnReader) -> tuple[np.ndarray, list[str]]:
-        """A classifier's decisions (N,) on encoded rows (N, width), and the rule's warnings."""
+        """The decisions or numbers (N,) for encoded rows (N, width), and the rule's warnings."""
+        if self.rule is None and self.classes is None:
+            return self.outputs_of(x), []
         if self.rule is None:
             return np.concatenate([batch.argmax(axis=1) for batch in self._batches(x)]), []
         return self.rule.decide_rows(self._batches(x), columns)

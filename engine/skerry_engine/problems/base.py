@@ -203,8 +203,12 @@ class Problem(ABC):
     def targets(self) -> dict[Split, Targets]:
         """For each split, the truth about its rows, in the order of a model's outputs."""
         cv = self.learner.cv
+        known: dict[str, Any] = {
+            "in_order": self.layout is None and self.spec.data.split == "ordered",
+            "has_negatives": bool((self.dataset.search.y < 0).any()),
+        }
         targets = {
-            split: Targets(rows.y, self.layout, weights=rows.weights, units=rows.groups)
+            split: Targets(rows.y, self.layout, weights=rows.weights, units=rows.groups, **known)
             for split, rows in self.rows.items()
         }
         return targets | {"search": replace(targets["search"].take(cv.rows), copies=cv.copies)}

@@ -5,7 +5,7 @@ from skerry_engine.families.base import Family, Task
 from skerry_engine.learning.genomes import evolves_weights
 from skerry_engine.metrics import METRICS, Metric
 from skerry_engine.metrics.naming import DecisionNames, MetricName
-from skerry_schema.errors import Refusal, quoted, suggestion
+from skerry_schema.errors import Refusal, choices, quoted
 from skerry_schema.specs import JobSpec, ObjectiveSpec, ProblemSpec
 
 _FIELD = "problem.objectives"
@@ -37,6 +37,7 @@ def objective_classes(problem: ProblemSpec) -> list[type[Metric]]:
 def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
     """The spec's `problem`, with the task and the feature selection that its objectives imply."""
     problem = spec.problem.model_copy()
+    _check_names(problem)
     metrics = objective_classes(problem)
     if any(_checked(each).is_gap for each in objective_specs(problem)) != (problem.by is not None):
         detail = "`problem.by` names the groups of a gap, such as 'error_rate_gap'. Give both."
@@ -54,15 +55,34 @@ def resolve_objectives(spec: JobSpec, family: type[Family]) -> ProblemSpec:
     return problem
 
 
-def _checked(objective: ObjectiveSpec) -> MetricName:
+def _suitable(task: Task | None) -> list[str]:
+    """The objectives that a search can have for this task, or else for either."""
+    usable = (metric for metric in METRICS.values() if not metric.needs_selection)
+    return [metric.name for metric in usable if task is None or metric.task in (None, task)]
+
+
+def _check_names(problem: ProblemSpec) -> None:
+    """Refuses an unknown objective with those that suit the task, as far as the others tell it."""
+    parsed = (MetricName.parse(each.name) for each in objective_specs(problem))
+    task = problem.task or next((p.metric.task for p in parsed if p and p.metric.task), None)
+    for objective in objective_specs(problem):
+        _checked(objective, task)
+
+
+def _checked(objective: ObjectiveSpec, task: Task | None = None) -> MetricName:
     if (parsed := MetricName.parse(objective.name)) is None:
-        detail = f"There is no objective {objective.name!r}. {suggestion(objective.name, METRICS)}"
+        detail = (
+            f"There is no objective {objective.name!r}. {choices(objective.name, _suitable(task))}"
+        )
         name = objective.name.partition(":")[0]  # results call one with an argument `recall:fraud`
         if (known := MetricName.parse(name)) and (needed := known.metric.argument):
             detail = f'Write {objective.name!r} as {{"name": "{name}", "{needed}": …}}.'
         raise Refusal("unknown_objective", detail, _FIELD)
     if (metric := parsed.metric).needs_selection:
         detail = f"{objective.name!r} depends on a selection's costs, so it is an `aim` or a limit."
+        raise Refusal("unsupported_combination", detail, _FIELD)
+    if parsed.is_gap and metric.task == "regression":
+        detail = f"{objective.name!r} is closed by a margin, so it is an `aim` or a limit."
         raise Refusal("unsupported_combination", detail, _FIELD)
     if fault := parsed.beta_fault(objective.beta):
         raise Refusal("invalid_request", f"Objective {objective.name!r} {fault}.", _FIELD)
@@ -76,7 +96,7 @@ def _checked(objective: ObjectiveSpec) -> MetricName:
 
 def _task(metrics: list[type[Metric]], given: Task | None) -> Task:
     if len(metrics) < 2:
-        names = quoted(METRICS, most=len(METRICS))
+        names = quoted(_suitable(given or next((m.task for m in metrics), None)), most=len(METRICS))
         detail = f"A `tradeoff` needs two objectives or more, from {names}."
         raise Refusal("invalid_request", detail, _FIELD)
     tasks = [metric.task for metric in metrics if metric.task]
@@ -85,8 +105,8 @@ def _task(metrics: list[type[Metric]], given: Task | None) -> Task:
         raise Refusal("unsupported_combination", detail, _FIELD)
     task = given or tasks[0]
     if set(tasks) != {task}:
-        suitable = [name for name, metric in METRICS.items() if metric.task == task]
-        detail = f"These objectives are not all for {task}, which has {quoted(suitable)}."
+        suitable = quoted(_suitable(task), most=len(METRICS))
+        detail = f"These objectives are not all for {task}, which has {suitable}."
         raise Refusal("unsupported_combination", detail, _FIELD)
     return task
 

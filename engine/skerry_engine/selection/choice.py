@@ -39,7 +39,8 @@ def labelling_of(front: Front, predictor: Predictor) -> Labelling:
         own = OwnRows.of(hashes(dataset.search), dataset.search.groups, hashes(dataset.test))
         own = own.with_seen(hashes(dataset.validation))
     kept = criteria.grouping, criteria.priors, None, data.group, data.independent_rows
-    return Labelling(data.target, data.weight, *kept, own)
+    targets = criteria.targets
+    return Labelling(data.target, data.weight, *kept, own, targets.in_order, targets.has_negatives)
 
 
 def choice_of(

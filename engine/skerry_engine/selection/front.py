@@ -12,6 +12,7 @@ from skerry_engine.decisions.candidates import Observed, decide_rows
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.metrics.confusion import Confusions
 from skerry_engine.metrics.predictions import Predictions, Refit, Targets
+from skerry_engine.metrics.regression import MeanAbsoluteError
 from skerry_engine.models.predictor import averaged
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection.sizes import further_sizes, sizes_of
@@ -200,7 +201,13 @@ class ModelFront(Front):
 
     @cached_property
     def shortlist(self) -> np.ndarray:
-        return np.argsort(self._ranking_loss("search"), kind="stable")
+        losses = self._ranking_loss("search")
+        if next(metric for metric in self.problem.objectives if metric.task).side:
+            # The least error on one side is that of the most biased model, and not of the best.
+            targets = self.problem.targets["search"]
+            outputs = (self.outputs([member], "search") for member in range(len(losses)))
+            losses = np.array([MeanAbsoluteError().score(Predictions(targets, p)) for p in outputs])
+        return np.argsort(losses, kind="stable")
 
     def costs_of(self, members: np.ndarray) -> None:
         return None

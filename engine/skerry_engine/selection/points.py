@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skerry_engine.decisions.candidates import Candidates, Counted, Rules
+from skerry_engine.decisions.candidates import Candidates, Counted, Rules, Shifted
 from skerry_engine.decisions.feasible import FeasibleSet
 from skerry_engine.decisions.rules import Rule
 from skerry_engine.metrics.base import ConfusionMetric, Metric
@@ -42,9 +42,11 @@ class Points(Candidates):
         if isinstance(metric, ConfusionMetric):
             return super().values(metric)
         if self.ensemble:
-            return np.full(len(self), metric.score(self.scored()))
+            return np.full(len(self), metric.score(self._decided()))
         if metric in self.front.further_sizes:
             return sizes_of(self.front.outcome, self.members, metric)
+        if metric not in self.front.problem.objectives:
+            return np.array([metric.score(self.at(at)._decided()) for at in range(len(self))])
         return self.front.points[self.members, self.front.problem.objectives.index(metric)]
 
     def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
@@ -53,7 +55,7 @@ class Points(Candidates):
             return super().bounds(metric, alpha, upper=upper)
         bounds = self.values(metric).astype(np.float64)
         for member, first in zip(*np.unique(self.members, return_index=True), strict=True):
-            if interval := metric.interval(self.at(first).scored(), alpha):
+            if interval := metric.interval(self.at(first)._decided(), alpha):
                 bounds[self.members == member] = interval[upper]
         return bounds
 
@@ -81,7 +83,14 @@ class Points(Candidates):
     def scored(self) -> Predictions:
         return self.front.predictions(self.sources, "search")
 
-    def under(self, rules: Rules | Counted) -> Any:
+    def _decided(self) -> Predictions:
+        """The first point's outputs, on a regression's floor if it has one."""
+        scored, floor = self.scored(), self.front.criteria.unmoved
+        return (
+            replace(scored, outputs=floor.decide(scored.outputs, None, None)) if floor else scored
+        )
+
+    def under(self, rules: Rules | Counted | Shifted) -> Any:
         return Solved(self.front, self, rules)
 
     def has_outputs(self) -> np.ndarray:
@@ -169,7 +178,7 @@ class Solved(Points):
     """One member's model, or an ensemble, under rules that the solver has found."""
 
     model: Points
-    rules: Rules | Counted
+    rules: Rules | Counted | Shifted
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -199,7 +208,19 @@ class Solved(Points):
     def confusions(self) -> Confusions:
         return self.rules.confusions()
 
+    def values(self, metric: Metric) -> np.ndarray:
+        if isinstance(self.rules, Shifted):
+            return self.rules.values(metric)
+        return super().values(metric)
+
+    def bounds(self, metric: Metric, alpha: float, *, upper: bool) -> np.ndarray:
+        if isinstance(self.rules, Shifted):
+            return self.rules.bounds(metric, alpha, upper=upper)
+        return super().bounds(metric, alpha, upper=upper)
+
     def validation_loss(self) -> np.ndarray:
+        if isinstance(self.rules, Shifted):
+            return super().validation_loss()
         assert isinstance(self.rules, Rules)  # only they are ranked
         return self.front.validation_loss(self.members, self.rules.all_costs)
 

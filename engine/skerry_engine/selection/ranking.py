@@ -66,6 +66,10 @@ class RankingMethod(Method):
         return not feasible.criteria.constraints.feasible(best, adjusted=feasible.is_crowded)
 
     def _pools(self, feasible: FeasibleSet[Points]) -> list[Points]:
+        if feasible.criteria.has_margin:  # the method picks a model, and a margin meets the limits
+            models = feasible.criteria.constraints.feasible_models(feasible.members)
+            model = self.best([models or feasible.members])[0]
+            return feasible.among(model) or feasible.shifted(model) or feasible.shifted()
         front, pools = feasible.members.front, feasible.stored()
         if front.classes and (not pools or self.may_gain_by_solving(feasible, len(pools[0]))):
             pools += feasible.solved(self.unconstrained_costs(front)[None])

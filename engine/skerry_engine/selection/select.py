@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from skerry_engine.decisions.margins.asking import asks_for_margin
 from skerry_engine.decisions.methods import ARGUMENTS, SOLVED, given_arguments, with_method
 from skerry_engine.decisions.price import limit_curve
 from skerry_engine.decisions.solve import Solution, solve
@@ -89,6 +90,7 @@ def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:
     if problem.targets["search"].is_listed and not problem.members_have_costs:
         default = "min_cost"
     is_bare = not (selection.method or given_arguments(selection))
+    is_bare &= not asks_for_margin(selection)
     if is_bare and selection.limits and problem.layout is None:  # a regression's fewest mistakes
         error = FigureName(objective=next(m for m in problem.objectives if m.task).full_name)
         selection = selection.model_copy(
@@ -113,6 +115,6 @@ def solution_of(outcomes: list[Outcome], selection: Selection) -> Solution:
 
 def _obstacle(method: str | None, outcomes: list[Outcome]) -> str | None:
     """Why the method cannot be used on these jobs, if it cannot."""
-    if method in ("min_cost", "farthest") and outcomes[0].dataset.classes is None:
+    if method == "farthest" and outcomes[0].dataset.classes is None:
         return "needs classes, and this job predicts numbers"
     return _AMONG_MEMBERS[method].obstacle(outcomes) if method in _AMONG_MEMBERS else None

@@ -54,6 +54,8 @@ class BestValidation(RankingMethod):
         if not met and front.classes:
             costs = self.unconstrained_costs(front)[None] if point.costs is None else point.costs[0]
             met = feasible.solved(costs, point)
+        elif not met and feasible.criteria.has_margin:
+            met = feasible.shifted(point)
         if not met:
             return None
         size = len(point.sources)

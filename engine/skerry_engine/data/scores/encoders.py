@@ -7,6 +7,7 @@ import numpy as np
 
 from skerry_engine.data.columns import Column
 from skerry_engine.data.scores.parsing import parse_probabilities, parse_scores, to_logits
+from skerry_schema.errors import Refusal
 from skerry_schema.specs import ScoreType
 
 # Log-odds past this grow as their logarithm, so that no score underflows into a tie.
@@ -139,7 +140,22 @@ class Score:
         return float(np.exp(log_p) if self.score_type == "probabilities" else log_p)
 
 
-ScoreEncoder = Probabilities | Softmax | Probability | Score
+@dataclass(frozen=True)
+class Numbers:
+    """A regression's one column of predictions, as (n_rows, 1)."""
+
+    def encode(self, columns: Sequence[Column]) -> np.ndarray:
+        numbers = columns[0].numbers()
+        if len(bad := np.flatnonzero(~np.isfinite(numbers))):
+            detail = f"{columns[0].cite(bad[0])}. A prediction must be a finite number."
+            raise Refusal("invalid_value", detail, None, {"row": columns[0].row(bad[0])})
+        return numbers[:, None]
+
+    def threshold(self, costs: np.ndarray) -> None:
+        return None
+
+
+ScoreEncoder = Probabilities | Softmax | Probability | Score | Numbers
 
 
 def _just_beyond(logits: np.ndarray) -> float:

@@ -19,7 +19,10 @@ Threshold = Callable[[np.ndarray], float | None]
 
 @dataclass(frozen=True, kw_only=True)
 class Rule(ABC):
-    """Turns a model's outputs into decisions: indices into the classes, and then the `actions`."""
+    """Turns a model's outputs into decisions: indices into the classes, and then the `actions`.
+
+    A regression's outputs are (N,), it has no classes, and its decisions are numbers.
+    """
 
     kind: ClassVar[str]  # its name in a model file
     stored: ClassVar[dict[str, str]]  # the keys of its own fields there
