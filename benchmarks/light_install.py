@@ -20,6 +20,8 @@ assert not any(map(importlib.util.find_spec, ["ray", "fastapi", "sqlalchemy", "d
 assert model.report_.limits[0].met
 X, y = X + 1e-3, y.copy()
 assert pickle.loads(pickle.dumps(model)).retune(X, y).audit(X, y).own_rows == len(y)
+regressor = skerry.TunedDecisionRegressor("precomputed", under_cost=3).fit(X[:, 0], X[:, 1])
+assert pickle.loads(pickle.dumps(regressor)).audit(X[:, 0], X[:, 2]).cost.value > 0
 try:
     model.set_params(method="knee", estimator="precomputed").fit(y / 2 + 0.25, y)
 except skerry.MissingPackage as error:

@@ -33,6 +33,13 @@ class Wishes:
             help="What a mistake costs: a number, a column, or as 0.1*Amount+20. Others cost 1.",
         ),
     ] = None
+    under_cost: Annotated[
+        str | None,
+        Option(metavar="COST", help="For a regression, of each unit too low; as for --cost."),
+    ] = None
+    over_cost: Annotated[
+        str | None, Option(metavar="COST", help="Of each unit too high. Each is 1 unless given.")
+    ] = None
     action: Annotated[
         Repeated,
         Option(metavar="NAME[=COST]", help="A decision beside the classes, as review=0.2."),
@@ -97,6 +104,8 @@ class Wishes:
         return {
             "method": self.method,
             "costs": notation.costs(self.cost, names.classes),
+            "under_cost": self.under_cost and notation.cost("--under-cost", self.under_cost),
+            "over_cost": self.over_cost and notation.cost("--over-cost", self.over_cost),
             "actions": notation.actions(self.action, self.answer),
             "never": self.never or [],
             "aim": self.aim and names.figure(self.aim),

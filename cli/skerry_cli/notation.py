@@ -63,18 +63,18 @@ def numbers(option: str, texts: Iterable[str] | None) -> list[tuple[str, float]]
 def costs(texts: Iterable[str] | None, classes: Sequence[str]) -> dict[str, dict[str, Any]]:
     matrix: dict[str, dict[str, Any]] = {}
     for text in texts or ():
-        name, _, cost = text.rpartition("=")
+        name, _, given = text.rpartition("=")
         true, predicted = _classes_in(name, classes)
-        if predicted is None or not cost:
+        if predicted is None or not given:
             raise _bad("--cost", text, "TRUE:PREDICTED=COST")
-        matrix.setdefault(true, {})[predicted] = _cost("--cost", cost)
+        matrix.setdefault(true, {})[predicted] = cost("--cost", given)
     return matrix
 
 
 def actions(texts: Iterable[str] | None, answers: Iterable[str] | None) -> dict[str, Any]:
     """`NAME=COST`, or `NAME` for an action that is free; and `NAME=COLUMN` for its answer."""
     pairs = ((text if "=" in text else f"{text}=0").rpartition("=") for text in texts or ())
-    costs = {name: _cost("--action", cost) for name, _, cost in pairs}
+    costs = {name: cost("--action", given) for name, _, given in pairs}
     found: dict[str, Any] = dict(costs)
     for text in answers or ():
         name, _, column = text.partition("=")
@@ -129,7 +129,7 @@ def _described(name: str, known: Sequence["ObjectiveInfo"]) -> "ObjectiveInfo | 
     return next((each for each in known if each.name == plain), None)
 
 
-def _cost(option: str, text: str) -> float | dict[str, Any]:
+def cost(option: str, text: str) -> float | dict[str, Any]:
     """A number, or `[TIMES*]COLUMN[+PLUS]`."""
     if re.fullmatch(rf"[+-]?({_NUMBER}|nan|inf)%?", text.strip()):
         return _named_number(option, f"cost={text}")[1]

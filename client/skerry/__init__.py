@@ -1,5 +1,6 @@
 """Skerry's Python SDK: find a model's trade-offs, pick a point, use it."""
 
+import importlib
 from typing import TYPE_CHECKING
 
 from skerry._audit import Audit
@@ -56,13 +57,16 @@ __all__ = [
 
 if TYPE_CHECKING:
     from skerry._tuned import TunedDecisionClassifier as TunedDecisionClassifier
+    from skerry._tuned_regressor import TunedDecisionRegressor as TunedDecisionRegressor
 else:
 
     def __getattr__(name: str) -> type:
-        """The one name that needs scikit-learn and the engine, which is why `__all__` lacks it."""
-        if name != "TunedDecisionClassifier":
+        """The names that need scikit-learn and the engine, which is why `__all__` lacks them."""
+        modules = {
+            "TunedDecisionClassifier": "_tuned",
+            "TunedDecisionRegressor": "_tuned_regressor",
+        }
+        if name not in modules:
             raise AttributeError(f"module 'skerry' has no attribute {name!r}")
         with needs_packages(name, ESTIMATORS):
-            from skerry._tuned import TunedDecisionClassifier
-
-        return TunedDecisionClassifier
+            return getattr(importlib.import_module(f"skerry.{modules[name]}"), name)

@@ -40,6 +40,7 @@ def rule_summary(report: RuleReport) -> str:
         None
         if report.threshold is None
         else f"The threshold on the score is {report.threshold:.6g}.",
+        printable(" ".join(report.margin.in_brief())) if report.margin and report.sides else None,
         _limits([each for each in report.limits if not each.is_fact]),
         "\n".join(_fact(each) for each in report.limits if each.is_fact),
         _price(report.price) if report.price else None,
@@ -164,7 +165,8 @@ def _figures_of_interest(report: RuleReport) -> list[str]:
     aim = [report.price.aim] if report.price else []
     named = [*filter(None, [report.selection.aim]), *report.selection.limits]
     of_actions = [f"predicted_share:{action}" for action in report.actions]
-    return [*map(_full_name, named), *aim, *of_actions, "selective_error"]
+    signed = ["under_share", "over_share", "mean_under", "mean_over"] * bool(report.sides)
+    return [*map(_full_name, named), *aim, *of_actions, "selective_error", *signed]
 
 
 def _full_name(figure: FigureName) -> str:

@@ -1,4 +1,4 @@
-"""A scikit-learn classifier's scores, on rows that it was not fitted on."""
+"""A scikit-learn estimator's scores, on rows that it was not fitted on."""
 
 from numbers import Integral
 from typing import Any
@@ -69,14 +69,15 @@ def _takes_groups(cv: Any) -> bool:
 def folds_of(cv: Any, X: Any, y: np.ndarray, groups: Any, units: np.ndarray | None) -> list[Fold]:
     """The positions (fit, held out) of each fold, with every unit (n_rows,) on one side.
 
-    A number of folds are shuffled and stratified, or else follow the rows' time if they have one.
-    A splitter's fold that fits only on earlier rows is left as it is.
+    A number of folds are shuffled and stratified by any classes, or else follow the rows' time
+    if they have one. A splitter's fold that fits only on earlier rows is left as it is.
     """
-    splitter, rows = check_cv(cv, y, classifier=True), np.arange(len(y))
+    has_classes = y.dtype.kind != "f"
+    splitter, rows = check_cv(cv, y, classifier=has_classes), np.arange(len(y))
     if cv is None or isinstance(cv, Integral):
         in_time = time_order(X)
         order = rows if in_time is None else in_time
-        options = {"stratified": True, "ordered": in_time is not None}
+        options = {"stratified": has_classes, "ordered": in_time is not None}
         apart = None if units is None else units[order]
         folds = make_folds(y[order], apart, splitter.get_n_splits(), **options, seed=0)
         folds = [(order[fit], order[held]) for fit, held in folds]
@@ -126,7 +127,7 @@ def cross_validated(
         own = _check_method_params(X, params, train)
         estimator.fit(_safe_indexing(rows, train), y[train], **own)
         found = [getattr(estimator, method)(_safe_indexing(rows, each)) for each in wanted]
-        if (is_known := np.isin(classes, estimator.classes_)).all():
+        if (is_known := np.isin(classes, getattr(estimator, "classes_", ()))).all():
             return found
         if method != "predict_proba":
             detail = (

@@ -8,12 +8,14 @@ from skerry._choices import choice_summary
 from skerry._errors import InvalidInput, as_sdk_errors, warn
 from skerry._options import SelectionOptions, selection_of
 from skerry._packages import needs_packages
+from skerry._plots import sides_figure
 from skerry._tables import TableLike, as_array, label_column, to_arrow, with_target
 from skerry_schema.errors import quoted
 from skerry_schema.selections import Choice, Method
 
 if TYPE_CHECKING:
     import numpy as np
+    from plotly.graph_objects import Figure
     from sklearn.utils import Tags
 
     from skerry_engine.auditing.rows import LabelledRows
@@ -36,6 +38,10 @@ load.__module__ = "skerry"  # pickles name it, so by the name that will stay
 
 class Report(Choice):
     """A model's selection, its rule and its figures. Printing it gives a summary."""
+
+    def plot_sides(self) -> "Figure":
+        """A regression's front of `mean_under` against `mean_over`, as its margin moves."""
+        return sides_figure(self)
 
     def __repr__(self) -> str:
         return f"<Report of {self.family}>"

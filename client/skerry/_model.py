@@ -15,6 +15,7 @@ from skerry._curve import LimitCurve
 from skerry._dataset import Dataset
 from skerry._errors import InvalidInput, warn
 from skerry._options import SelectionOptions
+from skerry._plots import sides_figure
 from skerry._resource import Resource
 from skerry._tables import TableLike, as_array, label_column
 from skerry_schema.outlines import Outline
@@ -37,6 +38,10 @@ class Preview(Choice):
     def plot(self, limit: int = 0) -> "Figure":
         """The aim as the limit at that position moves, on this point's job."""
         return _plot(self._api, self.job, self.selection, limit)
+
+    def plot_sides(self) -> "Figure":
+        """A regression's front of `mean_under` against `mean_over`, as its margin moves."""
+        return sides_figure(self)
 
     def __repr__(self) -> str:
         return f"<Preview {self.family} of job {self.job}>"
@@ -115,6 +120,10 @@ class Model(ModelInfo, Resource):
     def plot(self, limit: int = 0) -> "Figure":
         """The aim as the limit at that position moves, on this model's job."""
         return _plot(self._api, self.job, self.selection, limit)
+
+    def plot_sides(self) -> "Figure":
+        """A regression's front of `mean_under` against `mean_over`, as its margin moves."""
+        return sides_figure(self)
 
     def download(self, path: str | Path) -> Path:
         """Writes the file that `skerry.load` reads, or a `.onnx`, `.sql` or `.txt` file."""

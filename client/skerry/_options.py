@@ -17,6 +17,8 @@ Cost = float | str | Mapping[str, Any]
 
 class SelectionOptions(TypedDict, total=False):
     costs: Mapping[Any, Mapping[Any, Cost]]
+    under_cost: Cost | None
+    over_cost: Cost | None
     actions: Mapping[str, Cost]
     never: Sequence[Any]
     aim: Mapping[str, Any] | None

@@ -1,4 +1,4 @@
-"""Where a wrapped classifier's scores come from: its own method, or the columns of X."""
+"""Where a wrapped estimator's scores come from: its own method, or the columns of X."""
 
 import inspect
 from collections.abc import Sequence
@@ -14,6 +14,8 @@ from skerry._arrays import named_columns
 from skerry._errors import InvalidInput
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import ArrayColumn
+from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.own_scores import prediction_column, score_columns
 from skerry_schema.errors import quoted
 from skerry_schema.selections import Selection
 from skerry_schema.specs import ScoreType
@@ -24,7 +26,7 @@ _CHECKED_ROWS = 200
 
 @dataclass(frozen=True)
 class Scoring:
-    """How rows get their scores. A pickled classifier stores these fields by name."""
+    """How rows get their scores. A pickled wrapper stores these fields by name."""
 
     estimator: Any  # fitted, or None if X holds the scores
     classes: np.ndarray
@@ -36,16 +38,7 @@ class Scoring:
         cls, estimator: Any, X: Any, y: np.ndarray, asked: str, beside: Sequence[str], cv: Any
     ) -> "Scoring":
         """From a fitted estimator or "precomputed". Columns named in `beside` are no scores."""
-        words = (
-            ("response_method", asked, ("auto", *_METHODS)),
-            ("estimator", estimator, ("precomputed",)),
-            ("cv", cv, ("prefit",)),
-        )
-        for field, given, known in words:
-            if isinstance(given, str) and given not in known:
-                raise InvalidInput(
-                    "invalid_value", f"{field} is {given!r}. Give {quoted(known)}.", field
-                )
+        _check_words(estimator, asked, cv)
         if isinstance(estimator, str):
             return cls._of_given(X, np.unique(y), asked, beside)
         kind, wanted = type(estimator).__name__, _METHODS if asked == "auto" else (asked,)
@@ -55,13 +48,7 @@ class Scoring:
         if (method := next((name for name in wanted if hasattr(estimator, name)), None)) is None:
             detail = f"{kind} has no {' or '.join(wanted)}, so it gives no scores."
             raise InvalidInput("invalid_value", detail, "estimator")
-        names = (
-            list(X.columns) if hasattr(X, "columns") and not hasattr(X, "column_names") else None
-        )
-        if names and set(own := list(getattr(estimator, "feature_names_in_", [None]))) <= set(
-            names
-        ):
-            names = own
+        names = _feature_names(estimator, X)
         scoring = cls(estimator, np.asarray(estimator.classes_), method != "predict_proba", names)
         if scoring.has_margins and len(scoring.classes) > 2:
             rows = scoring.inputs(
@@ -83,8 +70,7 @@ class Scoring:
     @classmethod
     def _of_given(cls, X: Any, classes: np.ndarray, asked: str, beside: Sequence[str]) -> "Scoring":
         """Columns that are named after the classes go by their names, and others by position."""
-        have, folded = list(named_columns(X)), {name.casefold() for name in beside}
-        others = [name for name in have if name.casefold() not in folded] or have
+        have, others = list(named_columns(X)), _not_beside(X, beside)
         is_repeated = hasattr(X, "columns") and len(have) < len(X.columns)
         names = None if is_repeated else _named_after(classes, have) or others or None
         scoring = cls(None, classes, True, names)
@@ -151,8 +137,16 @@ class Scoring:
         # Dividing by a sum that is 1 but for rounding would only break ties.
         return scores[:, 1:] / np.where(np.abs(sums - 1) < 1e-6, 1, sums)
 
-    def indices(self, y: np.ndarray) -> np.ndarray:
-        """(N,): each label's place in `classes`, and −1 for a row with none."""
+    @property
+    def layout(self) -> CellLayout | None:
+        return CellLayout(len(self.classes))
+
+    def columns(self, scores: np.ndarray) -> list[ArrayColumn]:
+        """What `scores` gave, under the names that a model has."""
+        return score_columns(scores, len(self.classes))
+
+    def labels(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each label's place in `classes`, and whether the row has a label: both (N,)."""
         if len(self.classes) < 2:
             raise InvalidInput("too_few_classes", "y has one class. Give two or more.", "y")
         known, (labels, codes) = Classes(_texts(self.classes)), ArrayColumn("y", y).levels()
@@ -163,7 +157,82 @@ class Scoring:
             raise InvalidInput("unknown_class", detail, "y")
         if set(places) == {-1}:
             raise InvalidInput("empty_table", "No row has a label in y.", "y")
-        return np.array(places)[codes]
+        found = np.array(places)[codes]
+        return found.clip(min=0), found >= 0
+
+
+class Predicting(Scoring):
+    """The same for a regressor, whose one score is its prediction. It has no classes."""
+
+    @classmethod
+    def of(
+        cls, estimator: Any, X: Any, y: np.ndarray, asked: str, beside: Sequence[str], cv: Any
+    ) -> "Predicting":
+        _check_words(estimator, asked, cv)
+        if isinstance(estimator, str):
+            return cls(None, np.empty(0), False, _not_beside(X, beside) or None)
+        if hasattr(estimator, "classes_") or not hasattr(estimator, "predict"):
+            detail = (
+                f"{type(estimator).__name__} is no regressor, so it is never too low or too high. "
+                "For classes, use TunedDecisionClassifier."
+            )
+            raise InvalidInput("unsupported_combination", detail, "estimator")
+        return cls(estimator, np.empty(0), False, _feature_names(estimator, X))
+
+    @property
+    def method(self) -> str:
+        return "predict"
+
+    @property
+    def layout(self) -> None:
+        return None
+
+    def columns(self, scores: np.ndarray) -> list[ArrayColumn]:
+        return [prediction_column(scores)]
+
+    def reduced(self, scores: np.ndarray) -> np.ndarray:
+        """(N, 1)."""
+        scores = np.asarray(scores, np.float64).reshape(len(scores), -1)
+        if scores.shape[1] != 1:
+            detail = f"The predictions have {scores.shape[1]} columns. Give one number for a row."
+            raise InvalidInput(
+                "invalid_value", detail, "X" if self.estimator is None else "estimator"
+            )
+        return scores
+
+    def labels(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        numbers = (column := ArrayColumn("y", y)).numbers()
+        if len(bad := np.union1d(column.unparsed(numbers), np.flatnonzero(np.isinf(numbers)))):
+            detail = f"{column.cite(bad[0])}, and a regression needs a finite number."
+            raise InvalidInput("invalid_value", detail, "y")
+        if np.isnan(numbers).all():
+            raise InvalidInput("empty_table", "No row has a label in y.", "y")
+        return np.nan_to_num(numbers), ~np.isnan(numbers)
+
+
+def _check_words(estimator: Any, asked: str, cv: Any) -> None:
+    words = (
+        ("response_method", asked, ("auto", *_METHODS)),
+        ("estimator", estimator, ("precomputed",)),
+        ("cv", cv, ("prefit",)),
+    )
+    for field, given, known in words:
+        if isinstance(given, str) and given not in known:
+            detail = f"{field} is {given!r}. Give {quoted(known)}."
+            raise InvalidInput("invalid_value", detail, field)
+
+
+def _feature_names(estimator: Any, X: Any) -> list[Any] | None:
+    """The columns that the estimator was fitted on, if X has them all, or else those of X."""
+    names = list(X.columns) if hasattr(X, "columns") and not hasattr(X, "column_names") else None
+    own = list(getattr(estimator, "feature_names_in_", [None]))
+    return own if names and set(own) <= set(names) else names
+
+
+def _not_beside(X: Any, beside: Sequence[str]) -> list[str]:
+    """The columns of X that no cost or group names, unless that leaves none."""
+    have, folded = list(named_columns(X)), {name.casefold() for name in beside}
+    return [name for name in have if name.casefold() not in folded] or have
 
 
 def _texts(classes: np.ndarray) -> list[Any]:

@@ -42,13 +42,13 @@ def retune(
     warnings: list[str] = []
     if selection is None or selection == choice.selection:
         selection, warnings = usable_selection(choice.selection, rows)
-    selection = with_method(selection, default)
     if not (predictor.classes or predictor.encoder.scores or asks_for_margin(selection)):
         detail = (
             "This model predicts numbers, and the selection asks for no margin on them. Give "
             "`under_cost` and `over_cost` or a limit such as 'under_share', or search again."
         )
         raise Refusal("unsupported_combination", detail, "selection")
+    selection = with_method(selection, default)
     start = _starting_costs(predictor, selection)
     predictor, x = _recalibrated(predictor, rows)
     own = labelling.own
@@ -99,11 +99,12 @@ def _starting_costs(predictor: Predictor, selection: Selection) -> np.ndarray | 
     kept, method = choice.selection, selection.method
     if (
         method in SOLVED
-        or predictor.classes is None
         or method != kept.method
         or given_arguments(selection) != given_arguments(kept)
     ):
         return None
+    if predictor.classes is None:
+        return np.empty(0)  # the model as it is
     if labelling.starting_costs is not None:  # or each retune would add to the last one's limits
         return labelling.starting_costs
     rule = predictor.rule or CostMatrixRule.most_probable(len(predictor.classes or ()))

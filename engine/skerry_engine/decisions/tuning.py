@@ -35,8 +35,9 @@ def tune(
     `selection` has its method. `objectives` are reported, and limits may name them.
     `start` is as for `solve`.
     """
-    if selection.method not in SOLVED and start is None and classes:
-        detail = f"The method {selection.method!r} needs a front. Use one of {quoted(SOLVED)}."
+    usable = [method for method in SOLVED if classes or method != "farthest"]
+    if selection.method not in usable and start is None:
+        detail = f"The method {selection.method!r} needs a front. Use one of {quoted(usable)}."
         raise Refusal("unsupported_combination", detail, "method")
     targets = predictions.targets.scored(predictions.outputs)
 

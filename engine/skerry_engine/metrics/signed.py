@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from skerry_engine.metrics.bounds import Interval
 from skerry_engine.metrics.means import MeanLoss, RowShare
 from skerry_engine.metrics.predictions import Predictions
 
@@ -22,7 +23,19 @@ class OverShare(RowShare):
         return predictions.outputs > predictions.y
 
 
-class MeanUnder(MeanLoss):
+class _OneSided(MeanLoss):
+    """A mean that is 0 on most rows, once a margin keeps it small."""
+
+    def interval(self, predictions: Predictions, alpha: float) -> Interval | None:
+        """It leaves room for as many rows with a usual error as could have gone undrawn."""
+        if (rows := predictions.targets.effective_rows) < 2:
+            return None
+        low, high = super().interval(predictions, alpha) or (0, 0)
+        undrawn = -np.log(alpha) * np.std(predictions.outputs - predictions.y) / rows
+        return low, max(high, self.score(predictions) + undrawn)
+
+
+class MeanUnder(_OneSided):
     name, title, task = "mean_under", "Mean shortfall over all rows", "regression"
     side, follows_rule = -1, True
 
@@ -30,7 +43,7 @@ class MeanUnder(MeanLoss):
         return np.maximum(predictions.y - predictions.outputs, 0)
 
 
-class MeanOver(MeanLoss):
+class MeanOver(_OneSided):
     name, title, task = "mean_over", "Mean excess over all rows", "regression"
     side, follows_rule = 1, True
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from skerry_engine.metrics.naming import MetricName
+from skerry_engine.metrics.signed import SIGNED
 from skerry_schema.audits import MixChange
 from skerry_schema.base import Estimate, text_of
 from skerry_schema.selections import (
@@ -158,6 +159,7 @@ def _shown_figures(choice: Choice, report: SplitFigures) -> dict[str, Estimate]:
     figures |= {n: each for n, each in report.objectives.items() if "->" not in n}
     aim = choice.selection.aim and choice.selection.aim.objective
     wanted = [aim, *(_ALWAYS_SHOWN if len(choice.classes or ()) <= _MOST_CLASSES else ())]
+    wanted += SIGNED if choice.sides else ()
     return figures | {n: each for n, each in report.figures.items() if n.split(":")[0] in wanted}
 
 

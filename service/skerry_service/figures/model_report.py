@@ -10,6 +10,7 @@ from skerry_engine.auditing.importance import Importance, permutation_importance
 from skerry_engine.auditing.rows import LabelledRows
 from skerry_engine.data.grouping import columns_of
 from skerry_engine.decisions.costs import action_costs, answer_columns
+from skerry_engine.decisions.margins.asking import has_signed_costs
 from skerry_engine.families.registry import family_class
 from skerry_engine.readable.outline import outline_of
 from skerry_schema.audits import Audit, AuditRequest
@@ -146,6 +147,7 @@ def _decisions(kept: KeptModel) -> Html:
         "Kind of model": f"{model.family}: {kind}",
         "Ensemble": model.ensemble and f"The average of {len(model.ensemble)} such models.",
         "Threshold": model.threshold is not None and f"{model.threshold:.6g}, on the score.",
+        "Margin": (model.margin and " ".join(model.margin.in_words())) or None,
         "Amounts": rule and rule.amounts and f"Its costs depend on {_names(rule.amounts)}.",
         "Groups": rule
         and rule.grouping
@@ -207,6 +209,13 @@ def _limits(model: ModelInfo, audited: Audit | None) -> str:
 
 def _costs(model: ModelInfo) -> str:
     selection = model.selection
+    if has_signed_costs(selection):
+        sides = {
+            "Each unit too low": selection.under_cost,
+            "Each unit too high": selection.over_cost,
+        }
+        rows = [[name, _cost(1 if cost is None else cost)] for name, cost in sides.items()]
+        return _card("The costs that it was given", table(["Outcome", "Cost"], rows))
     rows = [
         [f"Deciding “{decision}” for a true “{true}”", _cost(cost)]
         for true, row in selection.costs.items()
