@@ -66,7 +66,9 @@ def _takes_groups(cv: Any) -> bool:
     return bool(get_routing_for_object(cv).consumes("split", ["groups"]))
 
 
-def folds_of(cv: Any, X: Any, y: np.ndarray, groups: Any, units: np.ndarray | None) -> list[Fold]:
+def folds_of(
+    cv: Any, X: Any, y: np.ndarray, groups: Any, units: np.ndarray | None, usable: np.ndarray
+) -> list[Fold]:
     """The positions (fit, held out) of each fold, with every unit (n_rows,) on one side.
 
     A number of folds are shuffled and stratified by any classes, or else follow the rows' time
@@ -85,9 +87,9 @@ def folds_of(cv: Any, X: Any, y: np.ndarray, groups: Any, units: np.ndarray | No
         groups = (units if groups is None else groups) if _takes_groups(splitter) else None
         folds = [(rows[fit], rows[held]) for fit, held in splitter.split(X, y, groups)]
         if units is not None:
-            first = np.unique(units, return_index=True)[1][
-                units
-            ]  # a unit goes where its first row is
+            # A unit goes where its first row is, and a row with no weight is as good as absent.
+            order = np.argsort(~np.isin(rows, usable), kind="stable")
+            first = order[np.unique(units[order], return_index=True)[1]][units]
             folds = [
                 (fit, held)
                 if fit.max() < held.min()

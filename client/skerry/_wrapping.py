@@ -110,7 +110,7 @@ class TunedDecisions(MetaEstimatorMixin, BaseEstimator):
         if is_as_given:
             scores, refit = scoring.scores(X)[slice(None) if weights is None else rows], None
         else:
-            folds = folds_of(self.cv, X, targets.y, groups, targets.units)
+            folds = folds_of(self.cv, X, targets.y, groups, targets.units, rows)
             has_limits = bool(selection.limits and targets.layout)
             rows, scores, refit = cross_validated(
                 scoring, X, y, folds, rows, params, self.n_jobs, has_limits=has_limits
