@@ -48,6 +48,11 @@ def test_a_model_answers_with_its_action_on_the_server_and_from_its_file(recipes
     )
 
 
+def test_the_stock_is_what_its_recipe_says(recipes):
+    assert recipes["stock"].predict([[50], [350]]) == pytest.approx([20, 118], abs=1.5)
+    assert recipes["promise"].report_.limits[0].met
+
+
 def test_an_unseen_group_is_warned_of(recipes):
     limit = {"true": "fraud", "max": 0.3, "each_group": True}
     model = recipes["job"].select(by=recipes["bands"], rule_by_group=True, limits=[limit])

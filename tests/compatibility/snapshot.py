@@ -20,7 +20,7 @@ from skerry_service.storage.backend import Backend
 
 OPENAPI = Path(__file__).with_name("openapi.json")
 NAMES = Path(__file__).with_name("names.json")
-_CONSTRUCTED = ("Client", "TunedDecisionClassifier")
+_CONSTRUCTED = ("Client", "TunedDecisionClassifier", "TunedDecisionRegressor")
 _SPELLINGS = {"KEYWORD_ONLY": "{}=", "VAR_POSITIONAL": "*{}", "VAR_KEYWORD": "**{}"}
 
 
@@ -36,7 +36,7 @@ def current_names():
     for name, command in typer.main.get_command(app).commands.items():
         flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
         names[f"skerry {name}"] = " ".join(flags)
-    for name in (*skerry.__all__, "TunedDecisionClassifier"):
+    for name in (*skerry.__all__, *_CONSTRUCTED[1:]):
         value = getattr(skerry, name)
         for path, member in {name: value, **_members(name, value)}.items():
             names[f"skerry.{path}"] = " ".join(_arguments(member))
