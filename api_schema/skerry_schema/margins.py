@@ -25,8 +25,8 @@ class Margin(Answer):
     steps: list[float] = Field(description="The step at each ratio. With no ratios, it is 0.")
     floor: float | None = Field(description="0 if the target is never negative.")
 
-    def in_words(self) -> list[str]:
-        """In brief, a sentence at a time. The fields have the rest."""
+    def in_brief(self) -> list[str]:
+        """A sentence at a time. The fields have the rest."""
         sentences, ends = [], [0, -1][: len(self.knots)]
         for each in self.margins[: -1 if len(self.margins) > 1 else 1]:
             moves = [f"{each.margin * self.scales[at]:+z.4g}" for at in ends]

@@ -149,7 +149,7 @@ def test_an_ensemble_with_a_limit_that_no_rule_moves(here, loaded, tmp_path):
     assert job.select(aim={"objective": "log_loss"}).retune(MOVED).report(tmp_path / "a").exists()
 
 
-def test_a_regression_is_audited_and_has_no_rule_to_retune(here, loaded, tmp_path):
+def test_a_regression_is_audited_and_with_no_margin_has_nothing_to_retune(here, loaded, tmp_path):
     rows = X.assign(z=3 * X.p + X.balance / 10)
     quantile = {"name": "error_quantile", "quantile": 0.9}
     problem = {"kind": "tradeoff", "objectives": ["mse", quantile]}
@@ -163,8 +163,9 @@ def test_a_regression_is_audited_and_has_no_rule_to_retune(here, loaded, tmp_pat
     assert audit.limits[0].test.value == pytest.approx(np.mean(errors**2))
     assert audit.objectives["error_quantile:0.9"].value == pytest.approx(errors.quantile(0.9))
     assert "mean absolute error" in model.report(tmp_path / "report.html").read_text()
-    with pytest.raises(skerry.InvalidInput, match="no calibration or rule"):
-        estimator.retune(rows)
+    with pytest.raises(skerry.InvalidInput) as caught:
+        estimator.retune(X, rows.z + 2)
+    assert caught.value.code == "unsupported_combination"
 
 
 @pytest.mark.parametrize("by_id", [False, True])

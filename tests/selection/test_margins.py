@@ -220,6 +220,11 @@ def test_an_audit_finds_a_broken_limit_and_a_retune_mends_it(job, method):
         ({"over_cost": 0, "limits": [SHORT]}, "invalid_request", "over_cost"),
         ({"under_cost": 0, "over_cost": 0}, "invalid_request", "under_cost"),
         ({"aim": {"objective": "mean_over"}}, "invalid_request", "aim"),
+        (
+            {"aim": {"objective": "over_share_gap"}, "by": "shop", "limits": [SHORT]},
+            "invalid_request",
+            "aim",
+        ),
         ({"under_cost": "noise"}, "invalid_value", "under_cost"),
         ({"under_cost": 2, "method": "knee"}, "invalid_request", "under_cost"),
         ({"limits": [SHORT | {"max": 10}]}, "invalid_request", "limits.0.max"),

@@ -101,18 +101,24 @@ class Criteria:
     @cached_property
     def margin_aim(self) -> Metric:
         """What a regression's margin makes best. A complexity leaves that to the limits."""
-        if self.aim and (self.aim.task or self.aim.follows_rule):
+        if self.aim and self.aim.task:
             return self.aim
         has_costs = has_signed_costs(self.selection) or self.selection.method == "min_cost"
         mean = None if has_costs else opposite_mean(self.selection)
         return SIGNED[mean]() if mean else self.signed_cost
 
     @cached_property
-    def runs_off(self) -> bool:
-        """Whether ever higher or ever lower predictions would serve that aim, with no limit
-        against them."""
-        side = self.margin_aim.side if self.has_margin else 0
-        return bool(side) and not any(each.holds_back(-side) for each in self.constraints.all)
+    def runs_off(self) -> int:
+        """1 if ever higher predictions would serve that aim best, with no limit against them; −1
+        if ever lower ones would; and otherwise 0."""
+        if not self.has_margin:
+            return 0
+        aim = self.margin_aim
+        ways = [-aim.side]
+        if isinstance(aim, Gap):  # it closes where the figure is 0, or 1, in every group
+            ways = [1, -1] if aim.is_share else [-aim.metric.side]
+        limits = self.constraints.all
+        return next((way for way in ways if not any(c.holds_back(way) for c in limits)), 0)
 
     @property
     def unmoved(self) -> MarginRule | None:

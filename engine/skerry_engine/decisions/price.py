@@ -54,12 +54,12 @@ def bounded(solution: Solution) -> Solution:
     if not criteria.runs_off:
         return solution
     aim = criteria.margin_aim
-    way, side = ("higher", "over") if aim.side < 0 else ("lower", "under")
+    way, side = ("higher", "over") if criteria.runs_off > 0 else ("lower", "under")
     cause, field = f"The aim is {aim.phrase}", "aim"
     if isinstance(aim, SignedCost):
         cause, field = f"`{side}_cost` is 0", f"{side}_cost"
     detail = (
-        f"{cause}, so a {way} prediction is always better, and no limit stands against that. Give "
+        f"{cause}, so ever {way} predictions would do best, and no limit is against them. Give "
         f"both sides a cost, or limit '{side}_share' or 'mean_{side}'."
     )
     raise Refusal("invalid_request", detail, field)

@@ -1,7 +1,7 @@
 """A metric within one group of rows, and its gap between the groups.
 
-Each has a subclass for the metrics that are counted from confusion matrices. `in_group` and
-`gap_in` choose between them.
+`InGroup` and `Gap` read a regression's predictions. Each has a subclass for the metrics that are
+counted from confusion matrices, and `in_group` and `gap_in` choose between them.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ GAP_SUFFIX = "_gap"
 class InGroup(Metric):
     """Another metric, on the rows of one group. It is undefined if there are none."""
 
-    limit_takes_confidence = True
+    task, limit_takes_confidence = "regression", True
 
     def __init__(self, metric: Metric, group: int, group_name: str) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class CountedInGroup(ConfusionMetric, InGroup):
 class Gap(Metric):
     """The largest difference in another metric between any two groups."""
 
-    reference, limit_takes_confidence = 1, True
+    task, reference, limit_takes_confidence = "regression", 1, True
 
     def __init__(self, metric: Metric) -> None:
         super().__init__()

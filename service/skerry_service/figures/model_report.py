@@ -147,7 +147,7 @@ def _decisions(kept: KeptModel) -> Html:
         "Kind of model": f"{model.family}: {kind}",
         "Ensemble": model.ensemble and f"The average of {len(model.ensemble)} such models.",
         "Threshold": model.threshold is not None and f"{model.threshold:.6g}, on the score.",
-        "Margin": (model.margin and " ".join(model.margin.in_words())) or None,
+        "Margin": (model.margin and " ".join(model.margin.in_brief())) or None,
         "Amounts": rule and rule.amounts and f"Its costs depend on {_names(rule.amounts)}.",
         "Groups": rule
         and rule.grouping

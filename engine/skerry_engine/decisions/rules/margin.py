@@ -1,5 +1,6 @@
 """A margin on a regression: its prediction, plus some multiple of a usual error there."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -67,8 +68,8 @@ class MarginRule(Rule):
 
     def to_onnx(self, outputs: Any, n_classes: int, amounts: list[Any], groups: Any) -> Any:
         def interp(x: Any, knots: np.ndarray, values: np.ndarray) -> Any:
-            parts = _segments(knots, values)
-            rises = ((x.clip(low, high) - low) * slope for low, high, slope in parts)
+            parts = _pieces(knots, values)
+            rises = ((x.clip(low, high) - low) * slope for low, high, slope, _ in parts)
             return sum(rises, x.like(values[0]))
 
         moved = outputs = outputs.astype(np.float64)
@@ -84,6 +85,57 @@ class MarginRule(Rule):
             moved = outputs + multiples * interp(outputs, self.knots, self.scales)
         return moved if self.floor is None else moved.maximum(self.floor)
 
+    def to_sql(self, sql: Any, outputs: list[str], amounts: list[str], group: str | None) -> str:
+        def interp(x: str, knots: np.ndarray, values: np.ndarray) -> str:
+            first, last = sql.number(values[0]), sql.number(values[-1])
+            pieces = (
+                "WHEN {x} < {1} THEN {3} + ({x} - {0}) * {2}".format(*map(sql.number, each), x=x)
+                for each in _pieces(knots, values)
+            )
+            start = f"WHEN {x} <= {sql.number(knots[0])} THEN {first}"
+            return f"CASE {start} {' '.join(pieces)} ELSE {last} END"
+
+        (moved,), multiple = outputs, sql.pick(group, list(map(sql.number, self.margins)))
+        if self.amounts:
+            factors = ["", *(f" * {amount}" for amount in amounts)]
+            under, over = sql.let(
+                sql.total([sql.number(c) + f for c, f in zip(terms, factors, strict=True)])
+                for terms in self.costs
+            )
+            both = f"({under} + {over})"
+            (ratio,) = sql.let([f"CASE WHEN {both} > 0 THEN {under} / {both} ELSE 0.5e0 END"])
+            multiple += f" + {interp(ratio, self.ratios, self.steps)}"
+        if self.moves:
+            scale = interp(moved, self.knots, self.scales)
+            (moved,) = sql.let([f"{moved} + ({multiple}) * {scale}"])
+        if self.floor is None:
+            return moved
+        floor = sql.number(self.floor)
+        return f"CASE WHEN {moved} < {floor} THEN {floor} ELSE {moved} END"
+
+    def in_words(self, classes: list[str], threshold: Threshold | None) -> Iterator[str]:
+        def line(knots: np.ndarray, values: np.ndarray) -> str:
+            if len(knots) == 1:
+                return f"{values[0]:.6g}."
+            points = ", ".join(f"{v:.6g} at {k:.6g}" for k, v in zip(knots, values, strict=True))
+            return f"{points}; in straight lines between, and level beyond."
+
+        if self.moves:
+            step = " + step" * bool(self.amounts)
+            for title, margin in zip(self.group_titles, self.margins, strict=True):
+                yield f"{title}Add ({margin:.6g}{step}) × scale to the prediction."
+            yield f"The scale, by the prediction, is {line(self.knots, self.scales)}"
+        if self.amounts:
+            factors = ["", *(f" × {amount}" for amount in self.amounts)]
+            under, over = (
+                " + ".join(f"{c:.6g}{f}" for c, f in zip(terms, factors, strict=True) if c) or "0"
+                for terms in self.costs
+            )
+            yield f"A unit too low costs u = {under}, and a unit too high o = {over}."
+            yield f"The step, by u / (u + o), is {line(self.ratios, self.steps)}"
+        if self.floor is not None:
+            yield f"A prediction below {self.floor:g} becomes {self.floor:g}."
+
 
 def cost_ratios(costs: np.ndarray, amounts: np.ndarray | None) -> np.ndarray:
     """(N or 1,): under / (under + over), which is the quantile that is cheapest to predict."""
@@ -91,6 +143,7 @@ def cost_ratios(costs: np.ndarray, amounts: np.ndarray | None) -> np.ndarray:
     return np.divide(under, under + over, out=np.full(len(under), 0.5), where=under + over > 0)
 
 
-def _segments(knots: np.ndarray, values: np.ndarray) -> list[list[float]]:
-    """The start, the end and the slope of each straight piece."""
-    return np.column_stack([knots[:-1], knots[1:], np.diff(values) / np.diff(knots)]).tolist()
+def _pieces(knots: np.ndarray, values: np.ndarray) -> list[list[float]]:
+    """The start, the end, the slope and the first value of each straight piece."""
+    slopes = np.diff(values) / np.diff(knots)
+    return np.column_stack([knots[:-1], knots[1:], slopes, values[:-1]]).tolist()
