@@ -155,29 +155,32 @@ def limit(folder: Path, trials: int | None) -> Iterator[Line]:
             yield Line(f"{name}: mean_over against MAPIE's at {title}", text, *target)
 
 
-def other_limits(folder: Path, trials: int | None) -> Iterator[Line]:
-    """The same trials for a mean, and for a share in each group."""
+def mean_limit(folder: Path, trials: int | None) -> Iterator[Line]:
+    """The same trials for `mean_under`, at a quarter of the model's own."""
+    for name in SETS:
+        (p, y), rng, held = population(folder, name), np.random.default_rng(0), []
+        limits = [{"objective": "mean_under", "max": (y - p).clip(min=0).mean() / 4}]
+        for _ in range(trials or 200):
+            rows = rng.integers(len(y), size=DRAWN)
+            tuned = TunedDecisionRegressor("precomputed", limits=limits, independent_rows=True)
+            short = (y - tuned.fit(p[rows], y[rows]).predict(p)).clip(min=0)
+            held.append(short.mean() <= limits[0]["max"])
+        yield Line(f"{name}: a limit on mean_under held", f"{np.mean(held):.1%}")
+
+
+def group_limit(folder: Path, trials: int | None) -> Iterator[Line]:
+    """The same trials for `under_share` in each group, with a margin for each."""
+    options = {"limits": [SHORT | {"each_group": True}], "by": "group", "rule_by_group": True}
     for name, column in zip(SETS, ("Central_Air", "color", "sex"), strict=True):
         (p, y), groups = population(folder, name), load(folder, name)[0][column].to_numpy()
-        most = (y - p).clip(min=0).mean() / 4
-        kinds = {
-            "mean_under at a quarter": {"limits": [{"objective": "mean_under", "max": most}]},
-            f"under_share in each {column}": {
-                "limits": [SHORT | {"each_group": True}],
-                "by": "group",
-                "rule_by_group": True,
-            },
-        }
-        for title, options in kinds.items():
-            rng, held = np.random.default_rng(0), []
-            for _ in range(trials or 200):
-                rows = rng.integers(len(y), size=DRAWN)
-                tuned = TunedDecisionRegressor("precomputed", independent_rows=True, **options)
-                tuned.fit(p[rows], y[rows], columns={"group": groups[rows]})
-                short = pd.Series(y - tuned.predict(p, columns={"group": groups})).clip(lower=0)
-                worst = (short > 0).groupby(groups).mean().max()
-                held.append(worst <= 0.1 if "by" in options else short.mean() <= most)
-            yield Line(f"{name}: {title} held", f"{np.mean(held):.1%}")
+        rng, held = np.random.default_rng(0), []
+        for _ in range(trials or 200):
+            rows = rng.integers(len(y), size=DRAWN)
+            tuned = TunedDecisionRegressor("precomputed", independent_rows=True, **options)
+            tuned.fit(p[rows], y[rows], columns={"group": groups[rows]})
+            is_short = pd.Series(tuned.predict(p, columns={"group": groups}) < y)
+            held.append(is_short.groupby(groups).mean().max() <= 0.1)
+        yield Line(f"{name}: under_share held in each {column}", f"{np.mean(held):.1%}")
 
 
 def series(folder: Path, trials: int | None) -> Iterator[Line]:
@@ -209,5 +212,5 @@ def speed(folder: Path, trials: int | None) -> Iterator[Line]:
 
 
 if __name__ == "__main__":
-    parts = (costs, limit, other_limits, series, speed)
+    parts = (costs, limit, mean_limit, group_limit, series, speed)
     run_parts("regressions", __doc__, {part.__name__: part for part in parts})

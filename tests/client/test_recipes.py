@@ -90,3 +90,17 @@ def test_columns_beside_the_scores_are_checked(client):
         client.scores([0, 1], [0.1, 0.9], [0, 1], columns={"amount": [5]})
     with pytest.raises(skerry.InvalidInput, match="'target' is taken"):
         client.scores([0, 1], [0.1, 0.9], [0, 1], columns={"target": [5, 6]})
+
+
+def test_the_command_sets_a_margin_on_a_regression_job(client, stored_pets, server_url, capsys):
+    problem = {"kind": "tradeoff", "objectives": ["rmse", "mae"]}
+    job = client.submit(stored_pets, "size", "linear", problem=problem, search={"generations": 2})
+    command = ["select", job.wait().id, "--url", server_url, "--json", "--over-cost", "0"]
+    for more, has_failed in (([], True), (["--max", "over_share=20%"], False)):
+        with pytest.raises(SystemExit) as ending:
+            main([*command, *more])
+        assert bool(ending.value.code) == has_failed
+    answer = json.loads(capsys.readouterr().out)
+    assert answer["estimates"]["search"]["figures"]["over_share"]["high"] == pytest.approx(
+        0.2, abs=0.02
+    )

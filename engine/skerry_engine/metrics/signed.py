@@ -1,6 +1,7 @@
 """The figures of a regression that tell too low from too high."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from skerry_engine.metrics.bounds import Interval
 from skerry_engine.metrics.means import MeanLoss, RowShare
@@ -23,19 +24,28 @@ class OverShare(RowShare):
         return predictions.outputs > predictions.y
 
 
-class _OneSided(MeanLoss):
-    """A mean that is 0 on most rows, once a margin keeps it small."""
+class _Skewed(MeanLoss):
+    """A mean that rests on a few large errors, once a margin covers most of the rows."""
 
     def interval(self, predictions: Predictions, alpha: float) -> Interval | None:
-        """It leaves room for as many rows with a usual error as could have gone undrawn."""
-        if (rows := predictions.targets.effective_rows) < 2:
+        """The upper bound counts one more row, like the worst that was seen or else a usual one.
+
+        Rows that happen to lack the largest errors have both a low mean and a low variance.
+        """
+        targets, mean = predictions.targets, self.score(predictions)
+        if (rows := targets.effective_rows) < 2:
             return None
         low, high = super().interval(predictions, alpha) or (0, 0)
-        undrawn = -np.log(alpha) * np.std(predictions.outputs - predictions.y) / rows
-        return low, max(high, self.score(predictions) + undrawn)
+        worst = np.max(self.by_row(predictions) * targets.terms[:, 0]) / targets.terms[:, 0].sum()
+        more = max(worst * targets.effect, self._usual(predictions) / rows)
+        margin = np.hypot(mean and mean * np.log(high / mean), ndtri(alpha) * more)
+        return low, more and (mean + more) * np.exp(margin / (mean + more))
+
+    def _usual(self, predictions: Predictions) -> float:
+        return float(np.std(predictions.outputs - predictions.y))
 
 
-class MeanUnder(_OneSided):
+class MeanUnder(_Skewed):
     name, title, task = "mean_under", "Mean shortfall over all rows", "regression"
     side, follows_rule = -1, True
 
@@ -43,7 +53,7 @@ class MeanUnder(_OneSided):
         return np.maximum(predictions.y - predictions.outputs, 0)
 
 
-class MeanOver(_OneSided):
+class MeanOver(_Skewed):
     name, title, task = "mean_over", "Mean excess over all rows", "regression"
     side, follows_rule = 1, True
 
@@ -54,7 +64,7 @@ class MeanOver(_OneSided):
 SIGNED = {metric.name: metric for metric in (UnderShare, OverShare, MeanUnder, MeanOver)}
 
 
-class SignedCost(MeanLoss):
+class SignedCost(_Skewed):
     """What a regression means by `cost`. `costs` (2, T) are of a unit too low and a unit too high:
     the flat cost, then the cost by each amount."""
 
@@ -73,6 +83,10 @@ class SignedCost(MeanLoss):
         under, over = unit_costs(self.costs, predictions.targets.amounts)
         excess = predictions.outputs - predictions.y
         return np.maximum(excess * over, -excess * under)
+
+    def _usual(self, predictions: Predictions) -> float:
+        dearer = unit_costs(self.costs, predictions.targets.amounts).mean(axis=1).max()
+        return dearer * super()._usual(predictions)
 
 
 def unit_costs(costs: np.ndarray, amounts: np.ndarray | None) -> np.ndarray:
