@@ -13,14 +13,17 @@ from skerry_engine.decisions.margins.shape import Quantiles, with_scales
 from skerry_engine.decisions.rules import MarginRule
 from skerry_engine.formats.model import read_model, write_model
 from skerry_engine.metrics.predictions import Predictions, Targets
+from skerry_engine.readable.outline import outline_of
 from skerry_engine.selection.select import curve_among, select_among
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import CurveRequest, Selection
-from tests.export.helpers import assert_agrees
+from tests.export.helpers import assert_agrees, assert_sql_agrees
 from tests.selection.demand import FRESH, ROWS, SHORT, TEST, cost, demand, demand_job
 from tests.selection.helpers import choose, keep, refused
 from tests.selection.loans import loans_job
 
+ODD = demand(300, 4).assign(p=np.linspace(-5, 60, 300))
+ODD.loc[:9, "shop"], ODD.loc[5:15, "profit"] = "new", 0
 BY_SHOP = {"by": "shop", "rule_by_group": True}
 RULES = {
     "floor": {},
@@ -34,6 +37,11 @@ RULES = {
 @pytest.fixture(scope="module")
 def job():
     return demand_job()
+
+
+@pytest.fixture(scope="module")
+def tree():
+    return demand_job("tree")
 
 
 def predict(predictor, rows=FRESH):
@@ -140,10 +148,10 @@ def test_a_method_picks_the_model_and_a_margin_meets_the_limit(job):
     assert len(fewest.features) == 1 and fewest.limits[0].met
 
 
-def test_an_ensemble_and_a_comparison_take_a_margin(job):
+def test_an_ensemble_and_a_comparison_take_a_margin(job, tree):
     validated = demand_job("tree", ["rmse", "model_size"], validation_fraction=0.2)
     assert choose(validated, ensemble=2, limits=[SHORT]).limits[0].met
-    jobs = {"linear": job, "tree": demand_job("tree")}
+    jobs = {"linear": job, "tree": tree}
     found = {
         name: choose(each, under_cost=3).estimates["search"].cost.value
         for name, each in jobs.items()
@@ -184,13 +192,27 @@ def test_only_a_target_that_is_never_negative_has_a_floor(job):
 @pytest.mark.parametrize("name", RULES)
 def test_the_model_file_and_onnx_carry_the_rule(job, name):
     predictor = keep(job, **RULES[name])[1]
-    rows = demand(300, 4).assign(p=np.linspace(-5, 60, 300))
-    rows.loc[:9, "shop"], rows.loc[5:15, "profit"] = "new", 0
     assert (
-        predict(read_model(write_model(predictor)), rows).tolist()
-        == predict(predictor, rows).tolist()
+        predict(read_model(write_model(predictor)), ODD).tolist()
+        == predict(predictor, ODD).tolist()
     )
-    assert assert_agrees(predictor, rows)["prediction"].min() == 0
+    assert assert_agrees(predictor, ODD)["prediction"].min() == 0
+
+
+@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("family", ["linear", "tree"])
+def test_sql_carries_the_rule(job, tree, family, name):
+    assert_sql_agrees(keep(tree if family == "tree" else job, **RULES[name])[1], ODD)
+
+
+def test_the_words_give_the_margin(job, tree):
+    choice, predictor = keep(job, under_cost=9)
+    outline, margin = outline_of(predictor), choice.margin
+    numbers = [margin.margins[0].margin, *margin.knots, *margin.scales]
+    assert all(f"{each:.6g}" in " ".join(outline.rule) for each in numbers)
+    predictor = keep(tree, under_cost=9)[1]
+    leaves = {node.outcome for node in outline_of(predictor).nodes}
+    assert {f"{each:.6g}" for each in predict(predictor, ODD)} <= leaves
 
 
 def test_a_file_with_a_damaged_margin_is_refused(job):

@@ -57,7 +57,7 @@ def nodes_of(predictor: Predictor, model: Fitted, most_leaves: int | None) -> Tr
             outcome=None if branch.sides else str(branch.outcome),
         )
         nodes.append(node)
-    given = "decision" if rule else "probabilities" if classes else "prediction"
+    given = ("decision" if rule else "probabilities") if classes else "prediction"
     return TreeInWords(nodes, given, rule is not None)
 
 

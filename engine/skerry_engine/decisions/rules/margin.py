@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from skerry_engine.decisions.rules.base import Rule, Threshold
+from skerry_engine.decisions.rules.sql import Sql
 from skerry_engine.metrics.signed import unit_costs
 from skerry_schema.margins import GroupMargin, Margin
 
@@ -85,7 +86,7 @@ class MarginRule(Rule):
             moved = outputs + multiples * interp(outputs, self.knots, self.scales)
         return moved if self.floor is None else moved.maximum(self.floor)
 
-    def to_sql(self, sql: Any, outputs: list[str], amounts: list[str], group: str | None) -> str:
+    def to_sql(self, sql: Sql, outputs: list[str], amounts: list[str], group: str | None) -> str:
         def interp(x: str, knots: np.ndarray, values: np.ndarray) -> str:
             first, last = sql.number(values[0]), sql.number(values[-1])
             pieces = (

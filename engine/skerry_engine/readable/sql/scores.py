@@ -3,13 +3,22 @@
 from collections.abc import Sequence
 
 from skerry_engine.data.encoder import ScoreEncoder
-from skerry_engine.data.scores.encoders import KNEE, Probabilities, Probability, Score, Softmax
+from skerry_engine.data.scores.encoders import (
+    KNEE,
+    Numbers,
+    Probabilities,
+    Probability,
+    Score,
+    Softmax,
+)
 from skerry_engine.readable.sql.query import Query, case, double, exp, literal, name
 
 
 def score_probabilities(query: Query, encoder: ScoreEncoder, columns: Sequence[str]) -> list[str]:
     """Each class's probability. A row with a score that the server would refuse gives NULL."""
     scores = query.let(double(name(column)) for column in columns)
+    if isinstance(encoder, Numbers):
+        return scores
     is_share = getattr(encoder, "score_type", "probabilities") == "probabilities"
     for score in scores:
         query.require(f"{score} >= 0" if is_share else f"{score} IS NOT NULL")
