@@ -100,7 +100,7 @@ def test_the_command_sets_a_margin_on_a_regression_job(client, stored_pets, serv
         with pytest.raises(SystemExit) as ending:
             main([*command, *more])
         assert bool(ending.value.code) == has_failed
-    answer = json.loads(capsys.readouterr().out)
+        answer = json.loads(capsys.readouterr().out)
     assert answer["estimates"]["search"]["figures"]["over_share"]["high"] == pytest.approx(
         0.2, abs=0.02
     )

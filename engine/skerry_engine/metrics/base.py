@@ -68,7 +68,7 @@ class Metric(ABC):
 class ConfusionMetric(Metric):
     """A function of the confusion matrix, so that a decision rule can move it."""
 
-    task = "classification"
+    task: ClassVar[Task | None] = "classification"
     limit_takes_confidence = follows_rule = True
     # What a search and the ranking methods take for a value that is undefined.
     if_undefined: ClassVar[float] = np.nan

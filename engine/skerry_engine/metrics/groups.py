@@ -6,9 +6,11 @@ counted from confusion matrices, and `in_group` and `gap_in` choose between them
 
 from collections.abc import Callable
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
+from skerry_engine.families.base import Task
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.bounds import Interval
 from skerry_engine.metrics.confusion import Confusions
@@ -20,7 +22,8 @@ GAP_SUFFIX = "_gap"
 class InGroup(Metric):
     """Another metric, on the rows of one group. It is undefined if there are none."""
 
-    task, limit_takes_confidence = "regression", True
+    task: ClassVar[Task | None] = "regression"
+    limit_takes_confidence = True
 
     def __init__(self, metric: Metric, group: int, group_name: str) -> None:
         super().__init__()
@@ -61,7 +64,8 @@ class CountedInGroup(ConfusionMetric, InGroup):
 class Gap(Metric):
     """The largest difference in another metric between any two groups."""
 
-    task, reference, limit_takes_confidence = "regression", 1, True
+    task: ClassVar[Task | None] = "regression"
+    reference, limit_takes_confidence = 1, True
 
     def __init__(self, metric: Metric) -> None:
         super().__init__()
