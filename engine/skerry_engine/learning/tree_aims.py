@@ -9,7 +9,7 @@ from skerry_engine.data.grouping import Groups
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.base import ConfusionMetric, Metric
 from skerry_engine.metrics.classification import ErrorRate
-from skerry_engine.metrics.groups import Gap
+from skerry_engine.metrics.groups import CountedGap
 from skerry_engine.metrics.naming import DecisionNames, MetricName
 from skerry_engine.metrics.predictions import Targets
 from skerry_schema.specs import JobSpec, ObjectiveSpec
@@ -52,7 +52,7 @@ def charges_of(aim: Aim, spec: JobSpec, dataset: Dataset, decisions: np.ndarray)
     """(N, Q) for the search rows: the aim's linear form about these decisions (N,)."""
     assert dataset.classes is not None and isinstance(aim.metric, ConfusionMetric)
     rows, layout, metric = dataset.search, CellLayout(len(dataset.classes)), aim.metric
-    if isinstance(metric, Gap):
+    if isinstance(metric, CountedGap):
         assert spec.problem.by is not None
         grouping = Groups.fit(spec.problem.by, rows.column, "problem.by")
         groups = grouping.codes(rows.column)
