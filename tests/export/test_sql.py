@@ -5,11 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from benchmarks.databases import CONNECTIONS, evaluate
+from skerry import TunedDecisionRegressor
 from skerry_engine.data.grouping import Groups
 from skerry_engine.data.table import Table
-from skerry_engine.decisions.rules import CostMatrixRule
+from skerry_engine.decisions.rules import CostMatrixRule, MarginRule
 from skerry_engine.families.registry import family_class
 from skerry_engine.readable.sql.model import to_sql
 from skerry_schema.errors import Refusal
@@ -130,3 +132,22 @@ def test_other_families_are_refused_by_name(linear):
         "unsupported_combination",
         {"family": "knn"},
     )
+
+
+@pytest.mark.parametrize("family", ["linear", "tree"])
+@pytest.mark.parametrize("amounts", [[], ["grade"]])
+def test_a_regression_s_margin(linear, family, amounts):
+    rule = MarginRule(
+        *(2.0, np.array([-1, 0.5, 0]), np.array([2, 3, 3.5]), np.array([0.2, 1, 0.7])),
+        *(np.array([[0, 1.0], [2, 0]]), np.array([0.4, 0.55]), np.array([-0.3, 0.6])),
+        amounts=amounts,
+        grouping=Groups.fit("owner", Table.from_frame(fresh()).column, "by"),
+    )
+    assert_sql_agrees(replace(refitted(linear[None], family_class(family)), rule=rule), fresh())
+
+
+def test_a_margin_on_another_model_s_predictions():
+    frame = pd.DataFrame({"guess": loans(None, seed=1).y, "y": loans(None).y})
+    tuned = TunedDecisionRegressor(LinearRegression(), under_cost=3, over_cost=1)
+    predictor = tuned.fit(frame[["guess"]], frame.y)._model._predictor
+    assert_sql_agrees(predictor, frame[["guess"]].set_axis(predictor.features, axis=1))

@@ -11,6 +11,7 @@ from skerry_engine.auditing.audit import audit
 from skerry_engine.auditing.tables import read_rows
 from skerry_engine.data.table import Table
 from skerry_engine.formats.model import read_model, write_model
+from skerry_engine.readable.outline import outline_of
 from skerry_engine.selection import select
 from skerry_schema.errors import Refusal
 from skerry_schema.selections import Selection
@@ -133,3 +134,17 @@ def test_a_dear_column_is_done_without():
     choice = select(outcome, Selection(limits=[{"objective": "feature_cost", "max": 10}]))[0]
     assert choice.features == ["town", "age"]
     assert choice.estimates["test"].error_rate.value == 0
+
+
+@pytest.mark.parametrize("kind", ["thresholds", "margin"])
+def test_a_capped_tree_takes_the_other_kinds_of_rule(kind):
+    rows, family = rare_pocket(0, 800), {"name": "tree", "ranges": {"leaves": [40, 60]}}
+    asked = {"actions": {"ask": {"answer": "second", "cost": 0.1}}}
+    rows.insert(0, "second", np.roll(rows.y, 1))
+    options = {"search": SHORT | {"generations": 2}}
+    if kind == "margin":
+        rows, asked = rows.assign(y=rows.y + rows.main), {"under_cost": 3, "over_cost": 1}
+        options["problem"] = {"kind": "tradeoff", "objectives": ["mse", "mae"]}
+    outcome = run(rows, family, **options).outcome
+    predictor = select(outcome, Selection(limits=at_most(4), **asked))[1]
+    assert predictor.rule.kind == kind and outline_of(predictor).nodes[0].leaves <= 4
