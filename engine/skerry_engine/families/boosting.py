@@ -12,7 +12,7 @@ from skerry_engine.families.binning import MOST_BINS, Binned
 from skerry_engine.families.ensemble import Nodes, TreeFamily, state_of_trees
 from skerry_engine.families.growing import NODE, depth_first, grow
 from skerry_engine.families.optimise import moments, standardised
-from skerry_engine.kernels.simd import given, kernel
+from skerry_engine.kernels.simd import DOUBLES, given, kernel
 
 _SQUARED_ERROR, _LOGISTIC, _SOFTMAX = range(3)
 _EPSILON = 10 * np.finfo(float).eps
@@ -72,7 +72,7 @@ class _Grower:
         self._params, self._binned = params, Binned.of(x, weights, seeds[0])
         self._weights = np.ones(len(x)) if weights is None else np.ascontiguousarray(weights, float)
         self._rng = np.random.default_rng(seeds[1])
-        self._histograms = np.empty((int(params["leaves"]), 3 * self._binned.offsets[-1]))
+        self._histograms = np.empty((int(params["leaves"]), DOUBLES * self._binned.offsets[-1]))
         self._tried = np.empty((0, x.shape[1]), bool)  # the features for each coming split
 
     def boost(
@@ -93,12 +93,11 @@ class _Grower:
     def _tree(self, slopes: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         params, binned = self._params, self._binned
         nodes = np.zeros(2 * int(params["leaves"]) - 1, NODE)
-        nodes["gradient"][0], nodes["hessian"][0] = _sums_by_bin(binned.bins, slopes).sum(axis=1)
+        nodes["gradient"][0], nodes["hessian"][0] = _sums_by_bin(binned.bins[0], slopes).sum(axis=1)
         if len(self._tried) < len(nodes):
             self._draw_features(len(nodes) + _DRAWS_AT_ONCE)
         count, searched = grow(
-            binned.bins,
-            binned.offsets,
+            binned,
             slopes,
             self._tried,
             int(params["leaf_rows"]),
@@ -117,13 +116,13 @@ class _Grower:
         self._tried = np.vstack([self._tried, drawn])
 
 
-@kernel(given(uint8, 2), given(float32, 2))
+@kernel(given(uint8, 1), given(float32, 2))
 def _sums_by_bin(bins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    """(2, bins): the gradients and hessians in each bin of the first feature."""
+    """(2, bins): the gradients and hessians in each bin of one feature."""
     sums = np.zeros((2, MOST_BINS + 1))
     for row in range(len(bins)):
-        sums[0, bins[row, 0]] += slopes[row, 0]
-        sums[1, bins[row, 0]] += slopes[row, 1]
+        sums[0, bins[row]] += slopes[row, 0]
+        sums[1, bins[row]] += slopes[row, 1]
     return sums
 
 

@@ -1,13 +1,19 @@
 """Grows one boosted tree from histograms of gradients, best split first."""
 
 import numpy as np
-from numba import boolean, float32, float64, from_dtype, int64, uint8
+from numba import boolean, float32, float64, from_dtype, int64, types, uint8, uint32
 from numba.extending import register_jitable
 
-from skerry_engine.kernels.simd import given, kernel
+from skerry_engine.families.binning import Binned
+from skerry_engine.kernels.simd import DOUBLES, add, doubles, given, kernel, load, prefetch, store
 
 L2 = 1.0  # on a leaf's value, or a rare class's tiny curvature gives wild steps
 _LEAST_HESSIAN = 1e-3
+_AHEAD = 8  # rows: a node's are scattered, so each is asked for before it is needed
+
+_BINNED = types.NamedTuple(
+    [uint8[:, ::1], *(each[::1] for each in (int64, float64, int64, uint32, int64))], Binned
+)
 
 NODE = np.dtype(
     [
@@ -34,39 +40,50 @@ def _value(gradient: float, hessian: float) -> float:
 
 
 @register_jitable
-def _fill(
-    histogram: np.ndarray,
-    bins: np.ndarray,
-    offsets: np.ndarray,
-    slopes: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """For each bin, its rows' summed gradient, summed hessian and number, in turn."""
+def _fill(histogram: np.ndarray, binned: Binned, slopes: np.ndarray, rows: np.ndarray) -> None:
+    """For each uncommon bin, a vector of its rows' summed gradient, summed hessian and number."""
+    places, starts, last = binned.places, binned.starts, len(rows) - 1
     for cell in range(len(histogram)):
         histogram[cell] = 0
-    for row in rows:
-        gradient, hessian = np.float64(slopes[row, 0]), np.float64(slopes[row, 1])
-        for feature in range(bins.shape[1]):
-            at = np.uint64(3 * (offsets[feature] + bins[row, feature]))  # unsigned: no wrapping
-            histogram[at] += gradient
-            histogram[at + np.uint64(1)] += hessian
-            histogram[at + np.uint64(2)] += 1
+    for turn in range(len(rows)):
+        row, soon = rows[turn], rows[np.uint64(min(turn + _AHEAD, last))]
+        prefetch(starts, rows[np.uint64(min(turn + 2 * _AHEAD, last))])
+        prefetch(slopes, 2 * soon)
+        prefetch(places, starts[soon])
+        prefetch(places, starts[soon] + 16)
+        sums = doubles(slopes[row, 0], slopes[row, 1], 1.0)
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + np.uint64(1)])):
+            at = DOUBLES * places[entry]
+            store(histogram, at, add(load(histogram, at), sums))
+
+
+@register_jitable
+def _unlisted(node: np.void, histogram: np.ndarray, first: int, end: int) -> tuple[float, ...]:
+    """The sums of a feature's common bin: the node's own, less those of the other bins."""
+    gradient, hessian, rows = node["gradient"], node["hessian"], float(node["stop"] - node["start"])
+    for at in range(DOUBLES * first, DOUBLES * end, DOUBLES):
+        gradient, hessian = gradient - histogram[at], hessian - histogram[at + 1]
+        rows -= histogram[at + 2]
+    return gradient, hessian, rows
 
 
 @register_jitable
 def _find_split(
-    node: np.void, histogram: np.ndarray, offsets: np.ndarray, tried: np.ndarray, leaf_rows: int
+    node: np.void, histogram: np.ndarray, binned: Binned, tried: np.ndarray, leaf_rows: int
 ) -> None:
     """Writes the node's best split on the `tried` features into it. A gain of 0 means none."""
     loss, most = node["gradient"] * node["value"], node["stop"] - node["start"] - leaf_rows
+    offsets, common = binned.offsets, binned.common
     for feature in range(len(tried)):
         if not tried[feature]:
             continue
         gradient = hessian = rows = 0.0
         for at in range(offsets[feature], offsets[feature + 1] - 1):
-            gradient += histogram[3 * at]
-            hessian += histogram[3 * at + 1]
-            rows += histogram[3 * at + 2]
+            cell = np.uint64(DOUBLES * at)  # unsigned: no wrapping
+            sums = histogram[cell], histogram[cell + np.uint64(1)], histogram[cell + np.uint64(2)]
+            if at == common[feature]:
+                sums = _unlisted(node, histogram, offsets[feature], offsets[feature + 1])
+            gradient, hessian, rows = gradient + sums[0], hessian + sums[1], rows + sums[2]
             other_gradient, other_hessian = node["gradient"] - gradient, node["hessian"] - hessian
             if rows > most:
                 break
@@ -80,17 +97,16 @@ def _find_split(
 
 
 @register_jitable
-def _partition(node: np.void, bins: np.ndarray, order: np.ndarray, spare: np.ndarray) -> int:
-    """Puts the node's left rows first, each side in its order, and gives where the right start."""
-    middle, n_right = node["start"], 0
-    for at in range(node["start"], node["stop"]):
-        row = order[at]
-        order[middle] = spare[n_right] = row
-        goes_right = bins[row, node["feature"]] > node["bin"]
-        middle, n_right = middle + 1 - goes_right, n_right + goes_right
+def _partition(rows: np.ndarray, bins: np.ndarray, last_left: int, spare: np.ndarray) -> int:
+    """Puts first the rows whose `bins` (N,) go left, each side in its order, and counts them."""
+    n_left = n_right = np.uint64(0)
+    for row in rows:
+        rows[n_left] = spare[n_right] = row
+        goes_right = np.uint64(bins[row] > last_left)
+        n_left, n_right = n_left + np.uint64(1) - goes_right, n_right + goes_right
     for at in range(n_right):
-        order[middle + at] = spare[at]
-    return middle
+        rows[n_left + at] = spare[at]
+    return np.int64(n_left)
 
 
 @register_jitable
@@ -121,8 +137,7 @@ def _begin(node: np.void, start: int, stop: int, gradient: float, hessian: float
 
 
 @kernel(
-    given(uint8, 2),
-    given(int64, 1),
+    _BINNED,
     given(float32, 2),
     given(boolean, 2),
     int64,
@@ -132,8 +147,7 @@ def _begin(node: np.void, start: int, stop: int, gradient: float, hessian: float
     float64[:],
 )
 def grow(
-    bins: np.ndarray,
-    offsets: np.ndarray,
+    binned: Binned,
     slopes: np.ndarray,
     tried: np.ndarray,
     leaf_rows: int,
@@ -145,22 +159,22 @@ def grow(
     """Grows a tree into `nodes` (2 × leaves − 1,), and adds its steps to `outputs` (N,).
 
     `slopes` (N, 2) is each row's gradient and hessian. Each search for a split takes the next row
-    of `tried` (nodes, features). `histograms` (leaves, 3 × all bins) is room to work in. The nodes
+    of `tried` (nodes, features). `histograms` (leaves, 4 × all bins) is room to work in. The nodes
     are zeros but for the root's sums. Gives how many nodes, and rows of `tried`, it used.
     """
-    order, spare = np.arange(len(bins)), np.empty(len(bins), np.int64)
+    order, spare = np.empty(len(slopes), np.uint32), np.empty(len(slopes), np.uint32)
+    for row in range(len(order)):
+        order[row] = row
     heap = np.empty(len(nodes), np.int64)
-    nodes[0]["stop"] = len(bins)
-    _fill(histograms[0], bins, offsets, slopes, order)
+    nodes[0]["stop"] = len(slopes)
+    _fill(histograms[0], binned, slopes, order)
     searched = waiting = fresh = 0
     count = 1 if nodes[0]["hessian"] >= _LEAST_HESSIAN else 0
     while count < len(nodes):
         for new in range(fresh, count):
             node = nodes[new]
             if node["stop"] - node["start"] >= 2 * leaf_rows:
-                _find_split(
-                    node, histograms[node["histogram"]], offsets, tried[searched], leaf_rows
-                )
+                _find_split(node, histograms[node["histogram"]], binned, tried[searched], leaf_rows)
                 searched += 1
             if node["gain"] > 0:
                 _rise(heap, waiting, new, nodes)
@@ -169,7 +183,8 @@ def grow(
             break
         waiting -= 1
         node, left, right = nodes[_pop(heap, waiting, nodes)], nodes[count], nodes[count + 1]
-        middle = _partition(node, bins, order, spare)
+        rows, bins = order[node["start"] : node["stop"]], binned.bins[node["feature"]]
+        middle = node["start"] + _partition(rows, bins, node["bin"], spare)
         gradient, hessian = node["left_gradient"], node["left_hessian"]
         _begin(left, node["start"], middle, gradient, hessian)
         _begin(right, middle, node["stop"], node["gradient"] - gradient, node["hessian"] - hessian)
@@ -180,7 +195,7 @@ def grow(
             small, large = (left, right) if is_left else (right, left)
             small["histogram"], large["histogram"] = count // 2, node["histogram"]
             part, rest = histograms[count // 2], histograms[node["histogram"]]
-            _fill(part, bins, offsets, slopes, order[small["start"] : small["stop"]])
+            _fill(part, binned, slopes, order[small["start"] : small["stop"]])
             for cell in range(len(rest)):
                 rest[cell] -= part[cell]
     for node in nodes[:count]:

@@ -15,6 +15,7 @@ from numba.extending import models, register_model
 from skerry_engine.kernels.caching import KernelCache
 
 LANES = 32  # float32 values in a vector
+DOUBLES = 4  # float64 values in a vector
 WORDS = 8  # 64-bit words in a bitmap
 
 # Kernels call an intrinsic without its first argument, which a type checker cannot know.
@@ -34,7 +35,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 _floats, _bits = _Vector(ir.FloatType(), LANES), _Vector(ir.IntType(64), WORDS)
-_VECTOR_OF = {types.float32: _floats, types.uint64: _bits}
+_doubles = _Vector(ir.DoubleType(), DOUBLES)
+_VECTOR_OF = {types.float32: _floats, types.uint64: _bits, types.float64: _doubles}
 
 
 def given(dtype: Any, ndim: int) -> types.Array:
@@ -80,6 +82,34 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
 
     return types.void(array, types.intp, vector), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Starts bringing an element of a contiguous array into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), ir.IntType(8).as_pointer())
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # to read, to keep, of data
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
+def doubles(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """Three float64 values and a zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = _doubles.llvm(None)
+        for lane, value in enumerate(args):
+            vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
+        return vector
+
+    return _doubles(types.float64, types.float64, types.float64), emit
 
 
 @intrinsic
