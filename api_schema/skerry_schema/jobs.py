@@ -24,6 +24,10 @@ class Progress(Answer):
     log10: float | None = None
     seconds: float = 0
     seconds_left: float | None = None
+    stage: Literal["search", "all_rows"] = Field(
+        "search", description="After a search on a sample, its best models are given all the rows."
+    )
+    share: float | None = Field(None, description="How much of the whole job is done, 0 to 1.")
 
 
 class ModelSummary(Answer):

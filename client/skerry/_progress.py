@@ -31,6 +31,8 @@ class ProgressLine:
 
 
 def share_done(job: Job) -> float:
+    if job.progress.share is not None:
+        return job.progress.share
     return min(job.progress.generations / max(job.progress.total_generations, 1), 1.0)
 
 
@@ -46,6 +48,8 @@ def in_full(job: Job) -> str:
     if job.status == "queued":
         return f"{in_brief(job)} is queued. {job.waiting_for or ''}"
     parts = [in_brief(job), f"front {progress.front_size:,}"]
+    if progress.stage == "all_rows":
+        parts.append("fitting on all rows")
     if progress.seconds_left is not None:
         left = progress.seconds_left
         parts.append(f"{max(left, 1):.0f} s left" if left else "scoring the front")

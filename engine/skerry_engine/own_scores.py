@@ -125,7 +125,6 @@ def _from_front(
         {
             "data": data | names,
             "family": {"name": "scores", "columns": bound},
-            "search": {"max_rows": max(len(targets.y), 10)},
         }
     )
     spec, dataset = resolve(spec, {"rows": Table.from_frame(frame)}, Limits())

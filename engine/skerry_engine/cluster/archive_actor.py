@@ -13,7 +13,8 @@ from skerry_engine.formats.checkpoint import read_checkpoint, write_checkpoint
 from skerry_engine.formats.front import read_front, write_front
 from skerry_engine.problems import make_problem
 from skerry_engine.search.central_archive import CentralArchive
-from skerry_engine.search.messages import FrontUpdate, IslandResult, SearchStatistics
+from skerry_engine.search.finals import Finalist
+from skerry_engine.search.messages import Final, FrontUpdate, IslandResult, SearchStatistics
 from skerry_engine.search.scoring import ScoredPart, conclude
 from skerry_schema.jobs import JobResult, StoppedBy, Usage
 from skerry_schema.specs import JobSpec
@@ -53,9 +54,19 @@ class ArchiveActor:
     def checkpoint(self) -> np.ndarray:
         return np.frombuffer(write_checkpoint(self._archive.state()), np.uint8)
 
+    def finalists(self) -> list[Finalist]:
+        return self._archive.finalists()
+
+    def add_final(self, seconds: float, final: Final) -> SearchStatistics:
+        self._archive.add_final(final, seconds)
+        return self._archive.statistics
+
+    def finals(self) -> tuple[Final, ...]:
+        return self._archive.finals
+
     def members(self) -> Population:
-        problem = self._archive.problem
-        members = problem.members(self._archive.close())
+        problem = self._archive.whole
+        members = problem.members(self._archive.on_all_rows[0])
         return members if problem.scored_splits else members.without("attributes")
 
     def conclude(

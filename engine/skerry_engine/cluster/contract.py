@@ -26,6 +26,13 @@ class Finished:
     outcome: memoryview
     progress: Progress
 
+    @classmethod
+    def of(cls, result: JobResult, outcome: memoryview, latest: Progress) -> "Finished":
+        final: dict[str, float] = {"front_size": result.front_size, "seconds_left": 0}
+        if result.stopped_by != "cancel":
+            final["share"] = 1
+        return cls(result, outcome, latest.model_copy(update=final))
+
 
 @dataclass(frozen=True)
 class ClusterHealth:

@@ -33,7 +33,8 @@ class Driver:
             0 if checkpoint_first_round else time.monotonic() + checkpoint_seconds
         )
         self._progress_due = 0.0
-        self._reported_generations = -1
+        self._reported: tuple[float | None, str] | None = None
+        self._saved_finals = 0
         self._may_move_at = time.monotonic() + _SETTLING_SECONDS
 
     def run(self, problem: Problem) -> Finished:
@@ -47,17 +48,17 @@ class Driver:
             raise failure from error
         finally:
             self._executor.close()
-        final = {"front_size": result.front_size, "seconds_left": 0}
-        return Finished(result, front, loop.progress().model_copy(update=final))
+        return Finished.of(result, front, loop.progress())
 
     def _attend(self, loop: SearchLoop) -> None:
         """Reports what is due, then obeys the watcher."""
-        now, generations = time.monotonic(), loop.statistics.generations
-        if now >= self._checkpoint_due and self._save():
-            cost = time.monotonic() - now
+        now, finals = time.monotonic(), loop.statistics.finals
+        if (now >= self._checkpoint_due or finals > self._saved_finals) and self._save():
+            cost, self._saved_finals = time.monotonic() - now, finals
             self._checkpoint_due = now + max(self._checkpoint_seconds, cost / _CHECKPOINT_SHARE)
-        if now >= self._progress_due and generations != self._reported_generations:
-            progress, self._reported_generations = loop.progress(), generations
+        progress = loop.progress() if now >= self._progress_due else None
+        if progress and (progress.share, progress.stage) != self._reported:
+            self._reported = progress.share, progress.stage
             self._watcher.progress(progress)
             # A long job reports less often, so that its events stay few.
             self._progress_due = now + min(max(_PROGRESS_SECONDS, progress.seconds / 100), 5)

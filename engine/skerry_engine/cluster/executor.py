@@ -1,5 +1,6 @@
 """The search loop's executor on Ray. Candidates go from actor to actor, by reference."""
 
+from itertools import cycle
 from typing import Any
 
 import ray
@@ -66,8 +67,25 @@ class RayExecutor:
         statistics, self._is_saved = ray.get(merged), False
         return statistics, update
 
+    def start_finals(self) -> list[list[Ref]]:
+        finalists = ray.get(self._archive.finalists.remote())
+        return [
+            [actor.call(self._job, "judge", finalist)]
+            for finalist, actor in zip(finalists, cycle(self._islands), strict=False)
+        ]
+
+    def add_final(self, final: list[Ref], seconds: float) -> SearchStatistics:
+        statistics, self._is_saved = ray.get(self._archive.add_final.remote(seconds, *final)), False
+        return statistics
+
     def start_scoring(self, inherited: int) -> list[Ref]:
         members, actors = self._archive.members.remote(), self._islands
+        if self._problem.dataset.sample is not None:
+            finals = self._archive.finals.remote()
+            return [
+                actor.call(self._job, "score_finals", members, finals, i, len(actors))
+                for i, actor in enumerate(actors)
+            ]
         return [
             actor.call(self._job, "score", members, range(i, inherited, len(actors)))
             for i, actor in enumerate(actors)

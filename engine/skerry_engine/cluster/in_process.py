@@ -53,9 +53,7 @@ class InProcessCluster:
             island_cpu_seconds=time.thread_time() - cpu_at_start,
             archive_cpu_seconds=0,
         )
-        final = {"front_size": outcome.result.front_size, "seconds_left": 0}
-        progress = loop.progress().model_copy(update=final)
-        return Finished(outcome.result, memoryview(write_front(outcome)), progress)
+        return Finished.of(outcome.result, memoryview(write_front(outcome)), loop.progress())
 
 
 class _Reporter:

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -21,13 +21,14 @@ import ray
 from threadpoolctl import threadpool_limits
 
 from skerry_engine.archive.population import Population
-from skerry_engine.cluster.fits import FitRouter, JobClosed, run_fit
+from skerry_engine.cluster.fits import FitRouter, JobClosed, JobFit, run_fit
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.registry import describe_families
-from skerry_engine.learning.learner import Fit, Learner
 from skerry_engine.problems import make_problem
+from skerry_engine.problems.base import Problem
+from skerry_engine.search.finals import Finalist, judge
 from skerry_engine.search.islands import IslandGroup
-from skerry_engine.search.messages import FrontUpdate, IslandResult
+from skerry_engine.search.messages import Final, FrontUpdate, IslandResult
 from skerry_engine.search.schedule import Round
 from skerry_engine.search.scoring import ScoredPart, score_part
 from skerry_schema.specs import JobSpec
@@ -45,7 +46,7 @@ class IslandActor:
 
     def __init__(self) -> None:
         self._hosted: dict[str, _HostedJob] = {}
-        self._learners: dict[str, Learner] = {}  # of the jobs whose fits have been sent here
+        self._problems: dict[str, Problem] = {}  # of the jobs whose fits have been sent here
         self._closed: deque[str] = deque(maxlen=100)
         self._is_warm, self._turn = threading.Event(), threading.Lock()
 
@@ -64,7 +65,7 @@ class IslandActor:
 
     def open(self, job: str, spec: JobSpec, dataset: Dataset, islands: range) -> None:
         self._is_warm.wait()
-        self._hosted[job] = _HostedJob(IslandGroup(make_problem(spec, dataset), islands))
+        self._hosted[job] = _HostedJob(make_problem(spec, dataset), islands)
         self._close_if_overtaken(job)
 
     def run(self, job: str, position: int, this: Round, update: FrontUpdate) -> IslandResult:
@@ -79,6 +80,21 @@ class IslandActor:
         result = hosted.timed(hosted.group.breed, this, update, front, hosted.map)
         return replace(result, cpu_seconds=hosted.take_cpu_seconds())
 
+    def judge(self, job: str, finalist: Finalist) -> Final:
+        hosted = self._job(job)
+        with hosted.judging:  # models that take no fit share their neighbours
+            final = hosted.timed(judge, hosted.problem, finalist)
+        return replace(final, cpu_seconds=hosted.take_cpu_seconds())
+
+    def score_finals(
+        self, job: str, members: Population, finals: tuple[Final, ...], part: int, parts: int
+    ) -> ScoredPart:
+        """Scores its part of the models of a front on all the rows."""
+        hosted, mine = self._job(job), np.arange(len(members.models)) % parts == part
+        each = hosted.map if hosted.problem.learner.is_optimised else map
+        scored = hosted.timed(score_part, hosted.problem, members, mine, each, finals)
+        return replace(scored, cpu_seconds=hosted.take_cpu_seconds())
+
     def score(self, job: str, members: Population, inherited: range) -> ScoredPart:
         """Scores the models bred here, whose work is still cached, and a part of the inherited."""
         hosted, generations = self._job(job), members.models.generations
@@ -89,26 +105,26 @@ class IslandActor:
         part = hosted.timed(score_part, hosted.group.problem, members, mine, each)
         return replace(part, cpu_seconds=hosted.take_cpu_seconds())
 
-    def wanted_fits(self, job: str) -> dict[int, Fit]:
+    def wanted_fits(self, job: str) -> dict[int, JobFit]:
         """Waits until the job's islands want some fits, and gives them by number."""
         return self._job(job).fits.wanted()
 
     def deliver(self, job: str, number: int, timed: tuple[Any, float, float]) -> None:
         self._job(job).fits.deliver(number, *timed)
 
-    def fit(self, job: str, inputs: list[Any], fit: Fit) -> tuple[None, Any]:
+    def fit(self, job: str, inputs: list[Any], fit: JobFit) -> tuple[None, Any]:
         """Runs a fit. `inputs` holds references to the job's spec and data set.
 
         The first result only says that the second is ready, which can be large.
         """
-        if (learner := self._learners.get(job)) is None:
-            learner = self._learners[job] = make_problem(*ray.get(inputs)).learner
+        if (problem := self._problems.get(job)) is None:
+            problem = self._problems[job] = make_problem(*ray.get(inputs))
             self._close_if_overtaken(job)
-        return None, run_fit(learner, fit)
+        return None, run_fit(problem, fit)
 
     def close(self, job: str) -> None:
         self._closed.append(job)
-        self._learners.pop(job, None)
+        self._problems.pop(job, None)
         if hosted := self._hosted.pop(job, None):
             hosted.close()
 
@@ -136,9 +152,12 @@ class IslandActor:
 class _HostedJob:
     """Some of one job's islands, and the CPU time that they have taken."""
 
-    def __init__(self, group: IslandGroup) -> None:
-        self.group, self.fits = group, FitRouter(group.problem.learner, self._add_cpu_seconds)
-        group.problem.learner.map_fits = self.fits.map
+    def __init__(self, problem: Problem, islands: range) -> None:
+        self.problem, self.group = problem, IslandGroup(problem, islands)
+        self.fits = FitRouter(problem, self._add_cpu_seconds)
+        problem.learner.map_fits = self.fits.map_on_all_rows
+        problem.searched.learner.map_fits = self.fits.map  # the same learner, with no sample
+        self.judging = nullcontext() if problem.learner.is_optimised else threading.Lock()
         self._cpu_seconds, self._calls_done = 0.0, 0
         self._changed = threading.Condition()
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from ray.exceptions import RayActorError
 
+from skerry_engine.cluster.fits import JobFit
 from skerry_engine.cluster.pool import JobWorkers
 from skerry_engine.cluster.scheduler import Scheduler
 from skerry_engine.cluster.worker import Worker
-from skerry_engine.learning.learner import Fit
 
 
 class FitRelay:
@@ -47,14 +47,14 @@ class FitRelay:
             for number, fit in wanted.items():
                 tasks.create_task(self._fulfil(host, number, fit))
 
-    async def _fulfil(self, host: Worker, number: int, fit: Fit) -> None:
+    async def _fulfil(self, host: Worker, number: int, fit: JobFit) -> None:
         try:
             result = await self._run(fit)
         except RayActorError:  # once only, since the fit may be what kills its worker
             result = await self._run(fit)
         await host.handle.deliver.remote(self._workers.job, number, result)
 
-    async def _run(self, fit: Fit) -> Any:
+    async def _run(self, fit: JobFit) -> Any:
         async with self._scheduler.cpu(self._workers.share) as worker:
             with self._lock:
                 if self._is_stopped:

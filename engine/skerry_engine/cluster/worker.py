@@ -8,8 +8,8 @@ import ray
 from ray.exceptions import RayActorError, RayError, RayTaskError
 
 from skerry_engine.cluster.archive_actor import ArchiveActor
+from skerry_engine.cluster.fits import JobFit
 from skerry_engine.cluster.island_actor import IslandActor
-from skerry_engine.learning.learner import Fit
 from skerry_schema import __version__
 
 # For work that is no longer wanted to end by itself. Killing an actor sets its other jobs back.
@@ -70,7 +70,7 @@ class Worker:
             self._calls[ref] = job
         return ref
 
-    def fit(self, job: str, inputs: list[Any], fit: Fit) -> tuple[Any, Any]:
+    def fit(self, job: str, inputs: list[Any], fit: JobFit) -> tuple[Any, Any]:
         """References to the end of the fit, and to its result."""
         done, result = self.handle.fit.options(num_returns=2).remote(job, inputs, fit)
         with self._lock:

@@ -1,6 +1,6 @@
 """A job's rows, ready to search on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.source import SourceColumns
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
+from skerry_schema.notices import Coded
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,21 @@ class Rows:
     weights: np.ndarray | None = None
     # The rows as the table had them. A front stored in format version 1 has none.
     source: SourceColumns | None = None
+    # Only in a search's sample, (n_rows,): each row's position among all the search rows, and with
+    # classes, how many rows of its class it stands for.
+    drawn: np.ndarray | None = None
+    stands_for: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def counted(self) -> np.ndarray | None:
+        """(n_rows,): what each row counts for in a figure. A fit takes `weights` alone, and
+        calibration then restores the classes' shares."""
+        if self.stands_for is None:
+            return self.weights
+        return self.stands_for if self.weights is None else self.weights * self.stands_for
 
     def column(self, name: str, field: str) -> Cells:
         """Any column of these rows' table, which the request's `field` names."""
@@ -38,7 +51,8 @@ class Rows:
                 "front. Run the job again."
             )
             raise Refusal("unsupported_combination", detail, field)
-        return self.source.cells(name, field)
+        cells = self.source.cells(name, field)
+        return cells if self.drawn is None else cells.take(self.drawn)
 
 
 @dataclass(frozen=True)
@@ -56,6 +70,45 @@ class Dataset:
     fingerprints: dict[Split, str]
     # A front that 0.1.0 began has its points and its `weight_norm` in the target's own unit.
     keeps_unit: bool = False
+    # Sorted positions of the search rows that the search itself uses, if not all. Its best models
+    # are then given the rest.
+    sample: np.ndarray | None = None
+    # If the search rows are such a sample, the data set that it was drawn from.
+    whole: "Dataset | None" = None
+
+    def sampled(self) -> "Dataset":
+        """With the sample as its search rows."""
+        rows, drawn = self.search, self.sample
+        assert drawn is not None
+        y, stands_for = rows.y[drawn], None
+        if self.classes:
+            stands_for = np.bincount(rows.y)[y] / np.bincount(y)[y]
+        groups, weights = (None if a is None else a[drawn] for a in (rows.groups, rows.weights))
+        search = Rows(rows.x[drawn], y, groups, weights, rows.source, drawn, stands_for)
+        cause = "The job was cancelled, so its front"
+        warning = rows_left_out(rows.y, y, self.classes, cause, "Extend it to use them all.")
+        return replace(
+            self, search=search, warnings=[*self.warnings, warning], sample=None, whole=self
+        )
 
     def split(self, name: Split) -> Rows | None:
         return {"search": self.search, "validation": self.validation, "test": self.test}[name]
+
+
+def rows_left_out(
+    available: np.ndarray, used: np.ndarray, classes: Classes | None, subject: str, cure: str
+) -> Coded:
+    """The warning that only some search rows are used, from the targets of all and of those."""
+    by_class: dict[str, int] = {}
+    if classes:
+        had, kept = (np.bincount(y, minlength=len(classes)) for y in (available, used))
+        by_class = dict(zip(classes.texts, (had - kept).tolist(), strict=True))
+    listed = ", ".join(f"{count:,} of class {text!r}" for text, count in by_class.items())
+    return Coded(
+        "rows_left_out",
+        f"{subject} uses {len(used):,} of the {len(available):,} search rows, and leaves out "
+        f"{listed or f'{len(available) - len(used):,}'}. {cure}",
+        used=len(used),
+        available=len(available),
+        by_class=by_class,
+    )

@@ -49,6 +49,20 @@ def _count_held_out(sizes: np.ndarray, share: float) -> int:
     return int(np.abs(possible - share * taken[-1]).argmin()) + 1 if len(possible) else 0
 
 
+def keeping_rare(strata: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Sorted positions of a sample with equally many rows of each stratum, or all that it has."""
+    order = rng.permutation(len(strata))
+    return np.sort(order[np.argsort(_ranks(strata[order]), kind="stable")[:size]])
+
+
+def _ranks(strata: np.ndarray) -> np.ndarray:
+    """(n_rows,): how many earlier rows are of each row's stratum."""
+    ranks = np.empty(len(strata), np.int64)
+    for stratum, count in enumerate(np.bincount(strata)):
+        ranks[strata == stratum] = np.arange(count)
+    return ranks
+
+
 def sample(strata: np.ndarray, size: int, rng: np.random.Generator | None) -> np.ndarray:
     """Sorted positions of a proportional sample or, without `rng`, of the last rows.
 
@@ -58,8 +72,6 @@ def sample(strata: np.ndarray, size: int, rng: np.random.Generator | None) -> np
     floor = np.clip(size // (10 * len(counts)), 2, 10)
     order = np.arange(len(strata))[::-1] if rng is None else rng.permutation(len(strata))
     queued = strata[order]
-    ranks = np.empty(len(order))
-    for stratum, count in enumerate(counts):
-        ranks[queued == stratum] = np.arange(count)
+    ranks = _ranks(queued)
     turns = np.arange(len(order)) if rng is None else (ranks + 0.5) / counts[queued]
     return np.sort(order[np.argsort(np.where(ranks < floor, -1, turns), kind="stable")[:size]])

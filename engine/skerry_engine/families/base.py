@@ -82,7 +82,9 @@ class Family(ABC):
     paper_generations: ClassVar[int | None] = None  # under `paper`, if they differ
     subsets: ClassVar[int] = 100  # at most, when selecting features; `standard` allows thrice that
     folds: ClassVar[int] = 5
-    max_rows: ClassVar[int] = 20_000
+    max_rows: ClassVar[int] = 20_000  # that a search uses
+    # Whether the best models are then fitted on every row, or only judged on them.
+    fits_all_rows: ClassVar[bool] = False
 
     # Its outputs are probabilities, to be used as they are.
     precalibrated: ClassVar[bool] = False

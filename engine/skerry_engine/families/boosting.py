@@ -32,6 +32,7 @@ class GradientBoosting(TreeFamily):
     generations = 12
     folds = 4
     max_rows = 40_000
+    fits_all_rows = True
 
     def fit(
         self,

@@ -11,6 +11,7 @@ class LinearModel(Network):
     complexities = ("weight_norm",)
     subsets = 800
     max_rows = 50_000
+    fits_all_rows = True
 
     def fit(
         self,

@@ -18,6 +18,7 @@ class Mlp(Network):
     )
     complexities = ("model_size", "weight_norm")
     generations = 20
+    fits_all_rows = True
     paper_hidden = 5
 
     def fit(

@@ -12,7 +12,6 @@ class Scores(Family):
     # Recalibrating would stop a chosen point from being a plain cost matrix on the user's scores.
     precalibrated = True
     generations = 24
-    max_rows = 100_000
 
     def fit(
         self,

@@ -38,6 +38,7 @@ class Tree(TreeFamily):
     )
     complexities = ("model_size", "leaves")
     generations = 32
+    fits_all_rows = True
 
     def fit(
         self,

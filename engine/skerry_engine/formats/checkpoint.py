@@ -9,7 +9,7 @@ from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.features.calendar import DateEncoder
 from skerry_engine.formats.container import Document, Record, pack, unpack
 from skerry_engine.problems.monitor import MonitorState
-from skerry_engine.search.messages import FrontUpdate, SearchState, SearchStatistics
+from skerry_engine.search.messages import Final, FrontUpdate, SearchState, SearchStatistics
 from skerry_engine.search.reservoir import Reservoir
 from skerry_schema.notices import notices_of
 from skerry_schema.specs import JobSpec
@@ -29,6 +29,7 @@ _STATISTICS = Record(
     plateau_at="plateau_at",
     seconds="seconds",
     island_cpu_seconds="island_cpu_seconds",
+    finals="finals",
 )
 _MONITOR = Record(
     MonitorState,
@@ -92,6 +93,7 @@ def write_state(state: SearchState) -> Document:
         "sample": _RESERVOIR.write(state.reservoir),
         "gauge": _MONITOR.write(state.monitor),
         "history": state.history,
+        "finals": [(write_population(each.candidates), each.outputs) for each in state.finals],
     }
 
 
@@ -104,28 +106,33 @@ def read_state(document: Document) -> SearchState:
         reservoir=_RESERVOIR.read(document["sample"]),
         monitor=_MONITOR.read(document["gauge"]),
         history=document["history"],
+        finals=tuple(Final(read_population(a), b) for a, b in document.get("finals", ())),
+    )
+
+
+def write_population(population: Population) -> Document:
+    return {
+        "models": _MODELS.write(population.models),
+        "owners": downcast(population.model_index),
+        "points": downcast(population.points),
+        "keys": population.keys,
+        "settings": population.attributes,
+    }
+
+
+def read_population(document: Document) -> Population:
+    return Population(
+        models=_MODELS.read(document["models"]),
+        model_index=document["owners"].astype(np.int64),
+        points=document["points"].astype(np.float32, copy=False),
+        keys=document["keys"],
+        attributes=document["settings"],
     )
 
 
 def _write_update(update: FrontUpdate) -> Document:
-    added = update.added
-    population = {
-        "models": _MODELS.write(added.models),
-        "owners": downcast(added.model_index),
-        "points": downcast(added.points),
-        "keys": added.keys,
-        "settings": added.attributes,
-    }
-    return _UPDATE.write(update) | {"added": population}
+    return _UPDATE.write(update) | {"added": write_population(update.added)}
 
 
 def _read_update(document: Document) -> FrontUpdate:
-    added = document["added"]
-    population = Population(
-        models=_MODELS.read(added["models"]),
-        model_index=added["owners"].astype(np.int64),
-        points=added["points"].astype(np.float32, copy=False),
-        keys=added["keys"],
-        attributes=added["settings"],
-    )
-    return replace(_UPDATE.read(document), added=population)
+    return replace(_UPDATE.read(document), added=read_population(document["added"]))

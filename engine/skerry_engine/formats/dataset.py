@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.source import SourceColumns
 from skerry_engine.formats.container import Document, Record
 from skerry_engine.formats.encoder import read_encoder, write_encoder
@@ -15,10 +16,13 @@ _SOURCE = Record(SourceColumns, parquet="parquet", rows="rows", spellings="spell
 
 def write_dataset(dataset: Dataset) -> Document:
     splits = {"search": dataset.search, "validation": dataset.validation, "test": dataset.test}
+    # A long table's features would be most of its front, and its source columns give them again.
+    with_x = dataset.sample is None
     return {
         "splits": {
-            name: None if rows is None else _write_rows(rows) for name, rows in splits.items()
+            name: None if r is None else _write_rows(r, with_x) for name, r in splits.items()
         },
+        "sample": dataset.sample,
         "classes": None if dataset.classes is None else dataset.classes.labels,
         "spellings": dataset.classes and dataset.classes.spellings,
         "encoder": write_encoder(dataset.encoder),
@@ -28,22 +32,28 @@ def write_dataset(dataset: Dataset) -> Document:
 
 
 def read_dataset(document: Document) -> Dataset:
-    splits = {name: rows and _read_rows(rows) for name, rows in document["splits"].items()}
+    encoder = read_encoder(document["encoder"])
+    splits = {name: rows and _read_rows(rows, encoder) for name, rows in document["splits"].items()}
     return Dataset(
         search=splits["search"],
         validation=splits["validation"],
         test=splits["test"],
         classes=document["classes"] and Classes(document["classes"], document.get("spellings")),
-        encoder=read_encoder(document["encoder"]),
+        encoder=encoder,
         warnings=load_warnings(document["warnings"]),
         fingerprints=document["fingerprints"],
+        sample=document.get("sample"),
     )
 
 
-def _write_rows(rows: Rows) -> Document:
-    return _ROWS.write(rows) | {"source": rows.source and _SOURCE.write(rows.source)}
+def _write_rows(rows: Rows, with_x: bool) -> Document:
+    source = rows.source and _SOURCE.write(rows.source)
+    return _ROWS.write(rows) | {"x": rows.x if with_x else None, "source": source}
 
 
-def _read_rows(document: Document) -> Rows:
+def _read_rows(document: Document, encoder: Encoder) -> Rows:
     source = document.get("source")  # version 1 has none
-    return replace(_ROWS.read(document), source=source and _SOURCE.read(source))
+    rows = replace(_ROWS.read(document), source=source and _SOURCE.read(source))
+    if document["x"] is not None:
+        return rows
+    return replace(rows, x=encoder.encode([rows.column(name, "") for name in encoder.features]))

@@ -5,7 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from skerry_engine.families.base import Outputs
-from skerry_engine.formats.checkpoint import read_state, write_state
+from skerry_engine.formats.checkpoint import (
+    read_population,
+    read_state,
+    write_population,
+    write_state,
+)
 from skerry_engine.formats.container import pack, unpack
 from skerry_engine.formats.dataset import read_dataset, write_dataset
 from skerry_engine.problems import make_problem
@@ -17,9 +22,11 @@ FORMAT, VERSION = "Skerry front", 3
 
 
 def write_front(outcome: Outcome) -> bytes:
+    final = outcome.final_front
     document = {
         "spec": outcome.spec.model_dump(mode="json"),
-        "dataset": write_dataset(outcome.dataset),
+        "dataset": write_dataset(outcome.dataset.whole or outcome.dataset),
+        "final_front": None if final is None else write_population(final),
         "keeps_unit": outcome.dataset.keeps_unit,
         "result": outcome.result.model_dump(mode="json"),
         "search": write_state(outcome.state),
@@ -39,8 +46,10 @@ def read_front(data: bytes) -> Outcome:
     document = unpack(FORMAT, VERSION, data)
     spec, dataset = JobSpec.model_validate(document["spec"]), read_dataset(document["dataset"])
     dataset = replace(dataset, keeps_unit=document.get("keeps_unit", spec.search.revision != 2))
+    problem, final = make_problem(spec, dataset), document.get("final_front")
     return Outcome(
-        problem=make_problem(spec, dataset),
+        problem=problem if final else problem.searched,
+        final_front=final and read_population(final),
         result=JobResult.model_validate(document["result"]),
         state=read_state(document["search"]),
         order=document["order"],

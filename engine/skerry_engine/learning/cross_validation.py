@@ -18,9 +18,14 @@ class Fold:
     """Rows to predict, and the search rows to fit on for that."""
 
     train: np.ndarray | slice
-    queries: np.ndarray  # (n, features)
+    x: np.ndarray  # (n, features)
+    held: np.ndarray | slice  # those of `x` to predict, which are copied only when they are needed
     # For a memory family: the groups of the training rows and of the queries, to be kept apart.
     groups: tuple[np.ndarray, np.ndarray] | None = None
+
+    @property
+    def queries(self) -> np.ndarray:
+        return self.x[self.held]
 
 
 @dataclass(frozen=True)
@@ -44,20 +49,25 @@ class CrossValidation:
         )
 
     @classmethod
-    def of(cls, spec: JobSpec, rows: Rows, family: Family) -> "CrossValidation":
+    def of(
+        cls, spec: JobSpec, rows: Rows, family: Family, fit_rows: np.ndarray | None = None
+    ) -> "CrossValidation":
+        """`fit_rows` are the positions of the only rows to fit on, if the family can't take all."""
         copies = spec.search.noise_copies if spec.search.noise else 1
         rng = np.random.default_rng([spec.search.seed, 1])
         groups = np.arange(len(rows)) if rows.groups is None else rows.groups
         folds, held_out = [], []
         for train, held in _splits(spec, rows, family):
             held = np.tile(held, copies)
-            queries = rows.x[held]
+            train = train if fit_rows is None else _among(train, fit_rows)
+            x, chosen = rows.x, slice(None) if len(held) == len(rows) else held
             if spec.search.noise:
-                queries += spec.search.noise * rng.standard_normal(queries.shape, np.float32)
-            folds.append(Fold(train, queries, (groups[train], groups[held])))
+                x, chosen = rows.x[held], slice(None)
+                x += spec.search.noise * rng.standard_normal(x.shape, np.float32)
+            folds.append(Fold(train, x, chosen, (groups[train], groups[held])))
             held_out.append(held)
         order = np.concatenate(held_out)
-        weights = None if rows.weights is None else rows.weights[order]
+        weights = None if (counted := rows.counted) is None else counted[order]
         return cls(folds, order, rows.y[order], copies, weights)
 
 
@@ -74,6 +84,13 @@ def can_use_out_of_bag(spec: JobSpec, rows: Rows, family: type[Family]) -> bool:
     if "model_size" in [getattr(each, "name", each) for each in spec.problem.objectives]:
         return False
     return bool(np.max(spec.family.ranges["trees"]) >= _OUT_OF_BAG_TREES)
+
+
+def _among(train: np.ndarray | slice, fit_rows: np.ndarray) -> np.ndarray:
+    if isinstance(train, slice):
+        return fit_rows
+    shared = np.intersect1d(train, fit_rows, assume_unique=True)
+    return shared if len(shared) else train[: len(fit_rows)]  # a tiny group may not be drawn
 
 
 def _splits(

@@ -65,6 +65,8 @@ class Learner:
             spec, dataset.search, type(self.family)
         )
         self._calibrates = bool(n_classes and (spec.search.folds or self._is_out_of_bag))
+        self._fit_rows = None if self.family.fits_all_rows else dataset.sample
+        self._known: dict[bytes, OutOfFold] = {}
         self._bound: dict[object, tuple[bytes, Callable[[Params], Outputs]]] = {}
         # The ES often returns to the same hyperparameters; to the same weights, never.
         # A subset is met once, but the front's are wanted again at the end.
@@ -78,11 +80,16 @@ class Learner:
 
     @cached_property
     def cv(self) -> CrossValidation:
-        return CrossValidation.of(self.spec, self.dataset.search, self.family)
+        return CrossValidation.of(self.spec, self.dataset.search, self.family, self._fit_rows)
 
     def cross_val_predict(self, genes: np.ndarray) -> OutOfFold | None:
         """Outputs for the rows of `cv`, or None for a model that has diverged."""
-        return self._cached_cross_val_predict(genes.tobytes())
+        key = genes.tobytes()
+        return self._known.get(key) or self._cached_cross_val_predict(key)
+
+    def remember(self, genes: np.ndarray, out_of_fold: OutOfFold) -> None:
+        """Takes what `cross_val_predict` gave in another process."""
+        self._known[genes.tobytes()] = out_of_fold
 
     def fit(self, genes: np.ndarray) -> State:
         """The state of a fit on all the search rows."""
@@ -98,7 +105,7 @@ class Learner:
         """What `fitted` predicts for a held-out split, sharing work between models."""
         rows = self.dataset.split(split)
         assert rows is not None
-        raw = self._raw_outputs(genes, split, Fold(slice(None), rows.x))
+        raw = self._raw_outputs(genes, split, Fold(slice(None), rows.x, slice(None)))
         return Outputs(postprocess(self.family, raw.values, scaling), raw.index)
 
     def own_outputs(
@@ -202,16 +209,9 @@ class Learner:
             return Outputs(self.family.outputs(state, select_columns(fold.queries, columns)))
         subset = b"" if columns is None else columns.tobytes()
         if name not in self._bound or self._bound[name][0] != subset:
-            rows = self.dataset.search
-            x, queries = (
-                select_columns(rows.x[fold.train], columns),
-                select_columns(fold.queries, columns),
-            )
-            weights = weight_argument(rows.weights, fold.train)
-            self._bound[name] = (
-                subset,
-                self._memory.bind(x, rows.y[fold.train], queries, fold.groups, **weights),
-            )
+            x, y, weights = self._training(genes, fold.train)
+            queries = select_columns(fold.queries, columns)
+            self._bound[name] = subset, self._memory.bind(x, y, queries, fold.groups, **weights)
         return self._bound[name][1](self.genome.params(genes))
 
     def _fit(self, key: bytes, chosen: np.ndarray | slice = slice(None)) -> State:
@@ -220,15 +220,30 @@ class Learner:
             return self._weights.family.state_of(genes, rows.x.shape[1], self._weights.hidden)
         if is_searched(self.genome.params(genes)):
             return self.small_trees.fit(self.genome.params(genes), self._columns(genes), chosen)
-        x = select_columns(rows.x, self._columns(genes))[chosen]
-        params, weights = self.genome.params(genes), weight_argument(rows.weights, chosen)
-        return self.family.fit(params, x, rows.y[chosen], self.spec.search.seed, **weights)
+        x, y, weights = self._training(genes, chosen)
+        return self.family.fit(self.genome.params(genes), x, y, self.spec.search.seed, **weights)
 
     def _fit_out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
         assert isinstance(self.family, RandomForest)
-        genes, rows = np.frombuffer(key), self.dataset.search
-        params, x = self.genome.params(genes), select_columns(rows.x, self._columns(genes))
-        return self.family.fit_out_of_bag(params, x, rows.y, self.spec.search.seed)
+        genes, seed = np.frombuffer(key), self.spec.search.seed
+        x, y, _ = self._training(genes, slice(None))
+        state, out_of_bag = self.family.fit_out_of_bag(self.genome.params(genes), x, y, seed)
+        if self._fit_rows is None:
+            return state, out_of_bag
+        everywhere = select_columns(self.dataset.search.x, self._columns(genes))
+        outputs = self.family.outputs(state, everywhere)
+        outputs[self._fit_rows] = out_of_bag
+        return state, outputs
+
+    def _training(
+        self, genes: np.ndarray, chosen: np.ndarray | slice
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+        """The features, targets and weights of some rows. A slice is all that a fit takes."""
+        if isinstance(chosen, slice) and self._fit_rows is not None:
+            chosen = self._fit_rows
+        rows = self.dataset.search
+        x = select_columns(rows.x, self._columns(genes))[chosen]
+        return x, rows.y[chosen], weight_argument(rows.weights, chosen)
 
     def _columns(self, genes: np.ndarray) -> np.ndarray | None:
         used = self.genome.features(genes)

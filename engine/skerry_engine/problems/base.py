@@ -109,6 +109,13 @@ class Problem(ABC):
 
     # The search
 
+    @cached_property
+    def searched(self) -> "Problem":
+        """The problem that the search itself works on: this one, or its like on a sample."""
+        if self.dataset.sample is None:
+            return self
+        return type(self)(self.spec, self.dataset.sampled())
+
     @abstractmethod
     def evaluate(self, genes: np.ndarray, rng: np.random.Generator) -> Evaluation | None:
         """One model's candidates on the search rows, or None if the model has diverged."""
@@ -123,6 +130,10 @@ class Problem(ABC):
 
     # The final scoring
 
+    def finalists(self, front: Population) -> list[int]:
+        """The models of a sample's front that are to be given all the rows."""
+        return best_models(front.models)[: self.defaults.finalists]
+
     def members(self, front: Population) -> Population:
         """What users are shown of an archive, in order of generation."""
         return front
@@ -132,7 +143,8 @@ class Problem(ABC):
         if self.learner.is_quick:
             return []
         cells = len(self.learner.cv.y) * (self.learner.family.n_classes or 1)
-        return np.argsort(models.losses, kind="stable")[: _STORED_CELLS // cells].tolist()
+        most = _STORED_CELLS // cells if self.dataset.sample is None else len(models)
+        return np.argsort(models.losses, kind="stable")[:most].tolist()
 
     @abstractmethod
     def score_members(
@@ -208,7 +220,7 @@ class Problem(ABC):
             "has_negatives": bool((self.dataset.search.y < 0).any()),
         }
         targets = {
-            split: Targets(rows.y, self.layout, weights=rows.weights, units=rows.groups, **known)
+            split: Targets(rows.y, self.layout, weights=rows.counted, units=rows.groups, **known)
             for split, rows in self.rows.items()
         }
         return targets | {"search": replace(targets["search"].take(cv.rows), copies=cv.copies)}
@@ -233,3 +245,10 @@ class Problem(ABC):
             detail = f"This job has no objective {name!r}. {suggestion(name, names)}"
             raise Refusal("unknown_objective", detail, field)
         return names.index(name)
+
+
+def best_models(models: Models) -> list[int]:
+    """By their losses. The ES can return to the same genes; the first of each is enough."""
+    ranked = np.argsort(models.losses, kind="stable").tolist()
+    firsts = {models.genes[model].tobytes(): model for model in reversed(ranked)}
+    return sorted(firsts.values(), key=lambda model: (models.losses[model], model))

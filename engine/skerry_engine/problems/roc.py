@@ -13,7 +13,14 @@ from skerry_engine.kernels.calibration import log_loss
 from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.learning.genomes import PaperSampling
 from skerry_engine.metrics.pairs import cell_rates
-from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
+from skerry_engine.problems.base import (
+    Covered,
+    Evaluation,
+    FrontSummary,
+    MemberScores,
+    Problem,
+    best_models,
+)
 from skerry_engine.problems.defaults import Defaults
 from skerry_engine.problems.monitor import NO_SAMPLES
 from skerry_engine.problems.running_g import RunningG
@@ -94,10 +101,7 @@ class RocProblem(Problem):
         return coverage.log_corner_shares(self.minimised(points)).clip(min=-1e9) / 2
 
     def shortlist(self, models: Models) -> list[int]:
-        ranked = np.argsort(models.losses, kind="stable").tolist()
-        # The ES can return to the same genes; the first of each is enough.
-        firsts = {models.genes[model].tobytes(): model for model in reversed(ranked)}
-        return sorted(firsts.values(), key=lambda model: (models.losses[model], model))[:_SHORTLIST]
+        return best_models(models)[:_SHORTLIST]
 
     def score_members(
         self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split

@@ -24,6 +24,8 @@ from skerry_schema.base import Estimate, Split
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import JobSpec, ProblemSpec
 
+_MOST_STEPS = 2**24  # float32 points are exact up to here
+
 
 class SeparabilityProblem(Problem):
     """Maximises M. An archive point is one step of a model's curves; a member is a model."""
@@ -39,6 +41,7 @@ class SeparabilityProblem(Problem):
         # A model brings a point for each step of its curves, so few are bred at once.
         max_step=2,
         max_round=50,
+        finalists=4,
         method="weighted_sum",
     )
 
@@ -55,6 +58,14 @@ class SeparabilityProblem(Problem):
             detail = "`separability` has one objective, M, so no approach."
             raise Refusal("unsupported_combination", detail, "search.approach")
         return problem
+
+    def check(self) -> None:
+        if (steps := len(self.strips["search"].pair)) > _MOST_STEPS:
+            detail = (
+                f"The ROC curves of all pairs of classes have {steps:,} steps, and the most is "
+                f"{_MOST_STEPS:,}. Set `search.max_rows`."
+            )
+            raise Refusal("limit_exceeded", detail, "search.max_rows")
 
     @cached_property
     def strips(self) -> dict[Split, Strips]:

@@ -20,6 +20,7 @@ from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, Membe
 from skerry_engine.problems.defaults import Defaults
 from skerry_engine.problems.monitor import LazyFront, Monitor, MonitorState, Reading, with_log10
 from skerry_engine.problems.objectives import objective_metrics, resolve_objectives
+from skerry_engine.problems.preferences import preferred_member
 from skerry_schema.base import Estimate, Split
 from skerry_schema.errors import Refusal, suggestion
 from skerry_schema.notices import Coded
@@ -39,6 +40,7 @@ class TradeoffProblem(Problem):
         paper_generations=50_000,
         paper_sampling=PaperSampling(whole_range=True, along_a_fit=True),
         paper_mutation=(0.1, 0.2),
+        finalists=16,  # each is only one point
         method="knee",
     )
 
@@ -155,6 +157,21 @@ class TradeoffProblem(Problem):
             return UNDEFINED
         return Estimate.exact(hypervolume(values * self.signs, self.reference * self.signs))
 
+    def finalists(self, front: Population) -> list[int]:
+        """The best on each objective, the one that the approach prefers, and an even spread."""
+        if not len(front):
+            return []
+        wanted, most = front.points.argmin(axis=0).tolist(), self.defaults.finalists
+        if self.spec.search.approach != "pareto":
+            wanted.insert(0, preferred_member(self, self.minimised(front.points)))
+        others = np.argsort(front.points[:, 0], kind="stable")
+        others = others[~np.isin(others, wanted)]
+        room = min(max(most - len(set(wanted)), 0), len(others))
+        wanted += others[
+            ((np.arange(room) + 0.5) * len(others) / max(room, 1)).astype(int)
+        ].tolist()
+        return front.model_index[list(dict.fromkeys(wanted))[:most]].tolist()
+
     def score_members(
         self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
     ) -> MemberScores:
@@ -224,7 +241,7 @@ class TradeoffProblem(Problem):
         )
         outputs = np.broadcast_to(guess, (len(rows), *np.shape(guess)))
         prices = np.append(self.prices, self.prices.mean())
-        targets = Targets(rows.y, self.layout, weights=rows.weights)
+        targets = Targets(rows.y, self.layout, weights=rows.counted)
         return Predictions(targets, outputs, prices, lambda: defaultdict(float))
 
 

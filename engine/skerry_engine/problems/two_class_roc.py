@@ -7,7 +7,7 @@ import numpy as np
 from skerry_engine.archive.population import Population
 from skerry_engine.families.base import Outputs
 from skerry_engine.indicators.curves import Sweep, on_hull
-from skerry_engine.kernels.bayes_rule import odds
+from skerry_engine.kernels.bayes_rule import count_errors, odds
 from skerry_engine.kernels.calibration import log_loss
 from skerry_engine.problems.base import Covered, Evaluation, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.roc import RocProblem
@@ -35,9 +35,10 @@ class TwoClassRocProblem(RocProblem):
     def score_members(
         self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        sweep, _ = self._sweep(self.learner.predict(genes, calibration, split), split)
-        scores = super().score_members(genes, calibration, attributes, split)
-        return scores._replace(by_model=np.array([sweep.auc()]))
+        outputs = self.learner.predict(genes, calibration, split)
+        sweep, class_counts = self._sweep(outputs, split)
+        errors = count_errors(outputs.values, class_counts, attributes)
+        return MemberScores(errors, np.array([sweep.auc()]))
 
     def summarise(
         self,

@@ -7,6 +7,7 @@ admits the candidates, and the islands share the checks in round r + 2, when the
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from skerry_engine.archive.base import Archive, positions
 from skerry_engine.archive.population import Population
 from skerry_engine.learning.genomes import selects_stepwise
 from skerry_engine.problems.base import Problem
-from skerry_engine.search.messages import FrontUpdate, IslandResult, SearchState
+from skerry_engine.search.finals import Finalist, final_front, finalists_of
+from skerry_engine.search.messages import Final, FrontUpdate, IslandResult, SearchState
 from skerry_engine.search.reservoir import Reservoir
 from skerry_engine.search.schedule import Schedule
 from skerry_engine.search.thinning import retention_priorities
@@ -29,7 +31,8 @@ class CentralArchive:
 
     def __init__(self, problem: Problem, state: SearchState | None = None) -> None:
         state = state or SearchState.initial(problem.width)
-        self.problem, self._schedule = problem, Schedule.of(problem)
+        self.whole, self.problem = problem, problem.searched
+        self._schedule, self.finals = Schedule.of(self.problem), state.finals
         self.statistics, self.reservoir = state.statistics, state.reservoir
         self.monitor_state, self._history = state.monitor, state.history
         self._next_id, self._last = state.next_id, state.last
@@ -92,7 +95,27 @@ class CentralArchive:
             self.reservoir,
             self.monitor_state,
             self._history,
+            self.finals,
         )
+
+    def finalists(self) -> list[Finalist]:
+        """Ends a search on a sample. Gives its best models that have yet to be judged."""
+        return finalists_of(self.whole, self.close(), self.statistics.candidates)[
+            len(self.finals) :
+        ]
+
+    def add_final(self, final: Final, seconds: float) -> None:
+        """Takes in the next finalist's result, `seconds` into the job."""
+        self.finals, statistics = (*self.finals, final), self.statistics
+        statistics.finals, statistics.seconds = len(self.finals), seconds
+        statistics.island_cpu_seconds += final.cpu_seconds
+
+    @cached_property
+    def on_all_rows(self) -> tuple[Population, int]:
+        """The front to be scored, and how many members were thinned from the finalists' own."""
+        if self.whole is self.problem:
+            return self.close(), 0
+        return final_front(self.whole, self.finals)
 
     def gain_since(self, generations: int) -> float:
         """The share by which the running indicator has risen since then. 0 with no record."""

@@ -7,6 +7,8 @@ from skerry_engine.search.messages import SearchStatistics
 from skerry_engine.search.schedule import Round
 from skerry_schema.jobs import Progress
 
+_WITH_THE_LAST_FIT = 1.5  # a finalist's cost, over that of its cross-validation
+
 
 class Clock:
     """Times one attempt at a job, which may start from a checkpoint."""
@@ -15,6 +17,14 @@ class Clock:
         self.problem, self._start, self._began = problem, start, time.monotonic()
         self._latest = start.generations, start.seconds
         self._per_generation: float | None = None  # seconds
+        search, sample = problem.spec.search, problem.dataset.sample
+        # What a finalist's cross-validation costs, in generations.
+        self._per_final = 0 if sample is None else len(problem.dataset.search) / len(sample)
+        self._finalists = min(problem.defaults.finalists, search.generations or 0)
+        self._finals_began: float | None = None
+
+    def begin_finals(self, finalists: int) -> None:
+        self._finalists, self._finals_began = finalists, self.seconds()
 
     def seconds(self) -> float:
         """The time spent on this job, over all its attempts."""
@@ -29,22 +39,23 @@ class Clock:
         self._latest = statistics.generations, now
 
     def allows(self, this: Round, others_under_way: bool) -> bool:
-        """No round starts that would end after `max_seconds`, but a search has at least one."""
+        """No round starts that would end after `max_seconds`, but a search has at least one.
+
+        Up to half of that time is kept for the last stage.
+        """
         if (limit := self.problem.spec.search.max_seconds) is None:
             return True
         if self._per_generation is None:
             return not others_under_way and (self._start.seconds < limit or not this.number)
-        return (
-            self.seconds() + self._per_generation * (this.generations.stop - self._latest[0])
-            < limit
-        )
+        needed = self._per_generation * (this.generations.stop - self._latest[0])
+        return self.seconds() + needed + min(self._last_stage_seconds(), limit / 2) < limit
 
     def progress(self, statistics: SearchStatistics) -> Progress:
-        seconds, limit = self.seconds(), self.problem.spec.search.max_seconds
-        total, left = self.problem.spec.search.generations or 0, None
-        if self._per_generation is not None:
-            left = self._per_generation * (total - statistics.generations)
-            left = left if limit is None else max(0, min(left, limit - seconds))
+        seconds, total = self.seconds(), self.problem.spec.search.generations or 0
+        is_last_stage = self._finals_began is not None
+        done = (
+            total + statistics.finals * self._per_final if is_last_stage else statistics.generations
+        )
         evaluated = statistics.candidates - self._start.candidates
         return Progress(
             generations=statistics.generations,
@@ -56,5 +67,28 @@ class Clock:
             value=statistics.value,
             log10=statistics.log10,
             seconds=seconds,
-            seconds_left=left,
+            seconds_left=self._seconds_left(statistics),
+            stage="all_rows" if is_last_stage else "search",
+            share=min(done / max(total + self._last_stage_work(), 1), 1),
         )
+
+    def _seconds_left(self, statistics: SearchStatistics) -> float | None:
+        if self._per_generation is None:
+            return None
+        search, last_stage = self.problem.spec.search, self._last_stage_seconds()
+        if self._finals_began is not None:
+            spent = self.seconds() - self._finals_began
+            if statistics.finals == self._finalists:  # its own speed is known by now
+                return (statistics.seconds - self._finals_began) * (_WITH_THE_LAST_FIT - 1)
+            return max(last_stage - spent, spent * (_WITH_THE_LAST_FIT - 1))
+        left = self._per_generation * ((search.generations or 0) - statistics.generations)
+        if search.max_seconds is None:
+            return left + last_stage
+        return max(last_stage, min(left + last_stage, search.max_seconds - self.seconds()))
+
+    def _last_stage_work(self) -> float:
+        """In generations."""
+        return _WITH_THE_LAST_FIT * self._finalists * self._per_final
+
+    def _last_stage_seconds(self) -> float:
+        return (self._per_generation or 0) * self._last_stage_work()

@@ -1,5 +1,6 @@
 """A whole search in this process, with no Ray."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,9 +11,16 @@ from skerry_engine.data.dataset import Dataset
 from skerry_engine.problems import make_problem
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.central_archive import CentralArchive
+from skerry_engine.search.finals import judge
 from skerry_engine.search.islands import IslandGroup
 from skerry_engine.search.loop import SearchLoop
-from skerry_engine.search.messages import FrontUpdate, IslandResult, SearchState, SearchStatistics
+from skerry_engine.search.messages import (
+    Final,
+    FrontUpdate,
+    IslandResult,
+    SearchState,
+    SearchStatistics,
+)
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.search.schedule import Round
 from skerry_engine.search.scoring import ScoredPart, conclude, score_part
@@ -45,14 +53,23 @@ class InProcessExecutor:
         update = self._archive.merge([results()], seconds)
         return replace(self._archive.statistics), update
 
-    def start_scoring(self, inherited: int) -> list[ScoredPart]:
-        members = self._problem.members(self._archive.close())
-        return [score_part(self._problem, members, np.ones(len(members.models), bool))]
+    def start_finals(self) -> list[Callable[[], Final]]:
+        return [partial(judge, self._problem, each) for each in self._archive.finalists()]
+
+    def add_final(self, final: Callable[[], Final], seconds: float) -> SearchStatistics:
+        started = time.monotonic()
+        self._archive.add_final(final(), seconds + time.monotonic() - started)
+        return replace(self._archive.statistics)
+
+    def start_scoring(self, inherited: int) -> Callable[[], ScoredPart]:
+        members = self._problem.members(self._archive.on_all_rows[0])
+        chosen = np.ones(len(members.models), bool)
+        return partial(score_part, self._problem, members, chosen, finals=self._archive.finals)
 
     def wait(self, pending: object) -> bool:
         return True
 
     def conclude(
-        self, stopped_by: StoppedBy, seconds: float, parts: list[ScoredPart] | None
+        self, stopped_by: StoppedBy, seconds: float, parts: Callable[[], ScoredPart] | None
     ) -> Outcome:
-        return conclude(self._archive, parts or [], stopped_by)
+        return conclude(self._archive, [parts()] if parts else [], stopped_by)

@@ -25,7 +25,7 @@ class IslandGroup:
     """
 
     def __init__(self, problem: Problem, islands: range) -> None:
-        self.problem, self.islands = problem, islands
+        self.problem, self.islands = problem.searched, islands
         self.front = FrontCopy.empty(problem.width)
         self.generations_run: list[range] = []
 
@@ -120,7 +120,7 @@ class _IslandRound:
         ]
         if self.genome.learns_from_errors:
             self._record_errors(offspring, evaluated)
-        population = _population_of(self.problem, evaluated)
+        population = population_of(self.problem, evaluated)
         self.models += len(offspring)
         self.candidates += len(population)
         keys = self.rng.random(len(population))
@@ -183,9 +183,10 @@ def _digest(genes: np.ndarray) -> int:
     return int.from_bytes(blake2b(genes.tobytes(), digest_size=8).digest(), signed=True)
 
 
-def _population_of(
+def population_of(
     problem: Problem, evaluated: list[tuple[int, np.ndarray, Evaluation]]
 ) -> Population:
+    """The candidates of some models, each given as its generation, genes and evaluation."""
     if not evaluated:
         return Population.empty(problem.width)
     generations, genes, evaluations = zip(*evaluated, strict=True)

@@ -1,7 +1,8 @@
 """The search loop. An executor does the work, in this process or on Ray, to the same front.
 
 Two rounds are under way at once: round r is bred from the front as it stood after round r − 2, so
-the islands never wait for a merge.
+the islands never wait for a merge. After a search on a sample, a last stage gives its best models
+all the rows.
 """
 
 from collections import deque
@@ -36,6 +37,12 @@ class Executor(Protocol[Result]):
     def merge(self, results: Pending, seconds: float) -> tuple[SearchStatistics, Pending]:
         """Merges a finished round into the central archive, which answers with an update."""
 
+    def start_finals(self) -> list[Pending]:
+        """Has a sample's best models judged on all the rows, but for those that have been."""
+
+    def add_final(self, final: Pending, seconds: float) -> SearchStatistics:
+        """Gives the central archive the next of those."""
+
     def start_scoring(self, inherited: int) -> Pending:
         """Has the final front scored. Its first `inherited` generations are from an earlier run."""
 
@@ -55,7 +62,12 @@ class SearchLoop(Generic[Result]):
         executor: Executor[Result],
         callback: Callable[["SearchLoop[Result]"], None] = lambda _: None,
     ) -> None:
-        self._executor, self._callback, self._schedule = executor, callback, Schedule.of(problem)
+        self._executor, self._callback, self._schedule = (
+            executor,
+            callback,
+            Schedule.of(problem.searched),
+        )
+        self._has_finals = problem.searched is not problem
         self.statistics, updates = executor.open()
         self._clock, self._updates = Clock(problem, self.statistics), deque(updates)
         self._under_way: deque[tuple[Round, Pending]] = deque()
@@ -63,10 +75,14 @@ class SearchLoop(Generic[Result]):
     def run(self) -> Result:
         inherited = self.statistics.generations
         try:
-            self._run_rounds()
+            if not self.statistics.finals:
+                self._run_rounds()
             stopped_by = self._reason_to_stop()
-            # The search is complete by now, and a cancel would only lose its held-out figures.
-            parts = self._wait(self._executor.start_scoring(inherited), Cancelled)
+            if self._has_finals:
+                self._run_finals()
+            # Otherwise the job is all but done, and a cancel would only lose its held-out figures.
+            ignored = () if self._has_finals else (Cancelled,)
+            parts = self._wait(self._executor.start_scoring(inherited), *ignored)
         except Cancelled:
             stopped_by, parts = "cancel", None
         return self._executor.conclude(stopped_by, self._clock.seconds(), parts)
@@ -85,6 +101,12 @@ class SearchLoop(Generic[Result]):
             self.statistics, update = self._executor.merge(results, self._clock.seconds())
             self._clock.record_round(self.statistics)
             self._updates.append(update)
+
+    def _run_finals(self) -> None:
+        finals = self._executor.start_finals()
+        self._clock.begin_finals(self.statistics.finals + len(finals))
+        for final in finals:
+            self.statistics = self._executor.add_final(self._wait(final), self._clock.seconds())
 
     def _next_round(self) -> Round | None:
         statistics, under_way = self.statistics, self._under_way

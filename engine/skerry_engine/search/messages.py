@@ -54,6 +54,15 @@ class FrontUpdate:
     errors: np.ndarray = field(default_factory=_no_errors)
 
 
+@dataclass(frozen=True)
+class Final:
+    """One of a sample's best models, as it does on all the search rows."""
+
+    candidates: Population  # none if it diverged
+    outputs: np.ndarray  # (N, Q) or (N,): cross-validated
+    cpu_seconds: float = 0
+
+
 @dataclass
 class SearchStatistics:
     """How far a search has come."""
@@ -69,6 +78,7 @@ class SearchStatistics:
     plateau_at: int | None = None  # the generation at which the indicator stopped rising
     seconds: float = 0
     island_cpu_seconds: float = 0
+    finals: int = 0  # finalists that have been judged on all the rows
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,7 @@ class SearchState:
     reservoir: Reservoir
     monitor: MonitorState
     history: list[tuple[int, float | None]]  # generations and the indicator's log10, by round
+    finals: tuple[Final, ...] = ()
 
     @classmethod
     def initial(cls, width: int) -> "SearchState":
@@ -90,5 +101,7 @@ class SearchState:
 
     def extended(self) -> "SearchState":
         """A finished search as the start of a new job, with a clock and a plateau of its own."""
-        statistics = replace(self.statistics, plateau_at=None, seconds=0, island_cpu_seconds=0)
+        statistics = replace(
+            self.statistics, plateau_at=None, seconds=0, island_cpu_seconds=0, finals=0
+        )
         return replace(self, statistics=statistics, monitor=replace(self.monitor), history=[])

@@ -35,6 +35,8 @@ class Outcome:
     stored_outputs: dict[int, np.ndarray]  # by generation, on the search rows
     # By generation, from `Learner.own_outputs`. A missing one is worked out on demand.
     own_outputs: dict[int, Outputs | None] = field(default_factory=dict)
+    # After a search on a sample, whose own front is in `state`: the front on all the rows.
+    final_front: Population | None = None
 
     @property
     def spec(self) -> JobSpec:
@@ -50,7 +52,8 @@ class Outcome:
 
     @cached_property
     def members(self) -> Population:
-        members = self.problem.members(self.state.settled.added)
+        front = self.state.settled.added if self.final_front is None else self.final_front
+        members = self.problem.members(front)
         in_order = np.array_equal(self.order, np.arange(len(members)))
         return members if in_order else members.take(self.order)
 

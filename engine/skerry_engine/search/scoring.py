@@ -1,16 +1,17 @@
 """After the last round: fit the front's models, score them on held-out rows, and sum up."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from skerry_engine.archive.population import Population
 from skerry_engine.families.base import Outputs, State
+from skerry_engine.learning.learner import OutOfFold
 from skerry_engine.problems.base import Covered, FrontSummary, MemberScores, Problem
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.search.central_archive import CentralArchive
-from skerry_engine.search.messages import Map
+from skerry_engine.search.messages import Final, Map
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
@@ -41,9 +42,18 @@ class ScoredPart:
 
 
 def score_part(
-    problem: Problem, members: Population, chosen: np.ndarray, map_models: Map = map
+    problem: Problem,
+    members: Population,
+    chosen: np.ndarray,
+    map_models: Map = map,
+    finals: Sequence[Final] = (),
 ) -> ScoredPart:
     """Fits and scores the models marked in `chosen` (n_models,), so that workers can share them."""
+    for final in finals:
+        for genes, scaling in zip(
+            final.candidates.models.genes, final.candidates.models.calibrations, strict=True
+        ):
+            problem.learner.remember(genes, OutOfFold(Outputs(final.outputs), scaling))
     models = _score_models(problem, members, chosen, map_models)
     points = {split: scores.points for split, scores in _concatenated(models).items()}
     points["search"] = members.points.compress(chosen[members.model_index], axis=0)
@@ -53,8 +63,14 @@ def score_part(
 def conclude(
     archive: CentralArchive, parts: Sequence[ScoredPart], stopped_by: StoppedBy
 ) -> Outcome:
-    """The finished job. A cancelled one has no parts, so its front has search figures only."""
-    problem, front = archive.problem, archive.close()
+    """The finished job. A cancelled one has no parts, so its front has search figures only, and
+    they are those of the rows that the search itself used."""
+    problem, front, dropped = archive.problem, archive.close(), 0
+    thinning = _thinning(archive, front)
+    if stopped_by != "cancel":
+        problem, (front, dropped) = archive.whole, archive.on_all_rows
+    if dropped:
+        thinning = Thinning(dropped=archive.statistics.thinned + dropped, loss=None)
     members = problem.members(front)
     if not len(front) and stopped_by != "cancel":
         raise Refusal(
@@ -74,14 +90,15 @@ def conclude(
     models = [model for model in models if model.generation in shown]
     return Outcome(
         problem,
-        _result(archive, front, summary, stopped_by),
-        archive.state(),
+        _result(archive, problem, summary, stopped_by, thinning),
+        replace(archive.state(), finals=()),
         summary.order,
         summary.held_out,
         summary.heights,
         {m.generation: m.state for m in models if m.state is not None},
         {m.generation: m.search_outputs for m in models if m.search_outputs is not None},
         {m.generation: m.own_outputs for m in models if m.search_outputs is not None},
+        None if problem is archive.problem else front,
     )
 
 
@@ -111,14 +128,21 @@ def _score_models(
     return list(filter(None, map_models(score, np.flatnonzero(chosen).tolist())))
 
 
+def _thinning(archive: CentralArchive, front: Population) -> Thinning | None:
+    if not (statistics := archive.statistics).thinned:
+        return None
+    loss = archive.problem.monitor.thinning_loss(archive.monitor_state, front, statistics.value)
+    return Thinning(dropped=statistics.thinned, loss=loss)
+
+
 def _result(
-    archive: CentralArchive, front: Population, summary: FrontSummary, stopped_by: StoppedBy
+    archive: CentralArchive,
+    problem: Problem,
+    summary: FrontSummary,
+    stopped_by: StoppedBy,
+    thinning: Thinning | None,
 ) -> JobResult:
-    problem, statistics, dataset = archive.problem, archive.statistics, archive.problem.dataset
-    thinning = None
-    if statistics.thinned:
-        loss = problem.monitor.thinning_loss(archive.monitor_state, front, statistics.value)
-        thinning = Thinning(dropped=statistics.thinned, loss=loss)
+    statistics, dataset = archive.statistics, problem.dataset
     return JobResult(
         classes=dataset.classes.labels if dataset.classes else None,
         objectives=[metric.full_name for metric in problem.objectives],

@@ -10,6 +10,7 @@ from skerry_engine.decisions.price import Priced
 from skerry_engine.families.base import MemoryFamily
 from skerry_engine.models.labelling import Labelling
 from skerry_engine.models.predictor import Predictor
+from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.points import Members, Points
 from skerry_schema.base import Split
@@ -92,4 +93,11 @@ def _warnings(point: Points, splits: list[Split]) -> list[str]:
         warnings.append(Coded("smaller_ensemble", detail, models=found))
     # The job's own warnings about the held-out rows bear on the figures given for them.
     coded = (each for each in front.outcome.dataset.warnings if isinstance(each, Coded))
-    return warnings + [w for w in coded if w.notice.figures.get("split") in splits[1:]]
+    held_out = [w for w in coded if w.notice.figures.get("split") in splits[1:]]
+    return warnings + held_out + left_out(front.outcome)
+
+
+def left_out(outcome: Outcome) -> list[Coded]:
+    """The warning that the job used only some of its search rows, if it did."""
+    coded = (each for each in outcome.dataset.warnings if isinstance(each, Coded))
+    return [each for each in coded if each.notice.code == "rows_left_out"]

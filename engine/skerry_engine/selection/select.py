@@ -12,7 +12,7 @@ from skerry_engine.decisions.unmet import priced_choice
 from skerry_engine.models.predictor import Predictor
 from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection import ranking
-from skerry_engine.selection.choice import choice_of, labelling_of, predictor_of
+from skerry_engine.selection.choice import choice_of, labelling_of, left_out, predictor_of
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.method import GivenMember, Method
 from skerry_engine.selection.points import Points, feasible_set
@@ -46,7 +46,15 @@ def select_among(
     """The best point of any of these comparable jobs, with the id of its job first."""
     usable = _usable(outcomes)
     offered = _with_tailored(usable, selection)
-    chosen = priced_choice(partial(solution_of, [outcome for _, outcome in offered]), selection)
+    try:
+        chosen = priced_choice(partial(solution_of, [outcome for _, outcome in offered]), selection)
+    except Refusal as refusal:
+        unused = [each for outcome in usable.values() for each in left_out(outcome)]
+        if refusal.code != "limits_unmet" or not unused:
+            raise
+        context = (refusal.context or {}) | {"rows_left_out": unused[0].notice.figures}
+        detail = f"{refusal.detail} {unused[0]}"
+        raise Refusal(refusal.code, detail, refusal.field, context) from None
     point = chosen.solution.point
     assert isinstance(point, Points)
     job = next(job for job, outcome in offered if outcome is point.front.outcome)

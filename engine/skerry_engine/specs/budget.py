@@ -16,6 +16,7 @@ from skerry_schema.specs import JobSpec, SearchSpec
 MUTATION = (0.8, 0.2)  # the chance that a gene moves, and the standard deviation of its step
 _PAPER_COST_SAMPLES = 50
 _STANDARD_CANDIDATES = 120_000
+_DECISIONS = 12_000_000_000  # candidates × rows, past which a long table gets fewer candidates
 _SUBSETS_PER_FEATURE, _STEPWISE_PER_FEATURE = 16, 32
 _FOLDS_OF_A_LONG_TABLE = 3
 _FRONT_MEMBERS = 500_000
@@ -44,7 +45,8 @@ def with_budget(
         search.cost_samples = search.cost_samples or _PAPER_COST_SAMPLES
     elif not search.cost_samples:
         # By default all families spend the same candidates, however many models they can afford.
-        budget = min(_STANDARD_CANDIDATES, _STANDARD_CELLS // width // 2_400 * 2_400)
+        affordable = min(_STANDARD_CELLS // width, _DECISIONS // len(dataset.search))
+        budget = min(_STANDARD_CANDIDATES, max(affordable // 2_400, 1) * 2_400)
         budget = defaults.paper_generations * _PAPER_COST_SAMPLES if is_paper else budget
         # G grows with the candidates, so a longer search gets more of them too.
         grown = min(int(budget * math.sqrt(search.generations / usual)), limits.max_candidates)

@@ -1,11 +1,13 @@
 """Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.prepare import prepare
+from skerry_engine.data.sampling import keeping_rare
 from skerry_engine.data.table import Table
 from skerry_engine.families.registry import family_class
 from skerry_engine.problems import PROBLEMS, make_problem
@@ -40,16 +42,21 @@ def resolve(
         spec.data.test_fraction = (
             0 if spec.data.test_dataset else _TEST_FRACTION[spec.search.preset]
         )
-    spec.search.max_rows = spec.search.max_rows or family.max_rows
+    if (spec.search.preset == "paper" or spec.search.noise) and not family.precalibrated:
+        spec.search.max_rows = spec.search.max_rows or family.max_rows  # they have no last stage
     if dataset is None:
         spec.data, dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
         if family.precalibrated and len(dataset.classes or ()) > limits.max_classes:
             _drop_surface(spec, dataset, limits)
+        if spec.search.max_rows is None and not family.precalibrated:
+            dataset = replace(dataset, sample=_sample(spec, dataset, family.max_rows))
     spec.search = with_budget(spec, dataset, family, limits)
     check_budget(spec, limits)
     _check_noise(spec, dataset, limits)
     problem = make_problem(spec, dataset)
     _check_problem(problem)
+    if problem.searched is not problem:
+        _check_problem(problem.searched)
     dataset.warnings.extend(w for w in unused_settings(given, problem) if w not in dataset.warnings)
     return spec, dataset
 
@@ -78,6 +85,19 @@ def _drop_surface(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
         "Choose a rule by costs, actions, an aim or limits."
     )
     dataset.warnings.append(Coded("no_surface", detail, classes=n_classes))
+
+
+def _sample(spec: JobSpec, dataset: Dataset, size: int) -> np.ndarray | None:
+    """The positions of the rows to search on, unless there are few enough to use them all."""
+    rows = dataset.search
+    if len(rows) <= size:
+        return None
+    strata = rows.y if dataset.classes else np.zeros(len(rows), np.int64)
+    size = max(size, 2 * len(dataset.classes or ()))
+    drawn = keeping_rare(strata, size, np.random.default_rng([spec.data.split_seed, 1]))
+    if rows.groups is not None and len(np.unique(rows.groups[drawn])) < 2:  # folds need two
+        return np.union1d(drawn, np.argmax(rows.groups != rows.groups[drawn[0]]))
+    return drawn
 
 
 def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:

@@ -176,7 +176,8 @@ class JobAttempt(Attempt):
         base = backend.read_blob(row.base) if row.base else None
         checkpoint = backend.read_blob(row.checkpoint) if row.checkpoint else None
         if base is not None:  # its members were scored on rows as that release prepared them
-            spec, dataset = resolve(spec, {}, backend.settings, read_front(base).dataset)
+            dataset = read_front(base).dataset
+            spec, dataset = resolve(spec, {}, backend.settings, dataset.whole or dataset)
         else:
             spec, dataset = resolve(
                 spec, load_tables(backend, OPERATOR, spec.data), backend.settings

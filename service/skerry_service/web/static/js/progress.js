@@ -15,8 +15,8 @@ const RUNNING_G =
   "The running G is a quick estimate. The final G is computed afresh and more exactly, so the two differ a little.";
 
 export function progressBar({ status, progress }) {
-  const value =
-    status === "succeeded" ? 1 : progress.generations / (progress.total_generations || 1);
+  const share = progress.share ?? progress.generations / (progress.total_generations || 1);
+  const value = status === "succeeded" ? 1 : share;
   return h("progress", { value, "aria-label": "Progress" });
 }
 
@@ -33,6 +33,7 @@ function oneJob(job) {
   const isOver = isFinal(job.status);
   return [
     !isOver && progressBar(job),
+    !isOver && progress.stage === "all_rows" && h("p.hint", "Fitting the best models on all rows."),
     job.status === "queued" && h("p.hint", job.waiting_for ?? "Waiting to start."),
     h(
       "dl.tiles",
