@@ -39,6 +39,18 @@ class ModelSummary(Answer):
     gini: dict[Split, float | None]
 
 
+class BestModel(Answer):
+    """The model with the least loss on the search rows, and its familiar figures."""
+
+    model: int
+    parameters: Parameters
+    positive: Label | None = Field(description="The rarer of two classes.")
+    figures: dict[Split, dict[str, float | None]] = Field(
+        description="`auc` and the `average_precision` of `positive` for two classes, `accuracy` "
+        "and `log_loss` for more, and `rmse` for a regression."
+    )
+
+
 class Thinning(Answer):
     dropped: int
     loss: float | None = Field(description="What the running measure lost by it.")
@@ -64,6 +76,7 @@ class JobResult(Warned):
     models_evaluated: int
     stopped_by: StoppedBy
     models: list[ModelSummary] | None = Field(None, description="For two classes, best first.")
+    best_model: BestModel | None = Field(None, description="Null for a cancelled job.")
     reference: dict[str, float] | None = Field(None, description="Bounds the hypervolume.")
     switch_back: int | None = Field(
         None, description="The member past which more complexity is worse on validation rows."

@@ -12,12 +12,18 @@ from skerry_schema.comparisons import (
     by_dataset,
     ranked_labels,
 )
-from skerry_schema.jobs import Job, JobResult
+from skerry_schema.jobs import BestModel, Job, JobResult
 
 MEANINGS = {
     "G": "G is the share of all better-than-random trade-offs that a front reaches: 1 is perfect.",
     "M": "M is the mean AUC over all pairs of classes: 0.5 is guessing and 1 is perfect.",
     "hypervolume": "Hypervolume is the room between a front and its reference: more is better.",
+}
+FIGURES = {
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "rmse": "RMSE",
 }
 DELTA_MEANING = "δ(row, column) is the share that the row's front reaches and the column's doesn't."
 
@@ -43,7 +49,16 @@ def _result(result: JobResult) -> str:
     )
     estimates = {split: measures[result.measure] for split, measures in result.scores.items()}
     legend = "\n".join([MEANINGS[result.measure], *_coverage(estimates)])
-    return paragraphs(size, table(["split", "rows", result.measure], scores), legend)
+    best = result.best_model and _best_model(result.best_model)
+    return paragraphs(best, size, table(["split", "rows", result.measure], scores), legend)
+
+
+def _best_model(best: BestModel) -> str:
+    names = list(best.figures["search"])
+    rows = ([split, *(number(each[n]) for n in names)] for split, each in best.figures.items())
+    of_class = "" if best.positive is None else f", for the class {best.positive!r}"
+    figures = table(["split", *(FIGURES.get(name, name) for name in names)], rows)
+    return f"{printable(f'Its best model{of_class}:')}\n{figures}"
 
 
 def _coverage(estimates: dict[Split, Estimate]) -> list[str]:

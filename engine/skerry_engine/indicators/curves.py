@@ -26,6 +26,11 @@ class Sweep(NamedTuple):
         pairs = self.false_alarms[-1] * self.hits[-1]
         return float(np.trapezoid(self.hits, self.false_alarms) / pairs) if pairs else np.nan
 
+    def average_precision(self) -> float:
+        """The mean, over the positives, of the precision at their score. NaN if there are none."""
+        precisions = self.hits[1:] / (self.hits + self.false_alarms)[1:]
+        return float(np.diff(self.hits) @ precisions / self.hits[-1]) if self.hits[-1] else np.nan
+
     def corners(self) -> np.ndarray:
         """The steps that no other step of this sweep dominates."""
         gained_hits = np.append(True, np.diff(self.hits) > 0)

@@ -102,7 +102,10 @@ class Learner:
         return Fitted(self.family, state, scaling, self._columns(genes))
 
     def predict(self, genes: np.ndarray, scaling: np.ndarray, split: Split) -> Outputs:
-        """What `fitted` predicts for a held-out split, sharing work between models."""
+        """What `fitted` predicts for a held-out split, sharing work between models. For `search`,
+        what cross-validation does."""
+        if split == "search" and (out_of_fold := self.cross_val_predict(genes)):
+            return out_of_fold.outputs
         rows = self.dataset.split(split)
         assert rows is not None
         raw = self._raw_outputs(genes, split, Fold(slice(None), rows.x, slice(None)))

@@ -138,6 +138,10 @@ class Problem(ABC):
         """What users are shown of an archive, in order of generation."""
         return front
 
+    def best_model(self, models: Models) -> int:
+        """The one whose figures sum the job up. It is chosen on the search rows."""
+        return int(models.losses.argmin())
+
     def shortlist(self, models: Models) -> list[int]:
         """The models, best first, whose outputs on the search rows are stored."""
         if self.learner.is_quick:
@@ -148,9 +152,9 @@ class Problem(ABC):
 
     @abstractmethod
     def score_members(
-        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+        self, genes: np.ndarray, outputs: Outputs, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        """The members of one model, which have these attributes, on one of `scored_splits`."""
+        """The members of one model, with these attributes, from its outputs on the split."""
 
     def covered(self, points: np.ndarray, split: Split) -> np.ndarray:
         """(n_samples,): the reported indicator's samples that these members dominate, if any."""

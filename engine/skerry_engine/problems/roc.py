@@ -7,6 +7,7 @@ import numpy as np
 
 from skerry_engine.archive.population import Models, Population, downcast
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.families.base import Outputs
 from skerry_engine.indicators import coverage
 from skerry_engine.kernels.bayes_rule import count_errors
 from skerry_engine.kernels.calibration import log_loss
@@ -104,9 +105,8 @@ class RocProblem(Problem):
         return best_models(models)[:_SHORTLIST]
 
     def score_members(
-        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+        self, genes: np.ndarray, outputs: Outputs, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        outputs = self.learner.predict(genes, calibration, split)
         class_counts = self.class_counts(outputs, split)
         return MemberScores(count_errors(outputs.values, class_counts, attributes), _NOTHING)
 

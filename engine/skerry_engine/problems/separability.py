@@ -87,11 +87,8 @@ class SeparabilityProblem(Problem):
         return front.take(np.unique(front.model_index, return_index=True)[1])
 
     def score_members(
-        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+        self, genes: np.ndarray, outputs: Outputs, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        learner = self.learner
-        out_of_fold = learner.cross_val_predict(genes) if split == "search" else None
-        outputs = out_of_fold.outputs if out_of_fold else learner.predict(genes, calibration, split)
         heights = self._heights(outputs, split)
         return MemberScores(self.strips[split].areas(heights)[None], heights[None])
 

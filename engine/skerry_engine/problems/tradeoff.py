@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from skerry_engine.archive.population import Population
+from skerry_engine.archive.population import Models, Population
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.grouping import Grouping, column_of
-from skerry_engine.families.base import Family
+from skerry_engine.families.base import Family, Outputs
 from skerry_engine.families.network import Network
 from skerry_engine.indicators.coverage import UNDEFINED
 from skerry_engine.indicators.hypervolume import hypervolume
@@ -157,6 +157,9 @@ class TradeoffProblem(Problem):
             return UNDEFINED
         return Estimate.exact(hypervolume(values * self.signs, self.reference * self.signs))
 
+    def best_model(self, models: Models) -> int:
+        return int(self.ranking_loss(models.metrics).argmin())
+
     def finalists(self, front: Population) -> list[int]:
         """The best on each objective, the one that the approach prefers, and an even spread."""
         if not len(front):
@@ -173,10 +176,10 @@ class TradeoffProblem(Problem):
         return front.model_index[list(dict.fromkeys(wanted))[:most]].tolist()
 
     def score_members(
-        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+        self, genes: np.ndarray, outputs: Outputs, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        outputs = self.learner.predict(genes, calibration, split).by_row()
-        return MemberScores(self.score(self._predictions(genes, outputs, split))[None], np.empty(0))
+        predictions = self._predictions(genes, outputs.by_row(), split)
+        return MemberScores(self.score(predictions)[None], np.empty(0))
 
     def summarise(
         self,

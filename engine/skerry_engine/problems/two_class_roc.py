@@ -33,9 +33,8 @@ class TwoClassRocProblem(RocProblem):
         return Evaluation(errors.astype(np.float32), costs, calibration, loss, auc)
 
     def score_members(
-        self, genes: np.ndarray, calibration: np.ndarray, attributes: np.ndarray, split: Split
+        self, genes: np.ndarray, outputs: Outputs, attributes: np.ndarray, split: Split
     ) -> MemberScores:
-        outputs = self.learner.predict(genes, calibration, split)
         sweep, class_counts = self._sweep(outputs, split)
         errors = count_errors(outputs.values, class_counts, attributes)
         return MemberScores(errors, np.array([sweep.auc()]))

@@ -8,14 +8,16 @@ import numpy as np
 from skerry_engine.archive.population import Population
 from skerry_engine.families.base import Outputs, State
 from skerry_engine.learning.learner import OutOfFold
+from skerry_engine.metrics.predictions import Predictions
 from skerry_engine.problems.base import Covered, FrontSummary, MemberScores, Problem
+from skerry_engine.problems.headline import headline, rarer_class
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.search.central_archive import CentralArchive
 from skerry_engine.search.messages import Final, Map
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
-from skerry_schema.jobs import JobResult, StoppedBy, Thinning
+from skerry_schema.jobs import BestModel, JobResult, StoppedBy, Thinning
 from skerry_schema.notices import Coded
 
 _SETTLED = 0.002  # a smaller gain in hypervolume is no reason to go on
@@ -30,6 +32,7 @@ class ScoredModel:
     state: State | None  # its fit on all the search rows
     search_outputs: np.ndarray | None
     own_outputs: Outputs | None
+    best: BestModel | None  # for the job's best model alone
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def conclude(
     if problem.spec.search.approach != "pareto":
         values = problem.values(problem.search_points(members)[summary.order], "search")
         summary.result_fields["preferred"] = preferred_member(problem, values * problem.signs)
+    summary.result_fields["best_model"] = next((m.best for m in models if m.best), None)
     is_shown = np.bincount(members.model_index[summary.order], minlength=len(members.models)) > 0
     shown = set(members.models.generations[is_shown].tolist())
     models = [model for model in models if model.generation in shown]
@@ -109,23 +113,46 @@ def _score_models(
     shortlist = set(problem.shortlist(models))
     members_of = members.by_model() if problem.scored_splits else []
 
+    best = problem.best_model(models) if len(models) else None
+
     def score(model: int) -> ScoredModel | None:
         genes, calibration = models.genes[model], models.calibrations[model]
+        outputs_on = {
+            split: learner.predict(genes, calibration, split)
+            for split in (problem.rows if model == best else problem.scored_splits)
+        }
         scores = {
-            s: problem.score_members(genes, calibration, members.attributes[members_of[model]], s)
+            s: problem.score_members(genes, outputs_on[s], members.attributes[members_of[model]], s)
             for s in problem.scored_splits
         }
+        generation = int(models.generations[model])
+        summary = _best_model(problem, generation, genes, outputs_on) if model == best else None
         state = learner.fit(genes) if learner.is_optimised else None
         out_of_fold = learner.cross_val_predict(genes) if model in shortlist else None
-        if not (scores or state or out_of_fold):
+        if not (scores or state or out_of_fold or summary):
             return None
         outputs = out_of_fold.outputs.by_row() if out_of_fold else None
         own = None
         if state is not None and outputs is not None:
             own = learner.own_outputs(genes, learner.fitted(genes, calibration, state), outputs)
-        return ScoredModel(int(models.generations[model]), scores, state, outputs, own)
+        return ScoredModel(generation, scores, state, outputs, own, summary)
 
     return list(filter(None, map_models(score, np.flatnonzero(chosen).tolist())))
+
+
+def _best_model(
+    problem: Problem, generation: int, genes: np.ndarray, outputs: dict[Split, Outputs]
+) -> BestModel:
+    positive, classes = rarer_class(problem.targets["search"]), problem.dataset.classes
+    return BestModel(
+        model=generation,
+        parameters=problem.learner.parameters(genes),
+        positive=classes.labels[positive] if classes and positive is not None else None,
+        figures={
+            split: headline(Predictions(problem.targets[split], each.by_row()), positive)
+            for split, each in outputs.items()
+        },
+    )
 
 
 def _thinning(archive: CentralArchive, front: Population) -> Thinning | None:
