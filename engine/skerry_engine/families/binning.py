@@ -1,5 +1,6 @@
 """Features as the numbers of at most 255 bins, so that a split is found from a histogram."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -30,22 +31,28 @@ class Binned(NamedTuple):
 
     @classmethod
     def of(cls, x: np.ndarray, weights: np.ndarray | None, seed: int) -> "Binned":
-        x, rows = np.ascontiguousarray(x, np.float32), slice(None)
+        rows: np.ndarray | slice = slice(None)
         if len(x) > _SAMPLE_ROWS:
             odds = None if weights is None else weights / weights.sum()
             rows = np.sort(np.random.RandomState(seed).choice(len(x), _SAMPLE_ROWS, p=odds))
             weights = None
-        edges = [
-            np.append(_edges(column, weights), np.inf)
-            for first in range(0, x.shape[1], _BLOCK_COLUMNS)
-            for column in np.ascontiguousarray(x[rows, first : first + _BLOCK_COLUMNS].T)
-        ]
-        offsets, upper_edges = np.cumsum([0, *map(len, edges)]), np.concatenate(edges)
-        bins, sizes = _bin(x, offsets, upper_edges)
-        common, crowded = np.full(len(edges), -1), np.flatnonzero(sizes > _COMMON * len(x))
-        common[np.searchsorted(offsets, crowded, "right") - 1] = crowded
-        listed = _list_uncommon(bins, offsets, common, x.size - sizes[crowded].sum())
-        return cls(bins, offsets, upper_edges, common, *listed)
+        x = np.ascontiguousarray(x, np.float32)
+        bins, edges, common, n_listed = np.empty(x.shape[::-1], np.uint8), [], [], 0
+        for feature, column in enumerate(_columns(x)):
+            edges.append(np.append(_edges(column[rows], weights), np.inf))
+            commonest, size = _bin(column, edges[-1], bins[feature])
+            common.append(commonest if size > _COMMON * len(x) else -1)
+            n_listed += len(x) - size * (common[-1] >= 0)
+        offsets = np.cumsum([0, *map(len, edges)])
+        places = np.where(np.array(common) < 0, -1, offsets[:-1] + common)
+        listed = _list_uncommon(bins, offsets, places, n_listed)
+        return cls(bins, offsets, np.concatenate(edges), places, *listed)
+
+
+def _columns(x: np.ndarray) -> Iterator[np.ndarray]:
+    """Each column of x (N, features) as a contiguous array, with no copy of the whole."""
+    for first in range(0, x.shape[1], _BLOCK_COLUMNS):
+        yield from _transposed(x, first, min(_BLOCK_COLUMNS, x.shape[1] - first))
 
 
 def _edges(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
@@ -63,20 +70,37 @@ def _edges(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     return np.unique((distinct[low] + distinct[high]) / 2)
 
 
-@kernel(given(float32, 2), given(int64, 1), given(float64, 1))
-def _bin(x: np.ndarray, offsets: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's bin (features, N), and the number of rows in each bin (all bins,)."""
-    bins, sizes = np.empty((x.shape[1], len(x)), np.uint8), np.zeros(len(edges), np.int64)
-    for first in range(0, len(x), _BLOCK_ROWS):
-        for feature in range(x.shape[1]):
-            for row in range(first, min(first + _BLOCK_ROWS, len(x))):
-                at, left = offsets[feature], offsets[feature + 1] - offsets[feature]
-                while left > 1:
-                    at += left // 2 * (edges[at + left // 2 - 1] < x[row, feature])
-                    left -= left // 2
-                bins[feature, row] = at - offsets[feature]
-                sizes[at] += 1
-    return bins, sizes
+@kernel(given(float32, 2), int64, int64)
+def _transposed(x: np.ndarray, first: int, count: int) -> np.ndarray:
+    """(count, N): the columns from `first` on. NumPy would read each row once for each of them."""
+    columns = np.empty((count, len(x)), np.float32)
+    for start in range(0, len(x), _BLOCK_ROWS):
+        block = x[start : start + _BLOCK_ROWS]
+        for k in range(count):
+            column, values = columns[k, start:], block[:, first + k]
+            for row in range(len(block)):
+                column[row] = values[row]
+    return columns
+
+
+@kernel(given(float32, 1), given(float64, 1), uint8[::1])
+def _bin(values: np.ndarray, edges: np.ndarray, bins: np.ndarray) -> tuple[int, int]:
+    """Fills `bins` (N,). Gives the bin with the most rows, and their number."""
+    if len(edges) == 2:  # as most encoded columns have, and this loop is vectorised
+        above, edge = 0, edges[0]
+        for row in range(len(values)):
+            bins[row] = values[row] > edge
+            above += values[row] > edge
+        return (1, above) if 2 * above > len(values) else (0, len(values) - above)
+    sizes = np.zeros(len(edges), np.int64)
+    for row in range(len(values)):
+        at, left = 0, len(edges)
+        while left > 1:
+            at += left // 2 * (edges[np.uint64(at + left // 2 - 1)] < values[row])
+            left -= left // 2
+        bins[row] = at
+        sizes[at] += 1
+    return sizes.argmax(), sizes.max()
 
 
 @kernel(given(uint8, 2), given(int64, 1), given(int64, 1), int64)

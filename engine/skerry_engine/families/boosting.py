@@ -17,6 +17,7 @@ from skerry_engine.kernels.simd import DOUBLES, given, kernel
 _SQUARED_ERROR, _LOGISTIC, _SOFTMAX = range(3)
 _EPSILON = 10 * np.finfo(float).eps
 _DRAWS_AT_ONCE = 256
+_LARGEST = 300  # of an output, so that its exponential is finite
 
 
 class GradientBoosting(TreeFamily):
@@ -82,8 +83,11 @@ class _Grower:
         """In each round, a tree for each of `targets` (N, K), which adds to one of `columns`."""
         targets, outputs = np.ascontiguousarray(targets, float), np.tile(start, (len(targets), 1))
         slopes, binned = np.empty((len(columns), len(targets), 2), np.float32), self._binned
+        odds = outputs if loss == _SQUARED_ERROR else np.empty_like(outputs)
         for _ in range(int(self._params["rounds"])):
-            _fill_slopes(loss, outputs, targets, self._weights, slopes)
+            if loss != _SQUARED_ERROR:  # here, since only NumPy's exponential is vectorised
+                np.exp(outputs.clip(-_LARGEST, _LARGEST, out=odds), out=odds)
+            _fill_slopes(loss, odds, targets, self._weights, slopes)
             for k, column in enumerate(columns.tolist()):
                 nodes = self._tree(slopes[k], outputs[:, k])
                 left, feature = nodes["left"], nodes["feature"]
@@ -131,25 +135,18 @@ def _sums_by_bin(bins: np.ndarray, slopes: np.ndarray) -> np.ndarray:
 def _fill_slopes(
     loss: int, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, slopes: np.ndarray
 ) -> None:
-    """`slopes` (K, N, 2) gets the loss's gradient and hessian at each of `outputs` (N, K)."""
-    odds = np.empty(outputs.shape[1])
+    """`slopes` (K, N, 2) gets the loss's gradient and hessian at each of `outputs` (N, K).
+
+    For a classification, `outputs` are given as their exponentials.
+    """
     for row in range(len(outputs)):
-        top, total = outputs[row, 0], 0.0
-        if loss == _SOFTMAX:
-            for k in range(len(odds)):
-                top = max(top, outputs[row, k])
-            for k in range(len(odds)):
-                odds[k] = np.exp(outputs[row, k] - top)
-                total += odds[k]
-        for k in range(len(odds)):
-            output, target = outputs[row, k], targets[row, k]
-            if loss == _SOFTMAX:
-                p = odds[k] / total
-                gradient, hessian = p - target, p * (1 - p)
-            elif loss == _LOGISTIC:
-                against = np.exp(min(-output, 300))
-                gradient = (1 - target - target * against) / (1 + against)
-                hessian = against / (1 + against) ** 2
-            else:
-                gradient, hessian = output - target, 1.0
+        total = 1.0 if loss == _LOGISTIC else 0.0
+        for k in range(outputs.shape[1]):
+            total += outputs[row, k]
+        for k in range(outputs.shape[1]):
+            predicted, hessian = outputs[row, k], 1.0
+            if loss != _SQUARED_ERROR:
+                predicted /= total
+                hessian = predicted * (1 - predicted)
+            gradient = predicted - targets[row, k]
             slopes[k, row, 0], slopes[k, row, 1] = gradient * weights[row], hessian * weights[row]
