@@ -17,7 +17,7 @@ from skerry_engine.decisions.candidates import Rules, decide_rows, losses
 from skerry_engine.decisions.criteria import Criteria
 from skerry_engine.decisions.multipliers import AddingMultipliers, Multipliers, ScalingMultipliers
 from skerry_engine.families.base import Outputs
-from skerry_engine.kernels.bayes_rule import count_errors, odds
+from skerry_engine.kernels.bayes_rule import Ranking, count_errors
 from skerry_engine.kernels.simd import LANES
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.confusion import Confusions
@@ -41,7 +41,7 @@ class Solver:
 
     def __init__(self, predictions: Predictions, criteria: Criteria) -> None:
         self._probabilities, self._refit = predictions.outputs, predictions.refit
-        self._criteria = criteria
+        self._criteria, self._kept_ranking = criteria, predictions.ranking
         self._targets, self._constraints = criteria.targets, criteria.constraints
         # With two classes the rows are sorted, which takes longer than their cells suggest.
         cells = max(self._targets.classes.layout.diagonal.size * self._targets.terms.shape[1], 9)
@@ -114,9 +114,12 @@ class Solver:
     def _thresholds(self) -> Rules:
         """The corners of the ROC curve: a cut below each row of the second class, and one above
         every row. Only a spread of them, unless one sort counts them all."""
-        levels, places = np.unique(np.log(odds(self._probabilities)), return_inverse=True)
-        cuts = (np.append(-np.inf, levels) + np.append(levels, np.inf)) / 2
-        cuts = cuts[np.unique([0, *places[self._targets.y == 1], len(levels)])]
+        ordered, below = self._ranking
+        places = np.searchsorted(ordered, ordered[np.diff(below[:, 1]) > 0])
+        places = np.unique(np.concatenate([[0], places, [len(ordered)]]))
+        lower = np.where(places > 0, np.log(ordered[places - 1]), -np.inf)
+        upper = np.where(places < len(ordered), np.log(ordered[places % len(ordered)]), np.inf)
+        cuts = (lower + upper) / 2
         if not self._has_thresholds:
             cuts = cuts[np.linspace(0, len(cuts) - 1, 2 * LANES).astype(np.int64)]
         return self._try(expit(np.column_stack([cuts, -cuts]))[:, None, None])
@@ -166,6 +169,8 @@ class Solver:
         """The rules with these costs (n, 1 or G, T, n_cells), and what they give."""
         targets = self._targets
         self.work += self._step_work
+        if self._has_thresholds:
+            return Rules(costs, Confusions(targets.classes, self._ranking.errors(costs[:, 0, 0])))
         if targets.is_plain and self._refit is None:
             errors = count_errors(self._probabilities, self._class_counts, costs[:, 0, 0])
             return Rules(costs, Confusions(targets.classes, errors))
@@ -180,6 +185,12 @@ class Solver:
         )
         decisions = decide_rows(self._probabilities, targets, costs)
         return Rules(costs, targets.confusions(decisions, again))
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        if self._kept_ranking:
+            return self._kept_ranking()
+        return Ranking.of(self._probabilities, self._class_counts)
 
     @cached_property
     def _class_counts(self) -> np.ndarray:

@@ -5,7 +5,7 @@ Costs and counts are flat, as `CellLayout` lays them out. One plain matrix of tw
 cut-off on the odds, in float64, so that every threshold can be reached. Any other rule is float32.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import float32, int64, njit
@@ -81,11 +81,26 @@ def count_errors(
             block = slice(start, start + _BLOCK_ROWS)
             errors += _count_errors(probabilities[block], class_counts[block], costs)
         return errors
-    row_odds = odds(probabilities)
-    order = np.argsort(row_odds)
-    called_first = np.vstack([[0, 0], class_counts[order].cumsum(axis=0, dtype=np.float64)])
-    below = called_first[np.searchsorted(row_odds[order], _cut_offs(costs), side="right")]
-    return np.column_stack([called_first[-1, 0] - below[:, 0], below[:, 1]]).astype(np.float32)
+    return Ranking.of(probabilities, class_counts).errors(costs)
+
+
+class Ranking(NamedTuple):
+    """Rows of two classes in order of their odds, so that counting under a rule is a look-up."""
+
+    odds: np.ndarray  # (N,), ascending
+    below: np.ndarray  # (N + 1, 2): the rows of each class that come before each place
+
+    @classmethod
+    def of(cls, probabilities: np.ndarray, class_counts: np.ndarray) -> "Ranking":
+        row_odds = odds(probabilities)
+        order = np.argsort(row_odds)
+        summed = class_counts.take(order, axis=0).cumsum(axis=0, dtype=np.float64)
+        return cls(row_odds[order], np.vstack([[0, 0], summed]))
+
+    def errors(self, costs: np.ndarray) -> np.ndarray:
+        """(n, 2): as `count_errors` gives them."""
+        below = self.below[np.searchsorted(self.odds, _cut_offs(costs), side="right")]
+        return np.column_stack([self.below[-1, 0] - below[:, 0], below[:, 1]]).astype(np.float32)
 
 
 def odds(probabilities: np.ndarray) -> np.ndarray:

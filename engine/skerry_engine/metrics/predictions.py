@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skerry_engine.indicators.envelopes import Strips
+from skerry_engine.kernels.bayes_rule import Ranking
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout, ListedCells
 from skerry_engine.kernels.counting import sum_by_decision
 from skerry_engine.metrics.confusion import ClassCounts, Confusions
@@ -362,6 +363,8 @@ class Predictions:
     # Its `model_size` and `weight_norm`. A function, since they may take a fit to find.
     complexity: Callable[[], Mapping[str, float]] = dict
     refit: Refit | None = None  # if the outputs are cross-validated, and the fit is coarse
+    # For two classes: these rows in order, each counted once, if someone keeps them so.
+    ranking: Callable[[], Ranking] | None = None
 
     @property
     def y(self) -> np.ndarray:

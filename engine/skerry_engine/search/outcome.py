@@ -11,6 +11,7 @@ from skerry_engine.archive.population import Population
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.families.base import Outputs, State
 from skerry_engine.indicators.envelopes import PairCurves
+from skerry_engine.kernels.bayes_rule import Ranking
 from skerry_engine.metrics.predictions import Refit
 from skerry_engine.models.fitted import Fitted
 from skerry_engine.problems.base import Problem
@@ -122,6 +123,18 @@ class Outcome:
         out_of_fold = self.problem.learner.cross_val_predict(models.genes[model])
         assert out_of_fold is not None  # or it would not be on the front
         return out_of_fold.outputs.by_row()
+
+    def ranking(self, model: int) -> Ranking:
+        """A two-class model's search rows in order. It is kept, since every selection wants it."""
+        if model not in self._rankings:
+            outputs = self.outputs(model, "search")
+            class_counts = Outputs(outputs).class_counts(self.problem.targets["search"].y)
+            self._rankings[model] = Ranking.of(outputs, class_counts)
+        return self._rankings[model]
+
+    @cached_property
+    def _rankings(self) -> dict[int, Ranking]:
+        return {}
 
     def refit(self, model: int) -> Refit | None:
         """What corrects a coarse model's cross-validated counts for its fit on all the rows."""

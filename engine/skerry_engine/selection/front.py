@@ -135,7 +135,14 @@ class Front(ABC):
             means[size.name] = sizes_of(self.outcome, np.array(members), size).mean()
         outputs, targets = self.outputs(members, split), self.targets(split)
         if split == "search":
-            return Predictions(targets, outputs, prices, lambda: means, self.refit(members))
+            model = self.outcome.model_of(members[0])
+            is_stored = int(stored.models.generations[model]) in self.outcome.stored_outputs
+            ranking = (
+                partial(self.outcome.ranking, model) if is_stored and len(members) == 1 else None
+            )
+            return Predictions(
+                targets, outputs, prices, lambda: means, self.refit(members), ranking
+            )
         return Predictions(targets.scored(outputs), outputs, prices, lambda: means)
 
     def _outputs(self, model: int, split: Split) -> np.ndarray:
