@@ -26,7 +26,11 @@ def encode_features(encoder: Encoder, columns: Sequence[Tensor]) -> Tensor:
         else:
             own = [(part, column)]
         numbers += own
-        is_number += [False] * (part.width - len(own)) + [True] * len(own)
+        if isinstance(part, NumberEncoder) and part.marks_missing:
+            blocks.append(graph.column_stack([column.is_nan().astype(np.float32)]))
+            is_number += [True, False]
+        else:
+            is_number += [False] * (part.width - len(own)) + [True] * len(own)
     if numbers:  # all in one block, since a row's latency goes by the number of nodes
         stacked = graph.column_stack([column for _, column in numbers])
         blocks.append(_standardised([part for part, _ in numbers], stacked))

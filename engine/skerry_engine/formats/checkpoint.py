@@ -73,11 +73,13 @@ def read_checkpoint(data: bytes) -> SearchState:
 def suits(data: bytes, dataset: Dataset, spec: JobSpec) -> bool:
     """Whether a checkpoint's members were scored on rows like these. Before version 3, times were
     raw features and only a named group made units, so a job that has either starts again. So
-    does one with merged spellings or a copy of its target, and a regression of 0.1.0, whose
-    points were in the target's unit."""
+    does one with merged spellings, missing numbers or a copy of its target, and a regression of
+    0.1.0, whose points were in the target's unit."""
     if unpack(FORMAT, VERSION, data).get("knows_units"):
         return True
     if {"spellings_merged", "target_copies"} & {n.code for n in notices_of(dataset.warnings)}:
+        return False
+    if any(getattr(part, "marks_missing", False) for part in dataset.encoder.parts):
         return False
     has_dates = any(isinstance(part, DateEncoder) for part in dataset.encoder.parts)
     is_unscaled = dataset.classes is None and spec.search.revision != 2

@@ -1,7 +1,8 @@
 """The encoders of feature columns, as parts of a stored encoder.
 
 Version 1 has no `floor` or `ceiling`, whose defaults encode as it did. Versions 1 and 2 have no
-`date`: their dates are quantities. Nor do their categories have `spellings` or `aliases`.
+`date`: their dates are quantities. Nor do their categories have `spellings` or `aliases`, nor their
+numbers `marks_missing`.
 """
 
 from dataclasses import asdict
@@ -24,6 +25,7 @@ _BY_TAG: dict[str, Record[Any]] = {
         sd="sd",
         floor="floor",
         ceiling="ceiling",
+        marks_missing="marks_missing",
     ),
     "category": Record(
         CategoryEncoder, levels="levels", shares="shares", spellings="spellings", aliases="aliases"

@@ -52,6 +52,8 @@ class NumberEncoder:
     # Values are clipped to these before anything else, in the column's own unit.
     floor: float | None = None
     ceiling: float | None = None
+    # Whether a second encoded column follows, which is 1 where the number is missing and else 0.
+    marks_missing: bool = False
 
     @classmethod
     def fit(
@@ -73,7 +75,7 @@ class NumberEncoder:
 
     @property
     def width(self) -> int:
-        return 1
+        return 1 + self.marks_missing
 
     @property
     def bounds(self) -> Bounds:

@@ -18,6 +18,7 @@ class Encoding:
         self._starts = np.cumsum([0, *(part.width for part in parts)])
         placed = list(enumerate(parts))
         self.numbers = NumberStack({at: p for at, p in placed if type(p) is NumberEncoder})
+        self._is_marked = np.array([getattr(part, "marks_missing", False) for part in parts])
         self.categories = {at: p for at, p in placed if isinstance(p, CategoryEncoder)}
         self._dates = {at: p for at, p in placed if isinstance(p, DateEncoder)}
 
@@ -28,6 +29,8 @@ class Encoding:
             for k in np.flatnonzero(np.isnan(values).any(axis=1)):
                 self.numbers.parts[places[k]].refuse_new_words(columns[places[k]], values[k])
             x[starts[places]] = scales.standardised(values)
+            if (marked := self._is_marked[places]).any():
+                x[starts[places][marked] + 1] = np.isnan(values[marked])
         for at, category in self.categories.items():
             own = x[starts[at] : starts[at + 1]]
             category.table.take(category.indices(columns[at]), axis=1, out=own, mode="wrap")

@@ -1,6 +1,7 @@
 """Chooses a job's input columns, and fits their encoder on the search rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def fit_features(
         is_date = "date" in (kinds[name], as_read[name] if is_text(columns[None].values) else None)
         encoder = _fit_number(columns, "date" if is_date else "number", search.rows, warnings)
         if kinds[name] == "date":
-            raw_dates[name] = encoder
+            raw_dates[name] = replace(encoder, marks_missing=False)
             seconds[name] = dates.parse_values(
                 columns[None].values.take(search.rows), encoder.layout
             )
@@ -117,7 +118,8 @@ def _fit_number(
     for role, cells in columns.items():
         outliers = checks.outlier_warnings(cells, parsed[role], search, encoder)
         warnings += [in_table(role, warning) for warning in outliers]
-    return encoder
+    # As with a category's level, one row teaches nothing.
+    return replace(encoder, marks_missing=bool(1 < np.isnan(search).sum() < len(search)))
 
 
 def _layout(column: Cells, kind: str, search_rows: np.ndarray) -> str | None:
