@@ -11,6 +11,9 @@ class Limits(BaseModel):
     max_cells: PositiveInt = Field(250_000_000, description="Rows × columns, read or encoded.")
     max_classes: PositiveInt = Field(50, description="Classes that a family is trained on.")
     max_score_classes: PositiveInt = Field(1_000, description="Classes of the family `scores`.")
+    max_job_bytes: PositiveInt | None = Field(
+        None, description="Memory for a job's rows and fits. By default, what the machine has."
+    )
     max_candidates: PositiveInt = Field(100_000_000, description="Generations × cost samples.")
     max_batch_jobs: PositiveInt = Field(500, description="Jobs of one comparison.")
     max_comparison_bytes: PositiveInt = Field(2 * 2**30, description="Memory to rank fronts in.")

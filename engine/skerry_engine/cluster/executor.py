@@ -10,6 +10,7 @@ from skerry_engine.cluster.relay import FitRelay
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.messages import SearchStatistics
 from skerry_engine.search.schedule import Round
+from skerry_engine.specs.memory import fit_bytes
 from skerry_schema.jobs import JobResult, StoppedBy
 
 _POLL_SECONDS = 0.05
@@ -68,6 +69,8 @@ class RayExecutor:
         return statistics, update
 
     def start_finals(self) -> list[list[Ref]]:
+        family = type(self._problem.learner.family)
+        self._workers.share.fit_bytes = fit_bytes(self._problem.dataset, family)
         finalists = ray.get(self._archive.finalists.remote())
         return [
             [actor.call(self._job, "judge", finalist)]

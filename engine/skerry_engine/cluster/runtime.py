@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 _TEND_SECONDS = 0.25
 _JOIN_PAUSE_SECONDS = 1
+_FITS_SHARE = 0.6  # of the memory for jobs. The rest holds their tables
 _SILENCE_SECONDS = 10  # after which the cluster's head counts as unreachable
 
 
@@ -32,6 +33,7 @@ class Cluster:
         max_cpus: int | None = None,
         idle_seconds: float = 300,
         temp_dir: Path | None = None,
+        job_bytes: int | None = None,
     ) -> None:
         isolate_ray(embedded=address is None)
         os.environ["RAY_IGNORE_UNHANDLED_ERRORS"] = "1"  # a lost worker is reported once, by us
@@ -40,6 +42,8 @@ class Cluster:
         self._own_cpus = start_embedded(max_cpus, temp_dir) if address is None else None
         self._address = address
         self._pool = Pool(max_cpus, idle_seconds) if address else Pool(self._own_cpus, None)
+        if job_bytes and address is None:  # one machine's memory serves all the CPUs
+            self._pool.scheduler.room = job_bytes * _FITS_SHARE
         self._has_joined = address is None
         self._trouble = None if self._has_joined else f"Joining the Ray cluster at {address}."
         self._asked_at: float | None = None  # of a question that the head has yet to answer

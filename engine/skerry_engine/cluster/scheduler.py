@@ -1,6 +1,7 @@
 """Hands out CPUs one fit at a time, by fair share between owners and then between their jobs."""
 
 import asyncio
+import math
 import threading
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Sequence
@@ -20,17 +21,20 @@ class JobShare:
     waiting: deque[asyncio.Future[Any]] = field(default_factory=deque)
     running: int = 0
     peak: int = 0  # the most that it has wanted at once
+    fit_bytes: int = 0  # of memory, for each of its fits
 
 
 class Scheduler(Generic[Worker]):
     """`workers` lists those that can take fits, the most suitable first.
 
     A worker runs one fit at a time. But a job with none running may start one on a busy worker, so
-    that no job stands still however long the others' fits take.
+    that no job stands still however long the others' fits take. Large fits wait while together
+    they would take more than `room` bytes.
     """
 
     def __init__(self, workers: Callable[[], Sequence[Worker]]) -> None:
         self._workers = workers
+        self.room, self._bytes = math.inf, 0
         self._jobs: list[JobShare] = []  # with fits waiting, the one served longest ago first
         self._by_owner: Counter[str] = Counter()
         self._by_worker: Counter[Worker] = Counter()
@@ -50,35 +54,41 @@ class Scheduler(Generic[Worker]):
     @asynccontextmanager
     async def cpu(self, job: JobShare) -> AsyncIterator[Worker]:
         """Waits for the job's turn, and holds a worker for one fit."""
-        turn: asyncio.Future[Worker] = self._loop.create_future()
+        turn: asyncio.Future[tuple[Worker, int]] = self._loop.create_future()
         job.waiting.append(turn)
         job.peak = max(job.peak, job.running + len(job.waiting))
         if job not in self._jobs:
             self._jobs.append(job)
         self._assign()
         try:
-            yield await asyncio.shield(turn)
+            yield (await asyncio.shield(turn))[0]
         finally:
             if turn.done():
-                self._count(job, turn.result(), -1)
+                self._count(job, *turn.result(), -1)
                 self._assign()
             else:
                 job.waiting.remove(turn)
 
     def _assign(self) -> None:
         workers = self._workers()
-        while workers and (jobs := [job for job in self._jobs if job.waiting]):
+        while workers and (
+            jobs := [job for job in self._jobs if job.waiting and self._has_room(job)]
+        ):
             worker = min(workers, key=self._by_worker.__getitem__)
             if self._by_worker[worker] and not (jobs := [job for job in jobs if not job.running]):
                 break
             job = min(jobs, key=lambda job: (self._by_owner[job.owner], job.running))
-            self._count(job, worker, 1)
-            job.waiting.popleft().set_result(worker)
+            self._count(job, worker, job.fit_bytes, 1)
+            job.waiting.popleft().set_result((worker, job.fit_bytes))
             self._jobs.remove(job)
             self._jobs.append(job)
         self._jobs = [job for job in self._jobs if job.waiting]
 
-    def _count(self, job: JobShare, worker: Worker, change: int) -> None:
+    def _has_room(self, job: JobShare) -> bool:
+        return not (job.fit_bytes and self._bytes) or self._bytes + job.fit_bytes <= self.room
+
+    def _count(self, job: JobShare, worker: Worker, size: int, change: int) -> None:
+        self._bytes += change * size
         job.running += change
         self._by_owner[job.owner] += change
         self._by_worker[worker] += change

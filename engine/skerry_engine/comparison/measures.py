@@ -68,7 +68,7 @@ class _G(Scorer):
         return np.nan if log10 is None else np.sqrt(-log10)
 
     def movements(self, outcome: Outcome, resampling: Resampling) -> np.ndarray:
-        x, members = outcome.problem.rows[self.split].x[resampling.rows], outcome.members
+        x, members = outcome.problem.rows[self.split].features[resampling.rows], outcome.members
         return bootstrap.g_movements(
             resampling,
             outcome.values(self.split),

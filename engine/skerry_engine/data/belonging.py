@@ -26,7 +26,7 @@ def find_group(
     ids = [name for name in kinds if kinds[name] == "id"]
     numbers = _as_numbers(columns, kinds)
     # Among copies any column repeats with its target, so one of each is looked at.
-    first = np.unique(units.row_hashes([y, *numbers.values()]), return_index=True)[1]
+    first = units.first_equal(units.row_hashes([y, *numbers.values()])) == np.arange(len(y))
     for name in (name for name in numbers if kinds[name] in ("number", "category")):
         is_quantity = kinds[name] == "number"
         values = to_numbers(columns[name].values) if is_quantity else numbers[name]

@@ -7,6 +7,7 @@ import numpy as np
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.packed import Features
 from skerry_engine.data.source import SourceColumns
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
@@ -18,7 +19,7 @@ class Rows:
     """One split, in the table's row order or in that of `data.order_by`."""
 
     # Standardised features, float32 (n_rows, n_encoded). For `scores`: float64 (n_rows, n_classes).
-    x: np.ndarray
+    features: Features
     # Class indices as int64, or float64 targets: (n_rows,).
     y: np.ndarray
     # Equal for rows that share `data.group` or are copies, (n_rows,).
@@ -34,6 +35,11 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def x(self) -> np.ndarray:
+        """The features as an array. For a long table that is large, and made afresh."""
+        return np.asarray(self.features)
 
     @property
     def counted(self) -> np.ndarray | None:
@@ -84,7 +90,8 @@ class Dataset:
         if self.classes:
             stands_for = np.bincount(rows.y)[y] / np.bincount(y)[y]
         groups, weights = (None if a is None else a[drawn] for a in (rows.groups, rows.weights))
-        search = Rows(rows.x[drawn], y, groups, weights, rows.source, drawn, stands_for)
+        x = rows.features[drawn]
+        search = Rows(x, y, groups, weights, rows.source, drawn, stands_for)
         cause = "The job was cancelled, so its front"
         warning = rows_left_out(rows.y, y, self.classes, cause, "Extend it to use them all.")
         return replace(

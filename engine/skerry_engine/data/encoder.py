@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from skerry_schema.errors import Refusal, quoted
 if TYPE_CHECKING:
     from skerry_engine.data.features.encoders import CategoryEncoder, NumberEncoder
     from skerry_engine.data.features.encoding import Encoding
+    from skerry_engine.data.packed import Features, Parts
     from skerry_engine.data.table import Table
 
 
@@ -59,18 +61,22 @@ class Encoder:
             return self.scores.encode(columns)
         return self._encoding.encode(columns)
 
+    def pack(self, columns: Sequence[Any]) -> Parts:
+        """As `encode`, for a long table of features."""
+        return self._encoding.pack(columns)
+
     @cached_property
     def _encoding(self) -> Encoding:
         from skerry_engine.data.features.encoding import Encoding
 
         return Encoding(self.features, self.parts)
 
-    def hashes(self, x: np.ndarray, y: np.ndarray, columns: ColumnReader) -> np.ndarray:
+    def hashes(self, x: Features, y: np.ndarray, columns: ColumnReader) -> np.ndarray:
         """(n_rows,): what identifies each row, from its encoded features `x`. Scores are taken as
         they were given, since a retune encodes them afresh. A regression's target `y` counts too,
         since measuring again at the same settings gives fresh rows."""
         if self.scores is None:
-            return row_hashes([*x.T, y.astype(np.float32)] if y.dtype.kind == "f" else x.T)
+            return row_hashes(chain(x.T, [y.astype(np.float32)] if y.dtype.kind == "f" else []))
         given = (columns(name, "").numbers() for name in self.features)
         with np.errstate(over="ignore"):
             return row_hashes(each.astype(np.float32) for each in given)

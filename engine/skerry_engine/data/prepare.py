@@ -7,9 +7,11 @@ from contextlib import contextmanager, nullcontext
 import numpy as np
 
 from skerry_engine.data.classes import Classes
-from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.data.dataset import Dataset, Rows, rows_left_out
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.features.fitting import fit_features
+from skerry_engine.data.packed import Packed
+from skerry_engine.data.sampling import keeping_rare
 from skerry_engine.data.scores.fitting import fit_scores
 from skerry_engine.data.source import SourceColumns
 from skerry_engine.data.splits import Subset, naming_table, split_rows, subsample
@@ -26,13 +28,19 @@ from skerry_schema.specs import DataSpec, JobSpec
 
 
 def prepare(
-    spec: JobSpec, tables: Mapping[str, Table], limits: Limits, *, has_scores: bool
+    spec: JobSpec,
+    tables: Mapping[str, Table],
+    limits: Limits,
+    *,
+    has_scores: bool,
+    sample_size: int | None = None,
 ) -> tuple[DataSpec, Dataset]:
     """Splits and encodes the spec's tables, which are given by data set id. The `DataSpec` is
     the spec's, with the group and the order that were found.
 
     The spec has its task, test fraction and row limit filled in. The encoder is fitted on the
     search rows alone. With `has_scores`, the columns are a model's outputs and not features.
+    With more search rows than `sample_size`, a sample is drawn and the features are packed.
     """
     tables = {id: table.with_spellings(spec.data.spellings) for id, table in tables.items()}
     table = tables[spec.data.dataset]
@@ -44,21 +52,25 @@ def prepare(
         warnings = target.warnings(table.cells(target.name))
         data, subsets = split_rows(spec.data, tables, target, kinds, warnings)
     spec = spec.model_copy(update={"data": data})
-    available, most = len(subsets["search"]), spec.search.max_rows
-    if most is not None and available > most:
-        subsets["search"] = subsample(subsets["search"], most, data)
-        which = "the last" if data.split == "ordered" else "a sample of"
-        detail = (
-            f"The search uses {which} {most:,} of its {available:,} rows. Raise search.max_rows "
-            "to use more."
+    whole, most = subsets["search"], spec.search.max_rows
+    if most is not None and len(whole) > most:
+        subsets["search"] = subsample(whole, most, data)
+        cure = "Leave search.max_rows out, or raise it, to use more."
+        warnings.append(
+            rows_left_out(whole.y, subsets["search"].y, target.classes, "The job", cure)
         )
-        warnings.append(Coded("search_sampled", detail, rows=most, available=available))
+    sample = _sample(subsets["search"], sample_size, data.split_seed)
     if has_scores:
         encoder = fit_scores(spec, target.classes, subsets, warnings)
     else:
         encoder = fit_features(spec, kinds, subsets, warnings)
-    _check_cells(sum(map(len, subsets.values())), len(encoder.owner), limits)
-    encoded = {name: _encoded(subset, encoder) for name, subset in subsets.items()}
+    is_packed = sample is not None
+    _check_cells(
+        sum(map(len, subsets.values())) if sample is None else len(sample),
+        len(encoder.owner),
+        limits,
+    )
+    encoded = {name: _encoded(subset, encoder, is_packed) for name, subset in subsets.items()}
     for name, subset in subsets.items():
         if subset.role is None or data.independent_rows:
             continue
@@ -68,7 +80,7 @@ def prepare(
             )
         ).any():
             subsets[name] = _without_seen(subset, seen, warnings)
-            encoded[name] = _encoded(subsets[name], encoder)
+            encoded[name] = _encoded(subsets[name], encoder, is_packed)
     if target.classes is not None:
         warnings += _absent_class_warnings(subsets, target.classes)
     return data, Dataset(
@@ -79,6 +91,7 @@ def prepare(
         encoder=encoder,
         warnings=warnings,
         fingerprints={name: subset.fingerprint() for name, subset in subsets.items()},
+        sample=sample,
     )
 
 
@@ -98,6 +111,17 @@ def _offering_regression() -> Iterator[None]:
         raise Refusal(
             error.code, detail, error.field, error.context | {"problem": problem}
         ) from None
+
+
+def _sample(search: Subset, size: int | None, seed: int) -> np.ndarray | None:
+    """The positions of the rows to search on, unless there are few enough to use them all."""
+    if size is None or len(search) <= size:
+        return None
+    size, groups = max(size, 2 * search.strata.max() + 2), search.groups
+    drawn = keeping_rare(search.strata, size, np.random.default_rng([seed, 1]))
+    if groups is not None and not np.ptp(groups[drawn]):  # folds need two
+        return np.union1d(drawn, np.argmax(groups != groups[drawn[0]]))
+    return drawn
 
 
 def _check_spec(data: DataSpec, table: Table) -> None:
@@ -140,10 +164,10 @@ def _check_cells(n_rows: int, width: int, limits: Limits) -> None:
         )
 
 
-def _encoded(subset: Subset, encoder: Encoder) -> Rows:
+def _encoded(subset: Subset, encoder: Encoder, is_packed: bool) -> Rows:
     columns = subset.columns(encoder.features)
     with naming_table(subset.role):
-        x = encoder.encode(columns, clip=True)
+        x = Packed(encoder.pack(columns)) if is_packed else encoder.encode(columns, clip=True)
     source = SourceColumns.of(subset.table, subset.rows)
     return Rows(x, subset.y, subset.groups, subset.scaled_weights, source)
 
@@ -168,8 +192,8 @@ def _seen(
 
     Later rows may well be of earlier groups, so an ordered split looks only for the former.
     """
-    own = OwnRows.of(encoder.hashes(rows.x, rows.y, search.column), search.groups)
-    seen = own.among(encoder.hashes(held_rows.x, held.y, held.column))
+    own = OwnRows.of(encoder.hashes(_distinguishing(rows), rows.y, search.column), search.groups)
+    seen = own.among(encoder.hashes(_distinguishing(held_rows), held.y, held.column))
     if data.group is None or data.split == "ordered" or data.group not in held.table.names:
         return seen
     (ids, _), (held_ids, codes) = (
@@ -179,6 +203,12 @@ def _seen(
     key = canonical_text if data.spellings.get(data.group) == "keep" else loose_text
     known = {key(each) for each in ids if each is not None}
     return seen | np.array([each is not None and key(each) in known for each in held_ids])[codes]
+
+
+def _distinguishing(rows: Rows) -> np.ndarray:
+    """(n_rows, k): as few columns as are equal wherever the encoded features are."""
+    x = rows.features
+    return np.vstack(x.parts[:2]).T if isinstance(x, Packed) else x
 
 
 def _without_seen(held: Subset, seen: np.ndarray, warnings: list[str]) -> Subset:

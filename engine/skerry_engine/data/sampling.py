@@ -5,13 +5,14 @@ A *stratum* is a class, or 0 for every row in regression. A *unit* is a group, o
 
 import numpy as np
 
+from skerry_engine.data.units import numbered
+
 
 def group_indices(groups: np.ndarray | None, n_rows: int) -> np.ndarray:
     """Each row's unit, (n_rows,), numbered in order of first appearance."""
     if groups is None:
         return np.arange(n_rows)
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(first))[codes]
+    return numbered(groups)
 
 
 def group_strata(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
@@ -19,9 +20,10 @@ def group_strata(units: np.ndarray, strata: np.ndarray) -> np.ndarray:
 
     It is the rarest class in the unit, the one that a split most easily misses.
     """
-    rarest_first = np.argsort(np.bincount(strata)[strata], kind="stable")
-    _, first = np.unique(units[rarest_first], return_index=True)
-    return strata[rarest_first[first]]
+    n = len(strata)
+    rarest = np.full(units.max() + 1, n * (n + 1))
+    np.minimum.at(rarest, units, np.bincount(strata)[strata] * n + np.arange(n))
+    return strata[rarest % n]
 
 
 def holdout_mask(

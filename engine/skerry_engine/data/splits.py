@@ -264,7 +264,7 @@ def _check_shares(subsets: Mapping[Split, Subset], classes: Classes | None, data
 
 
 def _check_groups(search: Subset, cure: str) -> None:
-    if search.groups is not None and len(np.unique(search.groups)) < 2:
+    if search.groups is not None and not np.ptp(search.groups):
         detail = f"The search rows are all of one group, and cross-validation needs two. {cure}"
         raise Refusal("class_too_small", detail, "data.group")
 

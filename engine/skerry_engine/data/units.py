@@ -24,6 +24,7 @@ _CHANCE = 0.05  # a row is too fine to repeat by chance if fewer twins than this
 _MOST_CONFLICTS = 0.1  # of the repeated rows: copies never differ in their target
 _LEAST_EXPECTED = 20  # repeats that should have another target by chance, for none to be suspect
 _BEYOND_CHANCE = 1e-6
+_PROBE = 2_000  # rows, which rule out most columns
 
 
 def words(name: str) -> str:
@@ -43,6 +44,9 @@ def acts_as_id(values: np.ndarray, y: np.ndarray, *, is_quantity: bool) -> bool:
 
     The targets of a quantity must also be in no order, as a threshold on it would give.
     """
+    first, targets = values[:_PROBE], y[:_PROBE]
+    if len(np.unique(row_hashes([first, targets]))) > len(np.unique(first)):
+        return False
     if (values[np.isfinite(values)] % 1).any():
         return False
     codes, y = (np.unique(each, return_inverse=True)[1] for each in (values, y))
@@ -81,11 +85,30 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
     """(N,): a 64-bit hash of each row of some columns (N,) of numbers. Model files store these."""
     hashes = np.zeros(1, np.uint64)
     for column in columns:
-        numbers = np.asarray(column, np.float64) + 0.0  # makes −0 equal to 0
-        hashes = hashes ^ np.where(np.isnan(numbers), np.nan, numbers).view(np.uint64)
-        for _ in range(2):
-            hashes = (hashes ^ hashes >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
+        numbers = np.add(column, 0.0, dtype=np.float64)  # makes −0 equal to 0
+        np.copyto(numbers, np.nan, where=np.isnan(numbers))
+        bits = numbers.view(np.uint64)
+        hashes = hashes ^ bits
+        for _ in range(2):  # in place, since fresh arrays would take most of the time
+            hashes ^= np.right_shift(hashes, np.uint64(32), out=bits)
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
     return hashes
+
+
+def first_equal(codes: np.ndarray) -> np.ndarray:
+    """(N,): the position of the first row that has each row's code (N,), an integer."""
+    order = np.argsort(codes)  # a stable sort takes several times as long
+    ordered = codes[order]
+    is_new = np.append(True, ordered[1:] != ordered[:-1])[: len(codes)]
+    first = np.empty(len(codes), np.int64)
+    first[order] = np.minimum.reduceat(order, np.flatnonzero(is_new))[is_new.cumsum() - 1]
+    return first
+
+
+def numbered(codes: np.ndarray) -> np.ndarray:
+    """(N,): the integer codes (N,) numbered from 0, in order of first appearance."""
+    first = first_equal(codes)
+    return (first == np.arange(len(first))).cumsum()[first] - 1
 
 
 def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | None:
@@ -96,21 +119,25 @@ def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | No
     """
     if not len(columns):
         return None
-    _, first, codes = np.unique(row_hashes(columns), return_index=True, return_inverse=True)
-    if len(first) == len(y):
+    first = first_equal(row_hashes(columns))
+    is_first = first == np.arange(len(y))
+    if is_first.all():
         return None
-    log_twins = np.full(len(first), np.log(len(first)))
+    repeated, n = np.unique(first[~is_first]), is_first.sum()
+    log_twins = np.full(len(repeated), np.log(n))
     for column in columns:
-        values, levels, counts = np.unique(column[first], return_inverse=True, return_counts=True)
+        values, counts = np.unique(column[is_first], return_counts=True)
         gaps = np.diff(values[np.isfinite(values)].astype(np.float64))
         # Values on a fine grid could have taken many more levels than they did.
         fill = np.quantile(gaps, 0.01) / np.median(gaps) if len(gaps) > FEW_LEVELS else 1
-        log_twins += np.log(np.where(counts > 1, counts, fill) / len(first))[levels]
-    is_suspect = (np.bincount(codes) > 1) & (log_twins < np.log(_CHANCE))
-    conflicts = is_suspect & (np.bincount(codes, y != y[first][codes]) > 0)
+        levels = np.searchsorted(values, column[repeated])
+        log_twins += np.log(np.where(counts > 1, counts, fill) / n)[levels]
+    is_suspect = np.zeros(len(y), bool)
+    is_suspect[repeated] = log_twins < np.log(_CHANCE)
+    conflicts = is_suspect & (np.bincount(first, y != y[first], len(y)) > 0)
     if conflicts.sum() >= _MOST_CONFLICTS * is_suspect.sum():
         return None
-    return np.where((is_suspect & ~conflicts)[codes], first[codes], np.arange(len(y)))
+    return np.where((is_suspect & ~conflicts)[first], first, np.arange(len(y)))
 
 
 def joined(*codes: np.ndarray | None) -> np.ndarray | None:
@@ -118,8 +145,9 @@ def joined(*codes: np.ndarray | None) -> np.ndarray | None:
     order of first appearance. None if no codes are given."""
     if not (given := [each for each in codes if each is not None]):
         return None
-    firsts = [np.unique(each, return_index=True, return_inverse=True)[1:] for each in given]
-    ends, n = np.concatenate([first[inverse] for first, inverse in firsts]), len(given[0])
+    if len(given) == 1:
+        return numbered(given[0])
+    ends, n = np.concatenate([first_equal(each) for each in given]), len(given[0])
     links = coo_array((np.ones(len(ends), bool), (np.tile(np.arange(n), len(given)), ends)), (n, n))
     return connected_components(links, directed=False)[1].astype(np.int64)
 
@@ -150,7 +178,7 @@ class OwnRows:
         """From the hashes of the seen rows (N,), their units (N,), and those of the test rows."""
         apart = seen
         if units is not None:
-            apart = seen[np.unique(row_hashes([seen >> 12, units]), return_index=True)[1]]
+            apart = seen[first_equal(row_hashes([seen >> 12, units])) == np.arange(len(seen))]
         chance = 1 - np.sum(np.unique(apart, return_counts=True)[1] == 1) / len(
             apart
         )  # Good–Turing
@@ -167,7 +195,8 @@ class OwnRows:
         whole = np.sort(np.concatenate([self.seen, self.tested]))
         if any(np.array_equal(np.sort(hashes), own) for own in (self.seen, whole)):
             return np.ones(len(hashes), bool)
-        share, n = np.isin(hashes, self.seen).mean(), len(self.seen)
+        n, ordered = len(self.seen), np.sort(hashes)
+        share = np.mean(self.seen.take(self.seen.searchsorted(ordered), mode="clip") == ordered)
         chance = min(self.chance + 4 * np.sqrt(2 * self.chance * (1 - self.chance) / n) + 3 / n, 1)
         is_rare = bdtrc(round(share * len(hashes)) - 1, len(hashes), chance) < _BEYOND_CHANCE
         if not (is_rare and share > min(2 * self.chance, (1 + self.chance) / 2)):

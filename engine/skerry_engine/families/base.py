@@ -85,6 +85,8 @@ class Family(ABC):
     max_rows: ClassVar[int] = 20_000  # that a search uses
     # Whether the best models are then fitted on every row, or only judged on them.
     fits_all_rows: ClassVar[bool] = False
+    # Whether `fit` takes a long table's features as they are held, `Packed`.
+    takes_packed: ClassVar[bool] = False
 
     # Its outputs are probabilities, to be used as they are.
     precalibrated: ClassVar[bool] = False
@@ -100,6 +102,11 @@ class Family(ABC):
             cure = f" Use `{cls.counterpart}`." if cls.counterpart else ""
             detail = f"Family {cls.name!r} does not do {task}.{cure}"
             raise Refusal("unsupported_combination", detail, "family.name")
+
+    @classmethod
+    def row_bytes(cls, n_columns: int, width: int) -> int:
+        """About the memory that a fit takes for each row, of `n_columns` encoded as `width`."""
+        return 16 * width
 
     @classmethod
     def takes_weights(cls) -> bool:

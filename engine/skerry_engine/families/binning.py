@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import float32, float64, int64, uint8
 
+from skerry_engine.data.packed import Features, Packed
 from skerry_engine.kernels.simd import given, kernel
 
 MOST_BINS = 255
@@ -30,13 +31,12 @@ class Binned(NamedTuple):
     starts: np.ndarray  # (N + 1,): where each row's are in `places`
 
     @classmethod
-    def of(cls, x: np.ndarray, weights: np.ndarray | None, seed: int) -> "Binned":
+    def of(cls, x: Features, weights: np.ndarray | None, seed: int) -> "Binned":
         rows: np.ndarray | slice = slice(None)
         if len(x) > _SAMPLE_ROWS:
             odds = None if weights is None else weights / weights.sum()
             rows = np.sort(np.random.RandomState(seed).choice(len(x), _SAMPLE_ROWS, p=odds))
             weights = None
-        x = np.ascontiguousarray(x, np.float32)
         bins, edges, common, n_listed = np.empty(x.shape[::-1], np.uint8), [], [], 0
         for feature, column in enumerate(_columns(x)):
             edges.append(np.append(_edges(column[rows], weights), np.inf))
@@ -49,8 +49,12 @@ class Binned(NamedTuple):
         return cls(bins, offsets, np.concatenate(edges), places, *listed)
 
 
-def _columns(x: np.ndarray) -> Iterator[np.ndarray]:
+def _columns(x: Features) -> Iterator[np.ndarray]:
     """Each column of x (N, features) as a contiguous array, with no copy of the whole."""
+    if isinstance(x, Packed):
+        yield from map(np.ascontiguousarray, x.T)
+        return
+    x = np.ascontiguousarray(x, np.float32)
     for first in range(0, x.shape[1], _BLOCK_COLUMNS):
         yield from _transposed(x, first, min(_BLOCK_COLUMNS, x.shape[1] - first))
 

@@ -33,7 +33,11 @@ class GradientBoosting(TreeFamily):
     generations = 12
     folds = 4
     max_rows = 40_000
-    fits_all_rows = True
+    fits_all_rows = takes_packed = True
+
+    @classmethod
+    def row_bytes(cls, n_columns: int, width: int) -> int:
+        return width + 10 * n_columns  # its bins, and the packed and the listed values
 
     def fit(
         self,

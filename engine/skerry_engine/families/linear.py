@@ -13,6 +13,10 @@ class LinearModel(Network):
     max_rows = 50_000
     fits_all_rows = True
 
+    @classmethod
+    def row_bytes(cls, n_columns: int, width: int) -> int:
+        return 36 * width  # the features, and four copies in float64
+
     def fit(
         self,
         params: Params,

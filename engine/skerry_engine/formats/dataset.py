@@ -1,27 +1,25 @@
 """A job's prepared rows, as a part of its front."""
 
 from dataclasses import replace
+from functools import partial
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
 from skerry_engine.data.encoder import Encoder
+from skerry_engine.data.packed import Packed, Parts
 from skerry_engine.data.source import SourceColumns
 from skerry_engine.formats.container import Document, Record
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_schema.notices import dump_warnings, load_warnings
 
-_ROWS = Record(Rows, x="x", y="y", groups="groups", weights="weights")
+_ROWS = Record(Rows, x="features", y="y", groups="groups", weights="weights")
 _SOURCE = Record(SourceColumns, parquet="parquet", rows="rows", spellings="spellings")
 
 
 def write_dataset(dataset: Dataset) -> Document:
     splits = {"search": dataset.search, "validation": dataset.validation, "test": dataset.test}
-    # A long table's features would be most of its front, and its source columns give them again.
-    with_x = dataset.sample is None
     return {
-        "splits": {
-            name: None if r is None else _write_rows(r, with_x) for name, r in splits.items()
-        },
+        "splits": {name: None if r is None else _write_rows(r) for name, r in splits.items()},
         "sample": dataset.sample,
         "classes": None if dataset.classes is None else dataset.classes.labels,
         "spellings": dataset.classes and dataset.classes.spellings,
@@ -46,9 +44,11 @@ def read_dataset(document: Document) -> Dataset:
     )
 
 
-def _write_rows(rows: Rows, with_x: bool) -> Document:
+def _write_rows(rows: Rows) -> Document:
     source = rows.source and _SOURCE.write(rows.source)
-    return _ROWS.write(rows) | {"x": rows.x if with_x else None, "source": source}
+    # A long table's features would be most of its front, and its source columns give them again.
+    x = None if isinstance(rows.features, Packed) else rows.features
+    return _ROWS.write(rows) | {"x": x, "source": source}
 
 
 def _read_rows(document: Document, encoder: Encoder) -> Rows:
@@ -56,4 +56,8 @@ def _read_rows(document: Document, encoder: Encoder) -> Rows:
     rows = replace(_ROWS.read(document), source=source and _SOURCE.read(source))
     if document["x"] is not None:
         return rows
-    return replace(rows, x=encoder.encode([rows.column(name, "") for name in encoder.features]))
+    return replace(rows, features=Packed(partial(_packed, rows, encoder)))
+
+
+def _packed(rows: Rows, encoder: Encoder) -> Parts:
+    return encoder.pack([rows.column(name, "") for name in encoder.features])

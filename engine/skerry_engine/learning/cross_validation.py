@@ -6,6 +6,7 @@ import numpy as np
 
 from skerry_engine.data.dataset import Rows
 from skerry_engine.data.folds import make_folds
+from skerry_engine.data.packed import Features, Packed
 from skerry_engine.families.base import Family, MemoryFamily
 from skerry_engine.families.trees import RandomForest
 from skerry_schema.specs import JobSpec
@@ -18,13 +19,13 @@ class Fold:
     """Rows to predict, and the search rows to fit on for that."""
 
     train: np.ndarray | slice
-    x: np.ndarray  # (n, features)
+    x: Features  # (n, features)
     held: np.ndarray | slice  # those of `x` to predict, which are copied only when they are needed
     # For a memory family: the groups of the training rows and of the queries, to be kept apart.
     groups: tuple[np.ndarray, np.ndarray] | None = None
 
     @property
-    def queries(self) -> np.ndarray:
+    def queries(self) -> Features:
         return self.x[self.held]
 
 
@@ -39,7 +40,9 @@ class CrossValidation:
     weights: np.ndarray | None = None  # (N,): their row weights
 
     @property
-    def queries(self) -> np.ndarray:
+    def queries(self) -> Features:
+        if isinstance(x := self.folds[0].x, Packed):
+            return x[self.rows]
         return np.concatenate([fold.queries for fold in self.folds])
 
     def trained_on(self, fold: Fold) -> np.ndarray:
@@ -60,7 +63,7 @@ class CrossValidation:
         for train, held in _splits(spec, rows, family):
             held = np.tile(held, copies)
             train = train if fit_rows is None else _among(train, fit_rows)
-            x, chosen = rows.x, slice(None) if len(held) == len(rows) else held
+            x, chosen = rows.features, slice(None) if len(held) == len(rows) else held
             if spec.search.noise:
                 x, chosen = rows.x[held], slice(None)
                 x += spec.search.noise * rng.standard_normal(x.shape, np.float32)

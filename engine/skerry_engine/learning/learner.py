@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.data.packed import Features
 from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
 from skerry_engine.families.trees import RandomForest
@@ -108,7 +109,7 @@ class Learner:
             return out_of_fold.outputs
         rows = self.dataset.split(split)
         assert rows is not None
-        raw = self._raw_outputs(genes, split, Fold(slice(None), rows.x, slice(None)))
+        raw = self._raw_outputs(genes, split, Fold(slice(None), rows.features, slice(None)))
         return Outputs(postprocess(self.family, raw.values, scaling), raw.index)
 
     def own_outputs(
@@ -121,7 +122,9 @@ class Learner:
         """
         if not (self.is_optimised and self.family.n_classes and self.spec.search.folds):
             return None
-        sample = shipped.predict(self.dataset.search.x[:: 1 + len(self.cv.y) // _SAMPLED_ROWS])
+        sample = shipped.predict(
+            self.dataset.search.features[:: 1 + len(self.cv.y) // _SAMPLED_ROWS]
+        )
         if not Refit.is_needed(sample, out_of_fold):
             return None
         fits = [
@@ -191,8 +194,7 @@ class Learner:
         own = self.cv.folds[fold]
         if not len(rows := self.cv.trained_on(own)):
             return np.empty((0, self.family.n_classes or 0))
-        queries = select_columns(self.cv.queries[rows], self._columns(np.frombuffer(key)))
-        return self.family.outputs(self._fit(key, own.train), queries)
+        return self._outputs(np.frombuffer(key), self._fit(key, own.train), self.cv.queries[rows])
 
     def _out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
         return self.map_fits([partial(Learner._fit_out_of_bag, key=key)])[0]
@@ -209,11 +211,11 @@ class Learner:
         if self._memory is None:
             on_all = isinstance(fold.train, slice)
             state = self.fit(genes) if on_all else self._fit(genes.tobytes(), fold.train)
-            return Outputs(self.family.outputs(state, select_columns(fold.queries, columns)))
+            return Outputs(self._outputs(genes, state, fold.queries))
         subset = b"" if columns is None else columns.tobytes()
         if name not in self._bound or self._bound[name][0] != subset:
             x, y, weights = self._training(genes, fold.train)
-            queries = select_columns(fold.queries, columns)
+            queries = np.asarray(select_columns(fold.queries, columns))
             self._bound[name] = subset, self._memory.bind(x, y, queries, fold.groups, **weights)
         return self._bound[name][1](self.genome.params(genes))
 
@@ -233,19 +235,22 @@ class Learner:
         state, out_of_bag = self.family.fit_out_of_bag(self.genome.params(genes), x, y, seed)
         if self._fit_rows is None:
             return state, out_of_bag
-        everywhere = select_columns(self.dataset.search.x, self._columns(genes))
-        outputs = self.family.outputs(state, everywhere)
+        outputs = self._outputs(genes, state, self.dataset.search.features)
         outputs[self._fit_rows] = out_of_bag
         return state, outputs
 
+    def _outputs(self, genes: np.ndarray, state: State, x: Features) -> np.ndarray:
+        return self.fitted(genes, calibration.NONE, state).raw_outputs(x)
+
     def _training(
         self, genes: np.ndarray, chosen: np.ndarray | slice
-    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+    ) -> tuple[Any, np.ndarray, dict[str, Any]]:
         """The features, targets and weights of some rows. A slice is all that a fit takes."""
         if isinstance(chosen, slice) and self._fit_rows is not None:
             chosen = self._fit_rows
         rows = self.dataset.search
-        x = select_columns(rows.x, self._columns(genes))[chosen]
+        x = select_columns(rows.features, self._columns(genes))[chosen]
+        x = x if self.family.takes_packed else np.asarray(x)
         return x, rows.y[chosen], weight_argument(rows.weights, chosen)
 
     def _columns(self, genes: np.ndarray) -> np.ndarray | None:

@@ -25,7 +25,7 @@ class Relevance:
         weights = np.ones(len(sample)) if rows.weights is None else rows.weights[sample]
         y = rows.y[sample, None]
         targets = y == np.arange(len(dataset.classes)) if dataset.classes else y
-        self._x = _standardised(rows.x[sample], weights)
+        self._x = _standardised(np.asarray(rows.features[sample]), weights)
         self._with_targets = self._x.T @ _standardised(targets, weights)
         size = _CACHED_CELLS // len(self._owner)
         self._correlations = lru_cache(size)(lambda column: self._x[:, column] @ self._x)

@@ -1,11 +1,16 @@
 """One trained model: from encoded features to probabilities or predictions."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from skerry_engine.data.packed import Features, by_blocks
 from skerry_engine.families.base import Family, State
 from skerry_engine.kernels.bayes_rule import as_probabilities
+
+_Features = TypeVar("_Features", bound=Features)
 
 
 def postprocess(family: Family, outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
@@ -19,7 +24,7 @@ def postprocess(family: Family, outputs: np.ndarray, calibration: np.ndarray) ->
     return as_probabilities(softmax(outputs, calibration))
 
 
-def select_columns(x: np.ndarray, columns: np.ndarray | None) -> np.ndarray:
+def select_columns(x: _Features, columns: np.ndarray | None) -> _Features:
     return x if columns is None else x.take(columns, axis=1)
 
 
@@ -32,10 +37,10 @@ class Fitted:
     calibration: np.ndarray
     columns: np.ndarray | None  # the encoded columns that it uses, if not all
 
-    def predict(self, x: np.ndarray) -> np.ndarray:
+    def predict(self, x: Features) -> np.ndarray:
         """(N, Q) probabilities or (N,) predictions, from encoded features (N, width)."""
         return postprocess(self.family, self.raw_outputs(x), self.calibration)
 
-    def raw_outputs(self, x: np.ndarray) -> np.ndarray:
+    def raw_outputs(self, x: Features) -> np.ndarray:
         """The same before calibration."""
-        return self.family.outputs(self.state, select_columns(x, self.columns))
+        return by_blocks(partial(self.family.outputs, self.state), select_columns(x, self.columns))

@@ -19,7 +19,7 @@ def rarer_class(targets: Targets) -> int | None:
 
 
 def headline(predictions: Predictions, positive: int | None) -> Figures:
-    """`positive` is from `rarer_class`. A figure is None where a class that it needs has no rows."""
+    """`positive` is from `rarer_class`. A figure is None if a class that it needs has no rows."""
 
     def score(name: str) -> float:
         return METRICS[name]().score(predictions)

@@ -116,7 +116,7 @@ class Outcome:
     def outputs(self, model: int, split: Split) -> np.ndarray:
         """A model's outputs on the rows of `problem.targets[split]`: out of fold, on `search`."""
         if split != "search":
-            return self.fitted(model).predict(self.problem.rows[split].x)
+            return self.fitted(model).predict(self.problem.rows[split].features)
         models = self.members.models
         if (stored := self.stored_outputs.get(int(models.generations[model]))) is not None:
             return stored

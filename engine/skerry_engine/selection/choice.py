@@ -33,7 +33,8 @@ def labelling_of(front: Front, predictor: Predictor) -> Labelling:
     def hashes(rows: Rows | None) -> np.ndarray:
         if rows is None:
             return np.empty(0, np.uint64)
-        return predictor.encoder.hashes(rows.x.compress(is_read, axis=1), rows.y, rows.column)
+        x = rows.features.take(np.flatnonzero(is_read), axis=1)
+        return predictor.encoder.hashes(x, rows.y, rows.column)
 
     own = None
     if dataset.search.source or not dataset.encoder.scores:  # 0.1.0 kept no raw scores

@@ -1,13 +1,11 @@
 """Checks a spec against its tables and fills in its defaults, so that mistakes show at once."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.prepare import prepare
-from skerry_engine.data.sampling import keeping_rare
 from skerry_engine.data.table import Table
 from skerry_engine.families.registry import family_class
 from skerry_engine.problems import PROBLEMS, make_problem
@@ -16,6 +14,7 @@ from skerry_engine.problems.objectives import WITHOUT_SURFACE
 from skerry_engine.problems.preferences import preferred_member
 from skerry_engine.specs.budget import check_budget, with_budget
 from skerry_engine.specs.family import resolved_family
+from skerry_engine.specs.memory import check_fits, check_table
 from skerry_engine.specs.unused import unused_settings
 from skerry_schema.errors import Refusal
 from skerry_schema.limits import Limits
@@ -44,12 +43,15 @@ def resolve(
         )
     if (spec.search.preset == "paper" or spec.search.noise) and not family.precalibrated:
         spec.search.max_rows = spec.search.max_rows or family.max_rows  # they have no last stage
+    cells = sum(table.n_rows * len(table.names) for table in tables.values())
+    check_table(cells, limits)
     if dataset is None:
-        spec.data, dataset = prepare(spec, tables, limits, has_scores=family.precalibrated)
-        if family.precalibrated and len(dataset.classes or ()) > limits.max_classes:
+        has_scores = family.precalibrated
+        size = None if spec.search.max_rows or has_scores else family.max_rows
+        spec.data, dataset = prepare(spec, tables, limits, has_scores=has_scores, sample_size=size)
+        if has_scores and len(dataset.classes or ()) > limits.max_classes:
             _drop_surface(spec, dataset, limits)
-        if spec.search.max_rows is None and not family.precalibrated:
-            dataset = replace(dataset, sample=_sample(spec, dataset, family.max_rows))
+    check_fits(cells, dataset, family, limits)
     spec.search = with_budget(spec, dataset, family, limits)
     check_budget(spec, limits)
     _check_noise(spec, dataset, limits)
@@ -87,23 +89,11 @@ def _drop_surface(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
     dataset.warnings.append(Coded("no_surface", detail, classes=n_classes))
 
 
-def _sample(spec: JobSpec, dataset: Dataset, size: int) -> np.ndarray | None:
-    """The positions of the rows to search on, unless there are few enough to use them all."""
-    rows = dataset.search
-    if len(rows) <= size:
-        return None
-    strata = rows.y if dataset.classes else np.zeros(len(rows), np.int64)
-    size = max(size, 2 * len(dataset.classes or ()))
-    drawn = keeping_rare(strata, size, np.random.default_rng([spec.data.split_seed, 1]))
-    if rows.groups is not None and len(np.unique(rows.groups[drawn])) < 2:  # folds need two
-        return np.union1d(drawn, np.argmax(rows.groups != rows.groups[drawn[0]]))
-    return drawn
-
-
 def _check_noise(spec: JobSpec, dataset: Dataset, limits: Limits) -> None:
+    if not spec.search.noise:
+        return
     copies, x = spec.search.noise_copies, dataset.search.x
-    too_many = copies * x.size > limits.max_cells or copies * len(x) > _MOST_COUNTED_ROWS
-    if spec.search.noise and too_many:
+    if copies * x.size > limits.max_cells or copies * len(x) > _MOST_COUNTED_ROWS:
         raise Refusal(
             "limit_exceeded",
             f"{copies} noisy copies of {len(x):,} rows are past max_cells ({limits.max_cells:,}) "

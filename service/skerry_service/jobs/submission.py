@@ -63,6 +63,8 @@ def draft(backend: Backend, caller: Caller, spec: JobSpec) -> Draft:
     with backend.database.read() as connection:
         require_queue_room(connection, caller, 1, backend.settings)
     spec, dataset = check(backend, caller, spec)
+    if backend.settings.role == "all":
+        backend.prepared = {spec.model_dump_json(): dataset}
 
     def store(connection: Connection) -> str:
         require_queue_room(connection, caller, 1, backend.settings)

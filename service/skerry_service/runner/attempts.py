@@ -13,6 +13,7 @@ from sqlalchemy import Connection, Row
 
 from skerry_engine.cluster import Cluster, Finished, Suspended, WorkerLost
 from skerry_engine.cluster.in_process import InProcessCluster
+from skerry_engine.data.dataset import Dataset
 from skerry_engine.formats.checkpoint import suits
 from skerry_engine.formats.front import read_front
 from skerry_engine.specs.resolve import resolve
@@ -179,9 +180,7 @@ class JobAttempt(Attempt):
             dataset = read_front(base).dataset
             spec, dataset = resolve(spec, {}, backend.settings, dataset.whole or dataset)
         else:
-            spec, dataset = resolve(
-                spec, load_tables(backend, OPERATOR, spec.data), backend.settings
-            )
+            spec, dataset = self._prepared(spec, row.warnings)
             if checkpoint and not suits(checkpoint, dataset, spec):
                 checkpoint = None
         finished = self._cluster.run(
@@ -195,6 +194,17 @@ class JobAttempt(Attempt):
             checkpoint_first_round=row.crashes > 0,
         )
         self._finish(finished)
+
+    def _prepared(self, spec: JobSpec, warnings: list[str]) -> tuple[JobSpec, Dataset]:
+        """The rows as the API prepared them, or the same made afresh."""
+        backend = self.backend
+        if (dataset := backend.prepared.pop(spec.model_dump_json(), None)) is not None:
+            return spec, dataset
+        spec, dataset = resolve(spec, load_tables(backend, OPERATOR, spec.data), backend.settings)
+        # A resolved spec states what was found, so resolving it again warns of less.
+        fresh = {each: each for each in dataset.warnings}
+        dataset.warnings[:] = [fresh.pop(each, each) for each in warnings] + [*fresh]
+        return spec, dataset
 
     def progress(self, progress: Progress) -> None:
         if progress.generations < self._earlier_generations:

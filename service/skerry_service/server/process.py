@@ -16,6 +16,7 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
+from skerry_engine.specs.memory import job_bytes
 from skerry_schema.errors import Refusal
 from skerry_service.config.settings import Settings
 from skerry_service.server.app import create_app, worker_pool
@@ -115,7 +116,13 @@ def _running_jobs(backend: Backend, temp: Path) -> Iterator[Callable[[], str | N
     with (
         scratch_folder(short_enough_for_ray(Path(os.getenv("RAY_TMPDIR") or temp))) as folder,
         closing(
-            Cluster(settings.ray_address, settings.max_cpus, settings.idle_seconds, folder)
+            Cluster(
+                settings.ray_address,
+                settings.max_cpus,
+                settings.idle_seconds,
+                folder,
+                job_bytes(settings),
+            )
         ) as cluster,
     ):
         runner = Runner(backend, cluster)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from skerry_engine.data.dataset import Dataset
 from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
@@ -19,6 +20,8 @@ class Backend:
         self.settings = settings
         self.database = open_database(settings.database_url, settings.data_dir)
         self.shared_reads = SharedReads()
+        # The rows of the job that was last submitted, by its spec, until the runner takes them.
+        self.prepared: dict[str, Dataset] = {}
         self._cache = Cache(settings.cache_bytes)
 
     def read_blob(self, blob_id: str) -> bytes:
