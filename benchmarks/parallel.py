@@ -52,9 +52,9 @@ def _two_against_one(job: str, one_cpu: Bench, bench: Bench, least: float) -> It
     runs, used = [], Counter()
     for _ in range(pairs):  # in turn, so that a slow spell of the machine falls on both
         seconds = alone().seconds
-        used.subtract(_cpu_seconds(bench))
+        used.subtract(cpu_seconds(bench))
         runs.append((seconds, shared().seconds))
-        used.update(_cpu_seconds(bench))
+        used.update(cpu_seconds(bench))
     one, two = np.median(runs, axis=0)
     gain, share = one / two, (used["archive"] + used["runner"]) / used["island"]
     found = f"{gain:.2f}×: {one:.2f} s, then {two:.2f} s"
@@ -97,7 +97,7 @@ def _islands_seconds(job: Any, actors: int) -> float:
     return seconds
 
 
-def _cpu_seconds(bench: Bench) -> dict[str, float]:
+def cpu_seconds(bench: Bench) -> dict[str, float]:
     """The runner is charged with its whole process, the API included."""
     server, *children = bench.processes()
     roles = {

@@ -12,7 +12,7 @@ from benchmarks.harness import Bench, Line
 
 
 @contextmanager
-def _peak_gigabytes(bench: Bench) -> Iterator[list[float]]:
+def peak_gigabytes(bench: Bench) -> Iterator[list[float]]:
     """Proportional set size, so that shared memory counts once. Read it after the block."""
     peak, over = [0.0], threading.Event()
 
@@ -42,7 +42,7 @@ def growth(bench: Bench) -> Iterator[Line]:
     for name in ("vehicle", "satimage"):
         data = bench.upload(name)
         short = bench.paper(data)
-        with _peak_gigabytes(bench) as peak:
+        with peak_gigabytes(bench) as peak:
             long = bench.paper(data, repeats=1, generations=50_000)
         ratio, cost = long.seconds / short.seconds, long.result.thinning.loss
         found = (
@@ -53,7 +53,7 @@ def growth(bench: Bench) -> Iterator[Line]:
     for family in ("knn", "knn_tricube", "mlr"):
         few, many = (bench.client.upload(*_mixture(rows, 36, 6)) for rows in (3_000, 30_000))
         short = bench.paper(few, family, target="target")
-        with _peak_gigabytes(bench) as peak:
+        with peak_gigabytes(bench) as peak:
             long = bench.paper(many, family, target="target", repeats=1)
         ratio = long.seconds / short.seconds
         found = f"{ratio:.1f}×: {long.seconds:.1f} s, {peak[0]:.1f} GB"
@@ -69,7 +69,7 @@ def large(bench: Bench) -> Iterator[Line]:
     jobs = [("1,000,000 rows of 10 classes", table, "scores")]
     jobs += [("200,000 × 50", wide, family) for family in ("gradient_boosting", "mlr", "knn")]
     for size, data, family in jobs:
-        with _peak_gigabytes(bench) as peak:
+        with peak_gigabytes(bench) as peak:
             run = bench.run(data, family, "target")
         rows = f"searched {run.result.rows['search']:,} rows, tested {run.result.rows['test']:,}"
         found = f"{run.seconds:.0f} s, {peak[0]:.1f} GB; {rows}"
