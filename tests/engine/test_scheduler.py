@@ -54,6 +54,16 @@ def test_one_job_gets_every_worker_and_new_ones_too(fits):
     assert (job.running, job.peak) == (9, 20)
 
 
+def test_large_fits_wait_for_memory_and_small_ones_do_not(fits):
+    fits.scheduler.room = 250
+    large, huge, small = (JobShare("ann", fit_bytes=size) for size in (100, 900, 0))
+    for job, count in ((large, 3), (huge, 1), (small, 2)):
+        fits.want(job, count)
+    assert (large.running, huge.running, small.running) == (2, 0, 2)
+    fits.end_oldest(5)
+    assert (large.running, huge.running) == (0, 1)
+
+
 def test_owners_share_equally_however_many_jobs_they_have(fits):
     jobs = [JobShare(owner) for owner in ("ann", "ann", "bob")]
     for job in jobs:

@@ -30,6 +30,8 @@ CASES = {
     "thinned": (THREE, "knn", {**PAPER, "cost_samples": 20, "max_front": 150}),
     "crowded": (FIVE, "knn", CROWDED),
     "crowded and thinned": (FIVE, "knn", {**CROWDED, "max_front": 2_500}),
+    "unchecked": (blobs([60] * 6, spread=0.6), "knn", {**CROWDED, "generations": 130}),
+    "raced": (THREE, "svm", {"generations": 14, "cost_samples": 30, "folds": 3}),
     "curve": (TWO, "rbf", PAPER),
     "separability": (THREE, "mlr", {**PAPER, "problem": {"kind": "separability"}}),
     "subsets": (THREE, "knn", {"generations": 30, "problem": tradeoff("log_loss", "n_features")}),

@@ -22,6 +22,14 @@ JOBS = {
         tradeoff("log_loss", "n_features"),
         {"generations": 12, "folds": 2},
     ),
+    "raced": ([40] * 3, "svm", {}, {"generations": 12, "cost_samples": 50}),
+    "unchecked": (
+        [60] * 6,
+        "knn",
+        {},
+        {"preset": "paper", "generations": 160, "cost_samples": 120},
+    ),
+    "sampled": ([29_000, 300], "tree", {}, {"generations": 4, "folds": 2}),
     "separability": ([40] * 3, "knn_tricube", {"kind": "separability"}, {"generations": 16}),
 }
 

@@ -78,10 +78,10 @@ class Index:
 
     def __init__(self, members: Placed) -> None:
         self.members = members
-        self._order, self._splits = kernels.arrange(members.buckets, members.grid.ranks)
+        self.order, self._splits = kernels.arrange(members.buckets, members.grid.ranks)
         words = len(self._splits) * members.points.shape[1] * kernels.ROWS * WORDS
         self._bitmaps = _aligned_words(words)
-        kernels.fill_bitmaps(members.buckets, self._order, self._bitmaps)
+        kernels.fill_bitmaps(members.buckets, self.order, self._bitmaps)
 
     @classmethod
     def over(cls, points: np.ndarray) -> "Index":
@@ -97,7 +97,7 @@ class Index:
         return self._ask(points, kernels.COUNT_BELOW, key=0 if strictly else 1)
 
     def scan(self, queries: Placed, mode: int, alive: np.ndarray, hits: np.ndarray) -> None:
-        layout = self.members.points, self.members.keys, self._order, self._splits, self._bitmaps
+        layout = self.members.points, self.members.keys, self.order, self._splits, self._bitmaps
         for first, chunk in zip(count(0, _QUERIES_AT_ONCE), queries.as_queries, strict=False):
             kernels.scan(*layout, *chunk, mode, alive, hits[first : first + _QUERIES_AT_ONCE])
 

@@ -114,6 +114,16 @@ class IndexedArchive:
         return self.segments[0].index.members.grid if self.segments else Grid.over(points)
 
 
+def beaten_among(points: np.ndarray, keys: np.ndarray, part: int = 0, parts: int = 1) -> np.ndarray:
+    """The positions of the points that another beats, in one of `parts` equal parts of them."""
+    index = Index(Grid.over(points).place(points, keys))
+    # Neighbours in the tree visit the same blocks.
+    chosen = index.order[np.arange(len(keys)) // BLOCK % parts == part]
+    hits = np.zeros(len(chosen), np.int64)
+    index.scan(index.members.take(chosen), ANY_BELOW, np.ones(len(keys), bool), hits)
+    return chosen[hits > 0].astype(np.int64)
+
+
 def _joined(parts: list[_Members], *, new_grid: bool) -> _Members:
     if len(parts) == 1:
         return parts[0]

@@ -54,6 +54,13 @@ class ArchiveActor:
     def checkpoint(self) -> np.ndarray:
         return np.frombuffer(write_checkpoint(self._archive.state()), np.uint8)
 
+    def unchecked(self) -> Population | None:
+        front = self._archive.unchecked()
+        return None if front is None else front.without("attributes")
+
+    def drop_beaten(self, *parts: np.ndarray) -> None:
+        self._archive.drop_beaten(np.concatenate(parts))
+
     def finalists(self) -> list[Finalist]:
         return self._archive.finalists()
 

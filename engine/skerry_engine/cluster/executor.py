@@ -9,7 +9,7 @@ from skerry_engine.cluster.pool import JobWorkers, Pool
 from skerry_engine.cluster.relay import FitRelay
 from skerry_engine.problems.base import Problem
 from skerry_engine.search.messages import SearchStatistics
-from skerry_engine.search.schedule import Round
+from skerry_engine.search.schedule import Round, Schedule
 from skerry_engine.specs.memory import fit_bytes
 from skerry_schema.jobs import JobResult, StoppedBy
 
@@ -69,6 +69,7 @@ class RayExecutor:
         return statistics, update
 
     def start_finals(self) -> list[list[Ref]]:
+        self._share_checks()
         family = type(self._problem.learner.family)
         self._workers.share.fit_bytes = fit_bytes(self._problem.dataset, family)
         finalists = ray.get(self._archive.finalists.remote())
@@ -82,6 +83,7 @@ class RayExecutor:
         return statistics
 
     def start_scoring(self, inherited: int) -> list[Ref]:
+        self._share_checks()
         members, actors = self._archive.members.remote(), self._islands
         if self._problem.dataset.sample is not None:
             finals = self._archive.finals.remote()
@@ -93,6 +95,15 @@ class RayExecutor:
             actor.call(self._job, "score", members, range(i, inherited, len(actors)))
             for i, actor in enumerate(actors)
         ]
+
+    def _share_checks(self) -> None:
+        """Has the islands make the checks that were put off. If they fail, the archive does."""
+        if Schedule.of(self._problem.searched).may_put_off_checks:
+            front, actors = self._archive.unchecked.remote(), self._islands
+            beaten = [
+                a.call(self._job, "check", front, i, len(actors)) for i, a in enumerate(actors)
+            ]
+            self._archive.drop_beaten.remote(*beaten)
 
     def wait(self, pending: list[Ref]) -> bool:
         if self._relay:

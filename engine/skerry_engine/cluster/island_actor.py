@@ -20,6 +20,7 @@ import numpy as np
 import ray
 from threadpoolctl import threadpool_limits
 
+from skerry_engine.archive.indexed import beaten_among
 from skerry_engine.archive.population import Population
 from skerry_engine.cluster.fits import FitRouter, JobClosed, JobFit, run_fit
 from skerry_engine.data.dataset import Dataset
@@ -80,6 +81,12 @@ class IslandActor:
         result = hosted.timed(hosted.group.breed, this, update, front, hosted.map)
         return replace(result, cpu_seconds=hosted.take_cpu_seconds())
 
+    def check(self, job: str, unchecked: Population | None, part: int, parts: int) -> np.ndarray:
+        """The positions that are beaten, in its part of a front whose checks were put off."""
+        if unchecked is None:
+            return np.empty(0, np.int64)
+        return self._job(job).timed(beaten_among, unchecked.points, unchecked.keys, part, parts)
+
     def judge(self, job: str, finalist: Finalist) -> Final:
         hosted = self._job(job)
         with hosted.judging:  # models that take no fit share their neighbours
@@ -109,8 +116,11 @@ class IslandActor:
         """Waits until the job's islands want some fits, and gives them by number."""
         return self._job(job).fits.wanted()
 
-    def deliver(self, job: str, number: int, timed: tuple[Any, float, float]) -> None:
-        self._job(job).fits.deliver(number, *timed)
+    def deliver(
+        self, job: str, number: int, timed: tuple[Any, float, float], is_repeat: bool
+    ) -> None:
+        result, seconds, cpu_seconds = timed
+        self._job(job).fits.deliver(number, result, seconds, 0 if is_repeat else cpu_seconds)
 
     def fit(self, job: str, inputs: list[Any], fit: JobFit) -> tuple[None, Any]:
         """Runs a fit. `inputs` holds references to the job's spec and data set.

@@ -1,6 +1,7 @@
 """Carries the fits that a job's islands want to free CPUs, and their results back."""
 
 import asyncio
+import pickle
 import threading
 from typing import Any
 
@@ -11,6 +12,8 @@ from skerry_engine.cluster.pool import JobWorkers
 from skerry_engine.cluster.scheduler import Scheduler
 from skerry_engine.cluster.worker import Worker
 
+_RECENT_FITS = 32
+
 
 class FitRelay:
     """`inputs` holds references to the job's spec and data set. Results pass by reference."""
@@ -20,6 +23,7 @@ class FitRelay:
     ) -> None:
         self._scheduler, self._workers, self._inputs = scheduler, workers, inputs
         self._lock, self._is_stopped = threading.Lock(), False
+        self._recent: dict[bytes, asyncio.Future[Any]] = {}
         self._running = scheduler.start(self._serve())
 
     def check(self) -> None:
@@ -48,11 +52,20 @@ class FitRelay:
                 tasks.create_task(self._fulfil(host, number, fit))
 
     async def _fulfil(self, host: Worker, number: int, fit: JobFit) -> None:
-        try:
-            result = await self._run(fit)
-        except RayActorError:  # once only, since the fit may be what kills its worker
-            result = await self._run(fit)
-        await host.handle.deliver.remote(self._workers.job, number, result)
+        """Islands often want the same fit, which is then run once."""
+        key = pickle.dumps(fit)
+        if is_repeat := key in self._recent:
+            result = await self._recent[key]
+        else:
+            pending = self._recent[key] = asyncio.get_running_loop().create_future()
+            if len(self._recent) > _RECENT_FITS:
+                del self._recent[next(iter(self._recent))]
+            try:
+                result = await self._run(fit)
+            except RayActorError:  # once only, since the fit may be what kills its worker
+                result = await self._run(fit)
+            pending.set_result(result)
+        await host.handle.deliver.remote(self._workers.job, number, result, is_repeat)
 
     async def _run(self, fit: JobFit) -> Any:
         async with self._scheduler.cpu(self._workers.share) as worker:

@@ -85,6 +85,8 @@ class Family(ABC):
     max_rows: ClassVar[int] = 20_000  # that a search uses
     # Whether the best models are then fitted on every row, or only judged on them.
     fits_all_rows: ClassVar[bool] = False
+    # Whether a fit is so slow that a `roc` search drops a model that lags on the first fold.
+    races: ClassVar[bool] = False
     # Whether `fit` takes a long table's features as they are held, `Packed`.
     takes_packed: ClassVar[bool] = False
 

@@ -33,7 +33,7 @@ class GradientBoosting(TreeFamily):
     generations = 12
     folds = 4
     max_rows = 40_000
-    fits_all_rows = takes_packed = True
+    fits_all_rows = takes_packed = races = True
 
     @classmethod
     def row_bytes(cls, n_columns: int, width: int) -> int:

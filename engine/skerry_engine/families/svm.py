@@ -36,6 +36,7 @@ class Svm(Family):
     complexities = ("model_size",)
     generations, paper_generations = 16, 24
     max_rows = 6_000
+    races = True
 
     def fit(
         self,

@@ -115,6 +115,7 @@ class RandomForest(TreeFamily):
         Hyper("breadth", "A split tries (features ^ breadth) of the features.", 0.2, 0.75, 0.5),
     )
     generations, paper_generations = 6, 8
+    races = True
     folds = 4
 
     def fit(
@@ -128,47 +129,68 @@ class RandomForest(TreeFamily):
         return self._grow(params, x, y, seed, sample_weight)[0]
 
     def fit_out_of_bag(
-        self, params: Params, x: np.ndarray, y: np.ndarray, seed: int
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        units: np.ndarray | None = None,
     ) -> tuple[State, np.ndarray]:
-        """The state, and each row's outputs by the trees whose samples left it out."""
-        state, forest = self._grow(params, x, y, seed, None)
-        sums, votes = np.zeros((len(x), len(state["base"]))), np.zeros((len(x), 1))
-        for number, sampled in enumerate(forest.estimators_samples_):
-            left_out = np.bincount(sampled, minlength=len(x)) == 0
+        """The state, and each row's outputs by the trees whose samples left it out.
+
+        The rows of one of `units` (N,), which are numbered from 0, are drawn together.
+        """
+        state, unsampled = self._grow(params, x, y, seed, None, units)
+        sums, votes = np.zeros((len(x), len(state["base"]))), np.sum(unsampled, axis=0)[:, None]
+        for number, left_out in enumerate(map(np.flatnonzero, unsampled)):
             tree = {name: state[name][number : number + 1] for name in ("roots", "columns")}
             tree["base"] = np.zeros_like(state["base"])
-            outputs = super().outputs(state | tree, x[left_out])
+            outputs = super().outputs(state | tree, x.take(left_out, axis=0))
             sums[left_out] += outputs.reshape(-1, sums.shape[1])
-            votes[left_out] += 1
         scale = len(state["roots"]) / votes.clip(min=1)
         if self.n_classes:
             return state, np.log((state["base"] + sums) * scale)
         return state, (state["base"] + sums * scale)[:, 0]
 
     def _grow(
-        self, params: Params, x: np.ndarray, y: np.ndarray, seed: int, sample_weight: SampleWeight
-    ) -> tuple[State, Any]:
-        """The state, and scikit-learn's forest."""
-        from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+        self,
+        params: Params,
+        x: np.ndarray,
+        y: np.ndarray,
+        seed: int,
+        sample_weight: SampleWeight,
+        units: np.ndarray | None = None,
+    ) -> tuple[State, list[np.ndarray]]:
+        """The state, and for each tree a mask (N,) of the rows that it left out.
 
-        count = int(params["trees"])
-        settings = _growth(params, seed) | {
-            "n_estimators": count,
-            "max_features": round(x.shape[1] ** params["breadth"]),
-            "max_samples": _BOOTSTRAP_ROWS if len(x) > _BOOTSTRAP_ROWS else None,
-        }
-        if not self.n_classes:
-            target, (mean, std) = standardised(y, sample_weight), moments(y, sample_weight)
-            forest = RandomForestRegressor(**settings).fit(x, target, sample_weight)
-            trees = [_nodes(m.tree_, m.tree_.value[:, 0] * std / count) for m in forest]
-            return state_of_trees(trees, np.array([mean])), forest
-        forest = RandomForestClassifier(criterion="entropy", **settings).fit(x, y, sample_weight)
-        trees = [
-            _nodes(member.tree_, _shares(member.tree_, forest.classes_, self.n_classes) / count)
-            for member in forest
-        ]
-        # A part of a vote for every class, as no vote at all would have no logarithm.
-        return state_of_trees(trees, np.full(self.n_classes, 0.25 / count)), forest
+        The trees are those of scikit-learn's forest, which takes a third longer over its checks.
+        """
+        from sklearn import config_context
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        count, rng, present = int(params["trees"]), np.random.RandomState(seed), np.unique(y)
+        settings = _growth(params, rng) | {"max_features": round(x.shape[1] ** params["breadth"])}
+        if self.n_classes:
+            model, target = DecisionTreeClassifier(criterion="entropy", **settings), y
+            # A part of a vote for every class, as no vote at all would have no logarithm.
+            base = np.full(self.n_classes, 0.25 / count)
+        else:
+            model, target = DecisionTreeRegressor(**settings), standardised(y, sample_weight)
+            mean, std = moments(y, sample_weight)
+            base = np.array([mean])
+        x, trees, unsampled = np.ascontiguousarray(x, np.float32), [], []
+        for tree_seed in [rng.randint(2**31 - 1) for _ in range(count)]:
+            rng.seed(tree_seed)
+            draws = _bootstrap(np.arange(len(x)) if units is None else units, sample_weight, rng)
+            rng.seed(tree_seed)
+            with config_context(skip_parameter_validation=True, assume_finite=True):
+                tree = model.fit(x, target, draws, check_input=False).tree_
+            if self.n_classes:
+                trees.append(_nodes(tree, _shares(tree, present, self.n_classes) / count))
+            else:
+                trees.append(_nodes(tree, tree.value[:, 0] * std / count))
+            unsampled.append(draws == 0)
+        return state_of_trees(trees, base), unsampled
 
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         means = super().outputs(state, x)
@@ -178,7 +200,16 @@ class RandomForest(TreeFamily):
         return params["trees"] * params["leaves"]
 
 
-def _growth(params: Params, seed: int) -> dict[str, int]:
+def _bootstrap(units: np.ndarray, weights: SampleWeight, rng: np.random.RandomState) -> np.ndarray:
+    """(N,): how often each row is drawn. Rows with weights are each a unit."""
+    n_units = units.max() + 1
+    size = min(n_units, _BOOTSTRAP_ROWS)
+    if weights is None:
+        return np.bincount(rng.randint(0, n_units, size), minlength=n_units)[units]
+    return np.bincount(rng.choice(n_units, size, p=weights / weights.sum()), minlength=n_units)
+
+
+def _growth(params: Params, seed: int | np.random.RandomState) -> dict[str, Any]:
     return {
         "max_leaf_nodes": int(params["leaves"]),
         "min_samples_leaf": int(params["leaf_rows"]),

@@ -58,6 +58,7 @@ _UPDATE = Record(
     sample_bar="reservoir_cutoff",
     first_id="first_id",
     rivals_from="unchecked_from",
+    puts_off_checks="puts_off_checks",
     errors="errors",
 )
 

@@ -11,6 +11,7 @@ from skerry_engine.families.base import Family, MemoryFamily
 from skerry_engine.families.trees import RandomForest
 from skerry_schema.specs import JobSpec
 
+_MOSTLY = 0.9
 _OUT_OF_BAG_TREES = 150  # a row is left out of about 37% of them
 
 
@@ -77,12 +78,17 @@ class CrossValidation:
 def can_use_out_of_bag(spec: JobSpec, rows: Rows, family: type[Family]) -> bool:
     """Whether one forest's left-out rows can stand in for folds.
 
-    The rows must be independent and alike in weight, and each must be left out of many trees.
+    The rows must be alike in weight and nearly all independent, and each must be left out of many
+    trees. A long table's rows must all be independent, since its sample may split a unit.
     """
     data, search = spec.data, spec.search
     if family is not RandomForest or search.preset != "standard" or search.noise:
         return False
-    if rows.groups is not None or data.weight is not None or data.split == "ordered":
+    if data.group is not None or data.weight is not None or data.split == "ordered":
+        return False
+    if rows.groups is not None and (
+        isinstance(rows.features, Packed) or len(np.unique(rows.groups)) < _MOSTLY * len(rows)
+    ):
         return False
     if "model_size" in [getattr(each, "name", each) for each in spec.problem.objectives]:
         return False

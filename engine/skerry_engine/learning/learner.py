@@ -9,6 +9,7 @@ import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.packed import Features
+from skerry_engine.data.units import numbered
 from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
 from skerry_engine.families.trees import RandomForest
@@ -34,6 +35,7 @@ from skerry_schema.specs import JobSpec
 _CACHED_MODELS = 48
 _CACHED_FORESTS = 8
 _SAMPLED_ROWS = 1_000
+_LAG = 0.25  # standard errors
 _CACHED_CELLS = 20_000_000
 
 # One run of an optimiser. It can be pickled, and gives the same on any learner of the same job.
@@ -66,6 +68,9 @@ class Learner:
             spec, dataset.search, type(self.family)
         )
         self._calibrates = bool(n_classes and (spec.search.folds or self._is_out_of_bag))
+        # Whether a model may be dropped after one fold.
+        self.races = bool(self.family.races and self._calibrates and (spec.search.folds or 0) > 2)
+        self.races &= spec.data.split != "ordered"  # whose first fold has few rows to fit on
         self._fit_rows = None if self.family.fits_all_rows else dataset.sample
         self._known: dict[bytes, OutOfFold] = {}
         self._bound: dict[object, tuple[bytes, Callable[[Params], Outputs]]] = {}
@@ -74,6 +79,7 @@ class Learner:
         room = _CACHED_CELLS // (len(dataset.search) * (n_classes or 1))
         size = max(_CACHED_MODELS, room * spec.problem.select_features)
         self._cached_cross_val_predict = lru_cache(size)(self._cross_val_predict)
+        self._first_folds: dict[bytes, Outputs] = {}  # replaced, never changed: threads share it
         self._cached_out_of_bag = lru_cache(_CACHED_FORESTS)(self._out_of_bag)
         self._of_thread = threading.local()  # models that are scored at once each keep their fit
         # Gives the results of several fits. A cluster replaces it, to run them side by side.
@@ -87,6 +93,14 @@ class Learner:
         """Outputs for the rows of `cv`, or None for a model that has diverged."""
         key = genes.tobytes()
         return self._known.get(key) or self._cached_cross_val_predict(key)
+
+    def lags(self, genes: np.ndarray, rival: np.ndarray) -> bool:
+        """Whether a classifier has a clearly higher log loss than its rival on the first fold."""
+        if genes.tobytes() == rival.tobytes():
+            return False
+        own, other = (self._first_losses(each.tobytes()) for each in (genes, rival))
+        gaps = (own - other) * (1 if self.cv.weights is None else self.cv.weights[: len(own)])
+        return bool(gaps.mean() > _LAG * gaps.std() / np.sqrt(len(gaps)))
 
     def remember(self, genes: np.ndarray, out_of_fold: OutOfFold) -> None:
         """Takes what `cross_val_predict` gave in another process."""
@@ -172,7 +186,8 @@ class Learner:
             parts = [Outputs(self._cached_out_of_bag(key)[1])]
         elif self.is_optimised and not isinstance(folds[0].train, slice):
             fits = [partial(Learner._predict_fold, key=key, fold=i) for i in range(len(folds))]
-            parts = self.map_fits(fits)
+            first = self._first_folds.get(key)
+            parts = self.map_fits(fits) if first is None else [first, *self.map_fits(fits[1:])]
         else:
             parts = [self._raw_outputs(genes, i, fold) for i, fold in enumerate(folds)]
         raw = parts[0] if len(parts) == 1 else Outputs(np.concatenate([p.by_row() for p in parts]))
@@ -183,6 +198,18 @@ class Learner:
             class_counts = raw.class_counts(self.cv.y, self.cv.weights)
             scaling = calibration.calibrate(raw.values, class_counts)
         return OutOfFold(Outputs(postprocess(self.family, raw.values, scaling), raw.index), scaling)
+
+    def _first_losses(self, key: bytes) -> np.ndarray:
+        """Each row's log loss in the first fold, once calibrated there. NaN if it diverged."""
+        if (raw := self._first_folds.get(key)) is None:
+            raw = self.map_fits([partial(Learner._predict_fold, key=key, fold=0)])[0]
+            self._first_folds = dict([*self._first_folds.items()][-_CACHED_MODELS:]) | {key: raw}
+        rows = np.arange(len(raw.values))
+        if not np.isfinite(raw.values).all():
+            return np.full(len(rows), np.nan)
+        y, weights = self.cv.y[rows], None if self.cv.weights is None else self.cv.weights[rows]
+        scaling = calibration.calibrate(raw.values, raw.class_counts(y, weights))
+        return -np.log(postprocess(self.family, raw.values, scaling)[rows, y], dtype=np.float64)
 
     def _run_fits(self, fits: Sequence[Fit]) -> list[Any]:
         return [fit(self) for fit in fits]
@@ -232,7 +259,9 @@ class Learner:
         assert isinstance(self.family, RandomForest)
         genes, seed = np.frombuffer(key), self.spec.search.seed
         x, y, _ = self._training(genes, slice(None))
-        state, out_of_bag = self.family.fit_out_of_bag(self.genome.params(genes), x, y, seed)
+        params, groups = self.genome.params(genes), self.dataset.search.groups
+        units = None if groups is None else numbered(groups)
+        state, out_of_bag = self.family.fit_out_of_bag(params, x, y, seed, units)
         if self._fit_rows is None:
             return state, out_of_bag
         outputs = self._outputs(genes, state, self.dataset.search.features)

@@ -26,6 +26,7 @@ class Defaults:
     tournament_size: int = 1  # under `standard`, the least loss of this many is the parent
     max_step: int | None = None  # generations that an island breeds before it looks at them
     max_round: int | None = None  # generations of one island in a round
+    races: bool = False  # one loss ranks its models, so that those that lag can be dropped
     finalists: int = 2  # models that are given all the rows, after a search on a sample
 
     # A selection that names no method

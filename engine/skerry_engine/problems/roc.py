@@ -47,6 +47,7 @@ class RocProblem(Problem):
         samples_costs=True,
         paper_sampling=PaperSampling(),
         tournament_size=4,  # even a poor model keeps members on such a front
+        races=True,
         method="farthest",
         method_with_validation="farthest",
     )

@@ -4,6 +4,9 @@ Islands work one round ahead of the merge: round r is bred from the front after 
 have checked their candidates against that front, which leaves the checks against each other and
 against what round r − 1 added. The central archive makes those when they are cheap. Otherwise it
 admits the candidates, and the islands share the checks in round r + 2, when they index them anyway.
+
+Where nearly every candidate survives, checking changes little. All checks are then put off, and
+made once, when the search ends.
 """
 
 from dataclasses import replace
@@ -13,6 +16,7 @@ import numpy as np
 
 from skerry_engine.archive import empty_archive
 from skerry_engine.archive.base import Archive, positions
+from skerry_engine.archive.indexed import beaten_among
 from skerry_engine.archive.population import Population
 from skerry_engine.learning.genomes import selects_stepwise
 from skerry_engine.problems.base import Problem
@@ -23,6 +27,7 @@ from skerry_engine.search.schedule import Schedule
 from skerry_engine.search.thinning import retention_priorities
 
 _THIN_TO = 0.8  # of `max_front`, so that thinning is not needed again at once
+_ENOUGH_TO_TELL, _NEARLY_ALL = 4_000, 0.9  # candidates, and the share of them that survive
 _CHECKED_AT_ONCE = 1_000  # candidates of three objectives or more
 
 
@@ -44,7 +49,9 @@ class CentralArchive:
         """Takes in a round that ended `seconds` into the job, however its islands were grouped."""
         fresh, last = Population.concatenate([result.survivors for result in results]), self._last
         beaten = [result.beaten for result in results]
-        if is_cheap := self.problem.width == 2 or len(fresh) <= _CHECKED_AT_ONCE:
+        puts_off = last.puts_off_checks or self._few_are_beaten()
+        is_cheap = self.problem.width == 2 or len(fresh) <= _CHECKED_AT_ONCE
+        if is_cheap and not puts_off:
             screening = self._archive_of(last).screen(fresh.points, fresh.keys)
             fresh, beaten = fresh.take(screening.survivors), [*beaten, screening.beaten]
         self.reservoir = Reservoir.merged(
@@ -58,7 +65,8 @@ class CentralArchive:
                 np.concatenate([result.tried for result in results]),
                 self.reservoir.cutoff(),
                 first_id=self._next_id,
-                unchecked_from=None if is_cheap else last.first_id,
+                unchecked_from=None if is_cheap or puts_off else last.first_id,
+                puts_off_checks=puts_off,
                 errors=np.concatenate([result.errors for result in results]),
             )
         )
@@ -77,8 +85,23 @@ class CentralArchive:
         """What brings a new island up to date for the next round, and for the one after."""
         return [_for_islands(self._base()), _for_islands(self._last)]
 
+    def unchecked(self) -> Population | None:
+        """The front, if its checks have been put off."""
+        return self.front() if self._last.puts_off_checks else None
+
+    def drop_beaten(self, beaten: np.ndarray) -> None:
+        """Makes the checks that were put off, from the positions in `unchecked` that are beaten."""
+        if self._last.puts_off_checks:
+            base, last = self._base(), self._last
+            ids = np.setdiff1d(np.append(base.ids, last.ids), last.removed, assume_unique=True)
+            self._drop(ids[beaten])
+            self._settled = [replace(base, puts_off_checks=False, unchecked_from=None)]
+            self._last = replace(self._last, puts_off_checks=False)
+
     def close(self) -> Population:
         """The final front. No round is under way any more, so the last one is settled too."""
+        if (unchecked := self.unchecked()) is not None:
+            self.drop_beaten(beaten_among(unchecked.points, unchecked.keys))
         self._make_pending_checks()
         nothing = Population.empty(self.problem.width)
         self._advance(
@@ -123,6 +146,11 @@ class CentralArchive:
             log for _, log in self._history[:1]
         ]
         return 10 ** _gain(earlier[-1], self.statistics.log10) - 1 if earlier else 0
+
+    def _few_are_beaten(self) -> bool:
+        tried = self.statistics.candidates
+        is_sure = tried >= _ENOUGH_TO_TELL and self._size >= _NEARLY_ALL * tried
+        return is_sure and self._schedule.may_put_off_checks
 
     def _archive_of(self, update: FrontUpdate) -> Archive:
         return empty_archive(self.problem.width).after(

@@ -8,6 +8,7 @@ from skerry_engine.search.schedule import Round
 from skerry_schema.jobs import Progress
 
 _WITH_THE_LAST_FIT = 1.5  # a finalist's cost, over that of its cross-validation
+_OVERRUN = 0.05  # of the time spent, that is said to be left once an estimate has run out
 
 
 class Clock:
@@ -22,6 +23,7 @@ class Clock:
         self._per_final = 0 if sample is None else len(problem.dataset.search) / len(sample)
         self._finalists = min(problem.defaults.finalists, search.generations or 0)
         self._finals_began: float | None = None
+        self._share = 0.0  # as last reported, since it must not fall
 
     def begin_finals(self, finalists: int) -> None:
         self._finalists, self._finals_began = finalists, self.seconds()
@@ -52,10 +54,13 @@ class Clock:
 
     def progress(self, statistics: SearchStatistics) -> Progress:
         seconds, total = self.seconds(), self.problem.spec.search.generations or 0
-        is_last_stage = self._finals_began is not None
-        done = (
-            total + statistics.finals * self._per_final if is_last_stage else statistics.generations
-        )
+        done, left = float(statistics.generations), self._seconds_left(statistics)
+        if self._finals_began is not None:  # its few fits are long, so it goes by the clock
+            spent = seconds - self._finals_began
+            by_time = spent / (spent + left) if left else 0
+            by_count = statistics.finals / max(self._finalists, 1) / _WITH_THE_LAST_FIT
+            done = total + max(by_time, by_count) * self._last_stage_work()
+        self._share = max(self._share, min(done / max(total + self._last_stage_work(), 1), 1))
         evaluated = statistics.candidates - self._start.candidates
         return Progress(
             generations=statistics.generations,
@@ -67,20 +72,21 @@ class Clock:
             value=statistics.value,
             log10=statistics.log10,
             seconds=seconds,
-            seconds_left=self._seconds_left(statistics),
-            stage="all_rows" if is_last_stage else "search",
-            share=min(done / max(total + self._last_stage_work(), 1), 1),
+            seconds_left=left,
+            stage="search" if self._finals_began is None else "all_rows",
+            share=self._share,
         )
 
     def _seconds_left(self, statistics: SearchStatistics) -> float | None:
-        if self._per_generation is None:
-            return None
         search, last_stage = self.problem.spec.search, self._last_stage_seconds()
         if self._finals_began is not None:
             spent = self.seconds() - self._finals_began
-            if statistics.finals == self._finalists:  # its own speed is known by now
-                return (statistics.seconds - self._finals_began) * (_WITH_THE_LAST_FIT - 1)
-            return max(last_stage - spent, spent * (_WITH_THE_LAST_FIT - 1))
+            if statistics.finals < self._finalists:
+                return max(last_stage - spent, spent * (_WITH_THE_LAST_FIT - 1))
+            judging = max(statistics.seconds - self._finals_began, 0)  # its own speed is known now
+            return max(judging * _WITH_THE_LAST_FIT - spent, _OVERRUN * spent)
+        if self._per_generation is None:
+            return None
         left = self._per_generation * ((search.generations or 0) - statistics.generations)
         if search.max_seconds is None:
             return left + last_stage

@@ -31,8 +31,11 @@ class FrontCopy:
         if len(update.removed):
             staying = np.delete(np.arange(len(ids)), positions(ids, update.removed))
             members, ids = members.take(staying), ids[staying]
+        archive = empty_archive(added.points.shape[1])
+        if not update.puts_off_checks:
+            archive = self.archive.after(added.points, added.keys, update.ids, update.removed)
         return FrontCopy(
-            self.archive.after(added.points, added.keys, update.ids, update.removed),
+            archive,
             Population.concatenate([members, added.without("points", "keys", "attributes")]),
             np.concatenate([ids, update.ids]),
             self.tried.union(update.tried.tolist()) if len(update.tried) else self.tried,

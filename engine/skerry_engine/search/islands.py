@@ -49,9 +49,11 @@ class IslandGroup:
         found = []
         beaten = [front.recheck(update, self.islands, self.problem.spec.search.islands)]
         for candidates in map_islands(lambda island_round: island_round.explore(front), rounds):
-            screening = front.archive.screen(candidates.points, candidates.keys)
-            found.append(candidates.take(screening.survivors))
-            beaten.append(screening.beaten)
+            if not update.puts_off_checks:
+                screening = front.archive.screen(candidates.points, candidates.keys)
+                candidates = candidates.take(screening.survivors)
+                beaten.append(screening.beaten)
+            found.append(candidates)
         survivors = Population.concatenate(found)
         self.generations_run += [island_round.generations for island_round in rounds]
         return IslandResult(
@@ -115,7 +117,7 @@ class _IslandRound:
             offspring += zip(bred, self._offspring(front, len(bred)), strict=True)
         evaluated = [
             (generation, genes, evaluation)
-            for generation, genes in offspring
+            for generation, genes in self._raced(offspring, front)
             if (evaluation := self.problem.evaluate(genes, self.rng)) is not None
         ]
         if self.genome.learns_from_errors:
@@ -127,6 +129,22 @@ class _IslandRound:
         drawn = keys <= self.reservoir_cutoff
         self.reservoirs.append(Reservoir(population.points.compress(drawn, axis=0), keys[drawn]))
         return population
+
+    def _raced(
+        self, offspring: list[tuple[int, np.ndarray]], front: FrontCopy
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """Without the models that lag behind the front's best, or behind the first one. That rival
+        takes their cost matrices, so that every family spends the same candidates."""
+        learner, models = self.problem.learner, front.members.models
+        if not (learner.races and self.problem.defaults.races):
+            yield from offspring
+            return
+        rival = models.genes[models.losses.argmin()] if len(models) else self.genome.starts[0]
+        for generation, genes in offspring:
+            if not learner.lags(genes, rival):
+                yield generation, genes
+            elif self.problem.spec.search.cost_samples:
+                yield generation, rival
 
     def _record_errors(
         self,

@@ -51,6 +51,8 @@ class FrontUpdate:
     first_id: int = 0  # of what the latest round added
     # If set, those have yet to be checked against the members from this id on.
     unchecked_from: int | None = None
+    # From now on no candidate is checked until the search ends, when all are.
+    puts_off_checks: bool = False
     errors: np.ndarray = field(default_factory=_no_errors)
 
 

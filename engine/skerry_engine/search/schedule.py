@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from skerry_engine.learning.genomes import WeightGenome
 from skerry_engine.learning.stepwise import StepwiseGenome
 from skerry_engine.problems.base import Problem
 
@@ -32,6 +33,7 @@ class Schedule:
     step: int  # generations that an island breeds at once, before it looks at their results
     round_size: int  # generations in a full round, over all islands
     avoids_repeats: bool  # a model gives nothing new the second time, so none is fitted twice
+    may_put_off_checks: bool = False  # of dominance, if nearly all candidates survive
 
     @classmethod
     def of(cls, problem: Problem) -> "Schedule":
@@ -55,6 +57,7 @@ class Schedule:
             min(step, defaults.max_step or step),
             min(per_island, defaults.max_round or per_island) * search.islands,
             avoids_repeats,
+            _may_put_off_checks(problem),
         )
 
     def next_round(self, number: int, done: int, plateau_at: int | None = None) -> Round:
@@ -66,3 +69,11 @@ class Schedule:
         size = min(max(done // 2, self.islands, 10 * (self.step > 1)), self.round_size)
         is_over = plateau_at is not None and done > plateau_at
         return Round(number, range(done, done if is_over else min(done + size, self.total)))
+
+
+def _may_put_off_checks(problem: Problem) -> bool:
+    """Not if the front may need thinning, nor if dominance is all that steers the search."""
+    search = problem.spec.search
+    candidates = (search.generations or 0) * (search.cost_samples or 0)
+    is_steered = search.approach != "pareto" or isinstance(problem.learner.genome, WeightGenome)
+    return 0 < candidates <= (search.max_front or 0) and not is_steered

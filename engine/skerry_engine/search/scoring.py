@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -137,7 +138,12 @@ def _score_models(
             own = learner.own_outputs(genes, learner.fitted(genes, calibration, state), outputs)
         return ScoredModel(generation, scores, state, outputs, own, summary)
 
-    return list(filter(None, map_models(score, np.flatnonzero(chosen).tolist())))
+    # Models with equal genes come one after another, and so share a fit.
+    alike: dict[bytes, list[int]] = {}
+    for model in np.flatnonzero(chosen).tolist():
+        alike.setdefault(models.genes[model].tobytes(), []).append(model)
+    scored = map_models(lambda same: [score(model) for model in same], alike.values())
+    return sorted(filter(None, chain.from_iterable(scored)), key=lambda each: each.generation)
 
 
 def _best_model(

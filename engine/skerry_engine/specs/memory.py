@@ -44,19 +44,19 @@ def check_fits(cells: int, dataset: Dataset, family: type[Family], limits: Limit
     held, fit = _TABLE_CELL_BYTES * cells, fit_bytes(dataset, family)
     if held + fit > job_bytes(limits):
         rows = int(len(dataset.search) * (job_bytes(limits) - held) / fit)
-        most = min(rows * 9 // 10, family.max_rows)  # the search itself would use them all
+        most = min(rows * 9 // 10, family.max_rows) or 1  # the search itself would use them all
         cure = f"Set search.max_rows to {most:,} or less"
-        raise _refusal(held + fit, limits, cure, "search.max_rows")
+        raise _refusal(held + fit, limits, cure, "search.max_rows", max_rows=most)
 
 
-def _refusal(needed: int, limits: Limits, cure: str, field: str) -> Refusal:
+def _refusal(needed: int, limits: Limits, cure: str, field: str, **context: int) -> Refusal:
     most = job_bytes(limits)
     return Refusal(
         "limit_exceeded",
         f"This job needs about {needed / 1e6:,.0f} MB of memory, and max_job_bytes allows "
         f"{most / 1e6:,.0f} MB. {cure}, or raise SKERRY_MAX_JOB_BYTES if the workers have more.",
         field,
-        {"limit": "max_job_bytes", "max": most, "needed": needed},
+        {"limit": "max_job_bytes", "max": most, "needed": needed} | context,
     )
 
 
