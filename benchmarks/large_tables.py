@@ -127,14 +127,14 @@ def many_scores(folder: Path, trials: int | None) -> Iterator[Line]:
     rng = np.random.default_rng(0)
     y = (rng.random(2_000_000) < 0.001) * 1
     with _server(2) as bench:
-        data = bench.client.upload({"margin": rng.normal(4 * y), "class": y})
+        data = bench.client.upload({"1": rng.normal(4 * y), "class": y})
         timed, seconds = bench.run(data, "scores"), []
         for most in (0.02, 0.01, 0.015, 0.03, 0.05, 0.1):
             started = time.perf_counter()
             timed.job.preview(limits=missed(most))
             seconds.append(time.perf_counter() - started)
         model, grid = timed.job.select(limits=missed(0.01)), np.linspace(0, 4, 4001)
-        threshold = grid[np.argmax(np.array(model.predict({"margin": grid})) == 1)]
+        threshold = grid[np.argmax(np.array(model.predict({"1": grid})) == 1)]
     yield Line("two million scores", f"{timed.result.rows}, in {timed.seconds:.0f} s")
     found = f"{ndtr(threshold - 4):.2%}, with {ndtr(-threshold):.1%} false alarms"
     yield Line("true share missed", found, "1%", ndtr(threshold - 4) <= 0.01)

@@ -143,7 +143,7 @@ class SearchSpec(Request):
     max_seconds: float | None = Field(None, gt=0)
     plateau: Plateau | None = None
     max_front: int | None = Field(None, ge=10, le=5_000_000, description="Thin the front past it.")
-    max_rows: int | None = Field(None, ge=10, le=10**8, description="Search on a sample past it.")
+    max_rows: int | None = Field(None, ge=10, le=10**8, description="The job uses no more rows.")
     folds: int | None = Field(None, ge=2, le=20, description="Of `standard`'s cross-validation.")
     mutation_probability: float | None = Field(None, gt=0, le=1)
     mutation_sd: float | None = Field(None, gt=0, le=100)

@@ -56,7 +56,7 @@ def test_a_stored_front_sets_its_rule_on_all_the_rows(family):
     outcome = read_front(write_front(run(RARE, family, generations=2)))
     choice, predictor = select(outcome, MISSES)
     assert outcome.result.rows == {"search": 1_500, "test": 500}
-    assert np.sum(choice.figures["search"].confusion, axis=1).tolist() == [1_425, 75]
+    assert np.sum(choice.estimates["search"].confusion, axis=1).tolist() == [1_425, 75]
     assert not left_out(choice.warnings)
     x, y = blobs([19_000, 1_000], spread=0.9, seed=1)
     assert np.mean(np.array(predictor.predict(table(x, y)))[y == 1] == 0) < 0.2
@@ -77,7 +77,7 @@ def test_the_last_fit_is_that_of_every_row(family):
 )
 def test_every_problem_ends_on_all_the_rows(problem):
     outcome = read_front(write_front(run(THREE, "mlr", problem=problem, cost_samples=20, **QUICK)))
-    assert select(outcome, Selection())[0].figures["search"].rows == 1_200
+    assert select(outcome, Selection())[0].estimates["search"].rows == 1_200
     best = outcome.result.best_model
     model = outcome.members.models.generations.tolist().index(best.model)
     y, probabilities = outcome.dataset.test.y, outcome.outputs(model, "test")
@@ -101,7 +101,7 @@ def test_the_summaries_of_two_classes_and_of_a_regression():
 
 def test_scores_are_not_sampled():
     y = RARE[1]
-    rows = Table.from_frame({"margin": np.random.default_rng(0).normal(2 * y), "y": y})
+    rows = Table.from_frame({"1": np.random.default_rng(0).normal(2 * y), "y": y})
     _, dataset = resolve(spec_of("scores"), {"rows": rows}, Limits())
     assert (len(dataset.search), dataset.sample) == (1_500, None)
 

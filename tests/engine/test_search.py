@@ -76,9 +76,9 @@ def test_the_front_depends_on_neither_the_grouping_of_islands_nor_a_restart(case
 
 @pytest.mark.parametrize("case", ["surface", "crowded", "curve", "subsets"])
 def test_the_front_is_exactly_what_no_candidate_beats(case, monkeypatch):
-    populations, collect = [], islands._population_of
+    populations, collect = [], islands.population_of
     monkeypatch.setattr(
-        islands, "_population_of", lambda *a: populations.append(collect(*a)) or populations[-1]
+        islands, "population_of", lambda *a: populations.append(collect(*a)) or populations[-1]
     )
     rows, family, options = CASES[case]
     outcome = run(rows, family, **options)

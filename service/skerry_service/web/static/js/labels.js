@@ -23,7 +23,7 @@ export const LABELS = {
   "problem.kind": "Goal",
   "search.generations": "Generations",
   "search.max_seconds": "Time limit, seconds",
-  "search.max_rows": "Most rows to search on",
+  "search.max_rows": "Most rows to use",
   "search.seed": "Seed",
   target: "Column of true values",
   actions: "Send unsure cases to a person",

@@ -48,7 +48,7 @@ export function optionsPart(table, otherTables) {
     namedField("data.weight", weight, "How much each row counts. It is not learnt from."),
     namedField("search.generations", generations, "More finds a fuller front."),
     namedField("search.max_seconds", seconds),
-    namedField("search.max_rows", mostRows, "Past it, the search takes a sample."),
+    namedField("search.max_rows", mostRows, "Leave it empty to use every row."),
     namedField("search.seed", seed),
   ];
   return {
