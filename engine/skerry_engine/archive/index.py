@@ -19,7 +19,7 @@ from skerry_engine.archive import kernels
 from skerry_engine.kernels.simd import WORDS
 
 _GRID_SAMPLE = 1024
-_QUERIES_AT_ONCE = 4096  # each is read again for every block, so they must stay in cache
+_QUERIES_AT_ONCE = 16_384  # more would not stay in cache; fewer would each read the blocks again
 
 
 @dataclass(frozen=True)

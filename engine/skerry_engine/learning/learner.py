@@ -35,7 +35,7 @@ from skerry_schema.specs import JobSpec
 _CACHED_MODELS = 48
 _CACHED_FORESTS = 8
 _SAMPLED_ROWS = 1_000
-_LAG = 0.25  # standard errors
+_LAG = 1  # in standard errors. A model that lags by less often has a good part of the front
 _CACHED_CELLS = 20_000_000
 
 # One run of an optimiser. It can be pickled, and gives the same on any learner of the same job.

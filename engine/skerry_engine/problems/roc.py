@@ -36,6 +36,9 @@ _LARGEST_SCALE = 1_000  # of a cost, so that half precision holds it
 # out the random ones.
 _FIXED_EVERY = 20
 _NOTHING = np.empty(0)
+_KEPT_ROWS = 500_000
+# Each float16 as a float32, which is several times as quick to look up as to convert.
+_SINGLE = np.arange(2**15, dtype=np.uint16).view(np.float16)[:0x7C01].astype(np.float32)
 
 
 class RocProblem(Problem):
@@ -58,6 +61,7 @@ class RocProblem(Problem):
         assert dataset.classes is not None
         self.objectives, self.width = cell_rates(dataset.classes.texts), self.layout.n_cells
         self.monitor = RunningG(self.layout, self.minimised)
+        self._counts: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     @cached_property
     def _cell_sizes(self) -> np.ndarray:
@@ -75,10 +79,22 @@ class RocProblem(Problem):
         if (out_of_fold := self.learner.cross_val_predict(genes)) is None:
             return None
         outputs, calibration = out_of_fold
-        costs, class_counts = self._draw_costs(rng), self.class_counts(outputs, "search")
-        errors = count_errors(outputs.values, class_counts, costs).astype(self._count_type)
+        costs, class_counts = self._draw_costs(rng), self._search_counts(outputs)
+        single = _SINGLE.take(costs.view(np.uint16))
+        errors = count_errors(outputs.values, class_counts, single).astype(self._count_type)
         loss = log_loss(outputs.values, class_counts)
         return Evaluation(errors, costs, calibration, loss, _NOTHING)
+
+    def _search_counts(self, outputs: Outputs) -> np.ndarray:
+        """Models whose rows share outputs in the same way, as with one k, have the same counts."""
+        if (index := outputs.index) is None:
+            return self.class_counts(outputs, "search")
+        if (kept := self._counts.get(id(index))) is None:
+            if len(self._counts) * len(index) > _KEPT_ROWS:
+                self._counts.clear()
+            # Holding the index keeps its id from being reused.
+            kept = self._counts[id(index)] = index, self.class_counts(outputs, "search")
+        return kept[1]
 
     def _draw_costs(self, rng: np.random.Generator) -> np.ndarray:
         """(λ, n_cells) in half precision: they are random, and are most of what a front stores."""

@@ -86,16 +86,14 @@ class CentralArchive:
         return [_for_islands(self._base()), _for_islands(self._last)]
 
     def unchecked(self) -> Population | None:
-        """The front, if its checks have been put off."""
-        return self.front() if self._last.puts_off_checks else None
+        """Ends a search whose checks were put off, and gives its front. None for any other."""
+        return self._settle(puts_off_checks=True) if self._last.puts_off_checks else None
 
     def drop_beaten(self, beaten: np.ndarray) -> None:
         """Makes the checks that were put off, from the positions in `unchecked` that are beaten."""
         if self._last.puts_off_checks:
-            base, last = self._base(), self._last
-            ids = np.setdiff1d(np.append(base.ids, last.ids), last.removed, assume_unique=True)
-            self._drop(ids[beaten])
-            self._settled = [replace(base, puts_off_checks=False, unchecked_from=None)]
+            self._settled = [replace(self._base(), puts_off_checks=False)]
+            self._drop(self._settled[0].ids[beaten])
             self._last = replace(self._last, puts_off_checks=False)
 
     def close(self) -> Population:
@@ -103,11 +101,7 @@ class CentralArchive:
         if (unchecked := self.unchecked()) is not None:
             self.drop_beaten(beaten_among(unchecked.points, unchecked.keys))
         self._make_pending_checks()
-        nothing = Population.empty(self.problem.width)
-        self._advance(
-            FrontUpdate(nothing, reservoir_cutoff=self.reservoir.cutoff(), first_id=self._next_id)
-        )
-        return self._base().added
+        return self._settle(puts_off_checks=False)
 
     def state(self) -> SearchState:
         return SearchState(
@@ -146,6 +140,12 @@ class CentralArchive:
             log for _, log in self._history[:1]
         ]
         return 10 ** _gain(earlier[-1], self.statistics.log10) - 1 if earlier else 0
+
+    def _settle(self, *, puts_off_checks: bool) -> Population:
+        nothing = FrontUpdate(Population.empty(self.problem.width), puts_off_checks=puts_off_checks)
+        cutoff = self.reservoir.cutoff()
+        self._advance(replace(nothing, reservoir_cutoff=cutoff, first_id=self._next_id))
+        return self._base().added
 
     def _few_are_beaten(self) -> bool:
         tried = self.statistics.candidates
