@@ -172,7 +172,7 @@ def tenfold(folder: Path, trials: int | None) -> Iterator[Line]:
 
 def _job(bench: Bench, train: pd.DataFrame, test: pd.DataFrame) -> Callable:
     data, held_out = bench.client.upload(train), bench.client.upload(test)
-    return partial(bench.run, data, "gradient_boosting", "late", test=held_out)
+    return partial(bench.run, data, "gradient_boosting", "late", test_dataset=held_out)
 
 
 def serial_share(folder: Path, trials: int | None) -> Iterator[Line]:

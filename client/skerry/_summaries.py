@@ -49,7 +49,7 @@ def _result(result: JobResult) -> str:
     )
     estimates = {split: measures[result.measure] for split, measures in result.scores.items()}
     legend = "\n".join([MEANINGS[result.measure], *_coverage(estimates)])
-    best = result.best_model and _best_model(result.best_model)
+    best = _best_model(result.best_model) if result.best_model else None
     return paragraphs(best, size, table(["split", "rows", result.measure], scores), legend)
 
 

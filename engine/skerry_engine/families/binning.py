@@ -104,7 +104,7 @@ def _bin(values: np.ndarray, edges: np.ndarray, bins: np.ndarray) -> tuple[int, 
             left -= left // 2
         bins[row] = at
         sizes[at] += 1
-    return sizes.argmax(), sizes.max()
+    return int(sizes.argmax()), sizes.max()
 
 
 @kernel(given(uint8, 2), given(int64, 1), given(int64, 1), int64)

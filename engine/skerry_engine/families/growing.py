@@ -58,7 +58,9 @@ def _fill(histogram: np.ndarray, binned: Binned, slopes: np.ndarray, rows: np.nd
 
 
 @register_jitable
-def _unlisted(node: np.void, histogram: np.ndarray, first: int, end: int) -> tuple[float, ...]:
+def _unlisted(
+    node: np.void, histogram: np.ndarray, first: int, end: int
+) -> tuple[float, float, float]:
     """The sums of a feature's common bin: the node's own, less those of the other bins."""
     gradient, hessian, rows = node["gradient"], node["hessian"], float(node["stop"] - node["start"])
     for at in range(DOUBLES * first, DOUBLES * end, DOUBLES):
@@ -97,7 +99,7 @@ def _find_split(
 
 
 @register_jitable
-def _partition(rows: np.ndarray, bins: np.ndarray, last_left: int, spare: np.ndarray) -> int:
+def _partition(rows: np.ndarray, bins: np.ndarray, last_left: int, spare: np.ndarray) -> np.int64:
     """Puts first the rows whose `bins` (N,) go left, each side in its order, and counts them."""
     n_left = n_right = np.uint64(0)
     for row in rows:

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from skerry_engine.data.packed import Features, by_blocks
+from skerry_engine.data.packed import Features, Packed, by_blocks
 from skerry_engine.families.base import Family, State
 from skerry_engine.kernels.bayes_rule import as_probabilities
 
-_Features = TypeVar("_Features", bound=Features)
+_Features = TypeVar("_Features", np.ndarray, Packed, Features)
 
 
 def postprocess(family: Family, outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
