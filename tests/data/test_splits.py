@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from skerry_engine.data.folds import make_folds
-from tests.data.making import labelled, mentions, prepared, refusal
+from skerry_schema.notices import notices_of
+from tests.data.making import labelled, prepared, refusal
 
 
 def numbered(counts, seed=0):
@@ -90,7 +91,7 @@ def test_a_sample_keeps_shares_and_rare_classes():
     dataset = prepared(numbered([8000, 1985, 15]), max_rows=1000)
     np.testing.assert_allclose(np.bincount(dataset.search.y), [793, 197, 10], atol=1)
     assert len(dataset.search) == 1000
-    assert mentions(dataset.warnings, "1,000 of its 10,000 rows")
+    assert [each.figures["used"] for each in notices_of(dataset.warnings)] == [1_000]
 
 
 @pytest.mark.parametrize("seed", range(5))
