@@ -9,7 +9,7 @@ import numpy as np
 
 from skerry_engine.data.dataset import Dataset
 from skerry_engine.data.packed import Features
-from skerry_engine.data.units import numbered
+from skerry_engine.data.units import numbered, row_hashes
 from skerry_engine.families.base import MemoryFamily, Outputs, Params, State, weight_argument
 from skerry_engine.families.registry import family_class
 from skerry_engine.families.trees import RandomForest
@@ -147,7 +147,11 @@ class Learner:
         ]
         folds = [postprocess(self.family, raw, shipped.calibration) for raw in self.map_fits(fits)]
         outputs = np.concatenate([shipped.predict(self.cv.queries), *folds])
-        values, index = np.unique(outputs, axis=0, return_inverse=True)
+        index = numbered(
+            row_hashes(outputs.T)
+        )  # sorting whole rows would take longer than the fits
+        values = np.empty((index.max() + 1, outputs.shape[1]), outputs.dtype)
+        values[index] = outputs
         return Outputs(values, index.astype(np.min_scalar_type(len(values))))
 
     def refit(self, own: Outputs) -> Refit:

@@ -14,6 +14,7 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 _SERVER_BYTES = 3 * 2**29  # for the server and Ray, before they have any data
 _TABLE_CELL_BYTES = 32  # the table, and the copies of it that are checked, encoded and sent on
 _OUTPUT_BYTES = 160  # for each row and class: fits' gradients, and the outputs that are kept
+_SCORE_BYTES = 24  # the same where nothing is fitted
 _NEIGHBOUR_BYTES = 1_000  # for each row
 
 
@@ -27,7 +28,9 @@ def fit_bytes(dataset: Dataset, family: type[Family]) -> int:
     """An estimate for one fit of the last stage or, with no such stage, of the search."""
     rows, width = len(dataset.search), len(dataset.encoder.owner)
     fitted = rows if family.fits_all_rows or dataset.sample is None else len(dataset.sample)
-    each = _OUTPUT_BYTES * max(len(dataset.classes or ()) - 1, 1)
+    each = (_SCORE_BYTES if family.precalibrated else _OUTPUT_BYTES) * max(
+        len(dataset.classes or ()) - 1, 1
+    )
     if issubclass(family, MemoryFamily):
         each += 4 * width + _NEIGHBOUR_BYTES
     return rows * each + fitted * family.row_bytes(len(dataset.encoder.features), width)
