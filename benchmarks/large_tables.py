@@ -44,7 +44,7 @@ def flights(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def payments(n_rows: int, seed: int) -> pd.DataFrame:
-    """Made up, with 0.4% positives: 20 numbers of which 7 matter, and two categories."""
+    """Made up, with 0.3% positives: 20 numbers of which 7 matter, and two categories."""
     rng = np.random.default_rng(seed)
     x, shop, region = rng.normal(size=(20, n_rows)), *rng.integers([[60], [8]], size=(2, n_rows))
     unknown = rng.random(n_rows) < 0.08
