@@ -31,7 +31,16 @@ MISSES = Selection(limits=[{"true": 1, "max": 0.2}])
 
 @pytest.fixture(autouse=True)
 def small_samples(monkeypatch):
-    for name in ("gradient_boosting", "mlr", "linear", "knn", "svm", "random_forest", "scores"):
+    for name in (
+        "gradient_boosting",
+        "mlr",
+        "linear",
+        "knn",
+        "svm",
+        "random_forest",
+        "tree",
+        "scores",
+    ):
         monkeypatch.setattr(family_class(name), "max_rows", SAMPLE)
 
 
@@ -97,6 +106,13 @@ def test_the_summaries_of_two_classes_and_of_a_regression():
         rows, "linear", problem=tradeoff("mse", "weight_norm", task="regression"), **QUICK
     )
     assert outcome.result.best_model.figures["search"] == pytest.approx({"rmse": 3}, abs=0.15)
+
+
+def test_a_tree_that_is_made_for_a_selection_has_all_the_rows_too():
+    limits = [*MISSES.limits, {"metric": "leaves", "max": 4}]
+    choice = select(run(RARE, "tree", **QUICK), Selection(limits=limits))[0]
+    assert choice.estimates["search"].rows == 1_500
+    assert choice.parameters["leaves"] <= 4
 
 
 def test_scores_are_not_sampled():

@@ -37,7 +37,7 @@ class SmallTrees:
         self.spec, self.dataset, self.costs = spec, dataset, costs
         self.family = Tree(len(dataset.classes) if dataset.classes else None)
         cells = len(dataset.search) * (
-            dataset.search.x.shape[1] + 16 * (self.family.n_classes or 1)
+            len(dataset.encoder.owner) + 16 * (self.family.n_classes or 1)
         )
         self._cached_beam = lru_cache(int(np.clip(_CACHED_CELLS // cells, 6, 200)))(self._beam)
         self._cached_charges = lru_cache(len(spec.problem.objectives) * 3)(self._charges)
@@ -58,7 +58,7 @@ class SmallTrees:
 
     def _beam(self, aim: Aim, leaf_rows: int, subset: tuple[int, ...] | None, key: bytes) -> Beam:
         positions = np.frombuffer(key, np.int64)
-        columns = np.arange(self.dataset.search.x.shape[1]) if subset is None else np.array(subset)
+        columns = np.arange(len(self.dataset.encoder.owner)) if subset is None else np.array(subset)
         x, y, weights = self._rows(columns, positions)
         places = [np.flatnonzero(np.isin(columns, each)) for each in self._categories]
         binned, n_classes = Binned.of(x, [p for p in places if len(p)]), self.family.n_classes
@@ -90,7 +90,11 @@ class SmallTrees:
     ) -> tuple[np.ndarray, np.ndarray, SampleWeight]:
         rows = self.dataset.search
         weights = None if rows.weights is None else rows.weights[positions]
-        return select_columns(rows.x[positions], columns), rows.y[positions], weights
+        return (
+            np.asarray(select_columns(rows.features[positions], columns)),
+            rows.y[positions],
+            weights,
+        )
 
     @cached_property
     def _aims(self) -> list[Aim]:

@@ -68,7 +68,8 @@ class Number:
 
 @dataclass(frozen=True, eq=False)
 class Discrete:
-    """A category, or a date's place in a cycle. One more value than it names is for any other."""
+    """A category, a date's place in a cycle, or whether a number is given. One more value than it
+    names is for any other."""
 
     column: str
     names: list[str]
@@ -76,6 +77,7 @@ class Discrete:
     usual: int  # the place of the value that others are compared with
     category: CategoryEncoder | None = None
     cycle: str | None = None
+    number: Number | None = None
 
 
 Quantity = Number | Discrete
@@ -105,7 +107,9 @@ def _inputs(column: str, part: NumberEncoder | CategoryEncoder) -> list[Input]:
         category = Discrete(column, part.levels, int(missing) % (part.width + 1), usual, part)
         return [Input(category, values) for values in part.table]
     if not isinstance(part, DateEncoder):
-        return [Input(Number(column, part), np.empty(0))]
+        number = Number(column, part)
+        mark = Input(Discrete(column, ["given"], 1, 0, number=number), np.array([0, 1], np.float32))
+        return [Input(number, np.empty(0)), mark][: part.width]
     inputs = []
     for name in part.cycles:
         cycle = Discrete(column, _SLOTS[name], len(_SLOTS[name]), 0, cycle=name)

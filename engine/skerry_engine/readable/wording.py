@@ -33,9 +33,9 @@ def value_of(number: Number, value: float, digits: int = 15) -> str:
 def level(quantity: Discrete, place: int) -> str:
     if place == len(quantity.names):
         or_missing = ", or missing" * (quantity.missing == place)
-        return "missing" if quantity.cycle else "any other" + or_missing
+        return "any other" + or_missing if quantity.category else "missing"
     name = quantity.names[place]
-    return name if quantity.cycle else repr(name) if name else "missing"
+    return name if not quantity.category else repr(name) if name else "missing"
 
 
 def condition_text(condition: Condition, above: Sequence[Condition]) -> str:
@@ -48,7 +48,7 @@ def condition_text(condition: Condition, above: Sequence[Condition]) -> str:
         return text + " or missing" * takes_missing
     quantity = condition.quantity
     marked = np.logical_and.reduce([each.marked for each in alike if isinstance(each, Among)])
-    if marked[-1] and not quantity.cycle:
+    if marked[-1] and quantity.category:
         left_out = _levels(quantity, ~condition.marked)
         left_out += ["missing"] * (not condition.takes_missing)
         words = "none of" if len(left_out) > 1 else "not"

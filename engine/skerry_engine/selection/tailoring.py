@@ -5,6 +5,7 @@ the job's front like any other.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -92,7 +93,7 @@ def _mildest(
     trees are tried on their own rows, which is why the one that is kept is cross-validated after.
     """
     learner, constraints = outcome.problem.learner, criteria.constraints
-    genome, x = _tree_genome(learner), outcome.dataset.search.x
+    genome, x = _tree_genome(learner), outcome.dataset.search.features
     params = genome.params(genome.searched(leaves)) | {"smoothing": 0}
     alpha = constraints.alpha and constraints.alpha / _FLATTERY
     mild, strict = (each / each.sum(axis=(1, 2)).mean() for each in ends)
@@ -131,7 +132,7 @@ def _grown(
     search.cost_samples = search.cost_samples and _COST_SAMPLES
     trees, grown = SmallTrees(spec, outcome.dataset, costs), []
     for leaves in sizes:
-        problem = make_problem(spec, outcome.dataset)
+        problem = make_problem(spec, replace(outcome.dataset, sample=None))  # its model is settled
         own = _tree_genome(problem.learner).searched(leaves)
         problem.learner.small_trees = trees
         problem.learner.genome.starts = np.append(own, like[len(own) :])[None]

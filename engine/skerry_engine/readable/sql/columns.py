@@ -84,6 +84,8 @@ class Columns:
 
     def among(self, quantity: Discrete, marked: np.ndarray) -> str:
         """That the quantity has one of the marked values."""
+        if quantity.number:
+            return f"{self.number(quantity.number)} IS {'' if marked[-1] else 'NOT '}NULL"
         if quantity.cycle:
             return f"{self._slot(quantity)} IN ({', '.join(map(str, np.flatnonzero(marked)))})"
         named = np.flatnonzero(marked[:-1] != marked[-1]).tolist()
@@ -91,6 +93,8 @@ class Columns:
 
     def pick(self, quantity: Discrete, values: Sequence[str]) -> str:
         """The one of these that belongs to the quantity's value."""
+        if quantity.number:
+            return case([(f"{self.number(quantity.number)} IS NULL", values[1])], values[0])
         if quantity.cycle:
             return self.query.pick(self._slot(quantity), values)
         return self._category(quantity).pick(values)
