@@ -119,7 +119,7 @@ def _flaml(
 @contextmanager
 def _server(cpus: int) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as name, ServerProcess(Path(name), max_cpus=cpus) as server:
-        bench = Bench(server.wait_until_ready(), Client(server.url), None, Path(name))
+        bench = Bench(server.wait_until_ready(), Client(server.url, timeout=600), None, Path(name))
         bench.run(payments(3_000, 0), "gradient_boosting", "fraud", search={"generations": 4})
         time.sleep(10)  # for its spare actors and its workers to start
         yield bench

@@ -109,7 +109,7 @@ def test_the_summaries_of_two_classes_and_of_a_regression():
 
 
 def test_a_tree_that_is_made_for_a_selection_has_all_the_rows_too():
-    limits = [*MISSES.limits, {"metric": "leaves", "max": 4}]
+    limits = [*MISSES.limits, {"objective": "leaves", "max": 4}]
     choice = select(run(RARE, "tree", **QUICK), Selection(limits=limits))[0]
     assert choice.estimates["search"].rows == 1_500
     assert choice.parameters["leaves"] <= 4

@@ -28,6 +28,8 @@ def holds(node, value):
     if words[0] in SIGNS:
         bound = float(words[1].split()[0])
         return words[1].endswith("or missing") if pd.isna(value) else SIGNS[words[0]](value, bound)
+    if words[1] == "given":
+        return not pd.isna(value)
     is_negated = words[1].startswith(("not ", "none of "))
     if pd.isna(value):
         return words[1].endswith(", or missing" if is_negated else "missing")
@@ -87,6 +89,9 @@ def test_the_terms_add_up_to_the_model_s_outputs(labels):
         column = fresh[term.column]
         if term.term.startswith("×"):
             values = column.fillna(float(term.note.split()[0]))
+        elif column.dtype.kind == "f":
+            assert term.term == f"{term.column} is missing"
+            values = column.isna()
         else:
             level = term.term.removeprefix("town is ").strip("'")
             values = column.fillna("missing").replace("Oslo", "any other") == level

@@ -41,7 +41,8 @@ def level(quantity: Discrete, place: int) -> str:
 def condition_text(condition: Condition, above: Sequence[Condition]) -> str:
     """Leaves out the values that the conditions `above` it have already sent elsewhere."""
     alike = [each for each in (*above, condition) if each.quantity is condition.quantity]
-    takes_missing = all(each.takes_missing for each in alike)
+    marks = [each for each in above if getattr(each.quantity, "number", None) is condition.quantity]
+    takes_missing = all(each.takes_missing for each in alike + marks)
     if isinstance(condition, Beside):
         sign, value = _SIGNS.get(condition.sign, condition.sign), condition.cut.value
         text = f"{title(condition.quantity)} {sign} {value_of(condition.quantity, value)}"
