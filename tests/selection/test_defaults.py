@@ -154,6 +154,16 @@ def test_a_tree_job_counts_its_shipped_leaves():
         assert truly == pytest.approx(choice.limits[0].value, abs=0.03) and truly <= 0.15
 
 
+def test_a_strongly_shrunk_fit_is_shipped_with_the_folds_spread_of_scores():
+    rows = machines(4000, 0, share=0.05)
+    family = {"name": "mlr", "ranges": {"penalty": 1000}}
+    outcome, _, predictor = chosen(rows, family)
+    (in_folds,) = {each.tobytes(): each for each in outcome.stored_outputs.values()}.values()
+    shipped = predictor.probabilities(Table.from_frame(rows))
+    spreads = [np.log(each[:, 1] / each[:, 0]).std() for each in (shipped, in_folds)]
+    assert spreads[0] == pytest.approx(spreads[1], rel=0.04)
+
+
 def test_corrected_counts_are_the_folds_plus_the_shipped_fits_less_the_flattery():
     rng = np.random.default_rng(0)
     y, folds = (

@@ -130,6 +130,10 @@ class Family(ABC):
     def outputs(self, state: State, x: np.ndarray) -> np.ndarray:
         """Finite float64 log-probabilities up to a constant, (N, Q); or predictions, (N,)."""
 
+    def for_more_rows(self, params: Params, growth: float) -> Params:
+        """The parameters that fit `growth` times a fold's rows as `params` fit the fold."""
+        return params
+
     def is_sound(self, state: State, n_features: int) -> bool:
         """Whether `outputs` can use this state, which comes from a file, on any rows."""
         return True

@@ -38,6 +38,10 @@ class Mlr(LinearModel):
     counterpart = "linear"
     hypers = (Hyper("penalty", "Weight decay.", 1e-3, 1e3, 0.3, log=True),)
 
+    def for_more_rows(self, params: Params, growth: float) -> Params:
+        # Shrunk less than the folds' fits, its scores would spread past a rule that they set.
+        return params | {"penalty": params["penalty"] * growth}
+
 
 class Linear(LinearModel):
     name = "linear"

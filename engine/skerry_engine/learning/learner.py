@@ -257,7 +257,11 @@ class Learner:
         if is_searched(self.genome.params(genes)):
             return self.small_trees.fit(self.genome.params(genes), self._columns(genes), chosen)
         x, y, weights = self._training(genes, chosen)
-        return self.family.fit(self.genome.params(genes), x, y, self.spec.search.seed, **weights)
+        params = self.genome.params(genes)
+        if isinstance(chosen, slice) and self._calibrates:
+            in_a_fold = np.mean([len(rows.y[fold.train]) for fold in self.cv.folds])
+            params = self.family.for_more_rows(params, len(y) / in_a_fold)
+        return self.family.fit(params, x, y, self.spec.search.seed, **weights)
 
     def _fit_out_of_bag(self, key: bytes) -> tuple[State, np.ndarray]:
         assert isinstance(self.family, RandomForest)
