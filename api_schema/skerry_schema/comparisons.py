@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -10,6 +10,8 @@ from skerry_schema.base import Answer, Estimate, Id, Label, Measure, Name, Reque
 from skerry_schema.errors import ProblemDetails
 from skerry_schema.notices import Warned
 from skerry_schema.specs import DataSpec, FamilySpec, ProblemSpec, SearchSpec, Seed
+
+Place = Literal["leads", "tied", "too_close", "behind", "clearly_behind"]
 
 
 class ComparisonSpec(Request):
@@ -74,6 +76,9 @@ class ComparisonTable(Warned):
     )
     ranking: list[str] = Field(description="Labels, best first.")
     differences: list[Difference] = Field(default_factory=list)
+    standings: dict[str, Place] = Field(
+        default_factory=dict, description="By label. `behind` is a gap that was not tested."
+    )
     verdict: str
 
 
@@ -88,6 +93,7 @@ class OverallEntry(Answer):
         description="Of the sign test against the leader, corrected for the number of pairs."
     )
     distinguishable: bool | None = Field(description="From the leader, for which it is null.")
+    standing: Place | None = None
 
 
 class OverallRanking(Answer):
@@ -107,6 +113,7 @@ class Comparison(Warned):
     status: Status
     spec: ComparisonSpec
     jobs: list[str]
+    labels: dict[str, str] = Field(default_factory=dict, description="Each job's entry, by its id.")
     jobs_done: int
     ranking_progress: float | None = Field(
         None, description="From 0 to 1, while the finished fronts are being ranked."
@@ -115,6 +122,7 @@ class Comparison(Warned):
         default_factory=list, description="For each data set, the test table comes first."
     )
     overall: OverallRanking | None = Field(None, description="With two data sets or more.")
+    verdict: str | None = Field(None, description="That of `overall`, or else of each data set.")
     error: ProblemDetails | None = None
     created_at: datetime
     finished_at: datetime | None = None

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from skerry_schema.base import Answer
+from skerry_schema.plain import plain
 
 # The codes are public: add to them, never rename one.
 STATUS_OF_CODE = {
@@ -56,6 +57,11 @@ class ProblemDetails(Answer):
     detail: str = Field(description="The cause and the cure, for people.")
     field: str | None = Field(None, description="The request's field at fault, as `data.target`.")
     context: dict[str, Any] = Field(default_factory=dict, description="Figures behind the error.")
+
+    @computed_field(description="`detail` without the API's names, as the page shows it.")  # type: ignore[prop-decorator]
+    @property
+    def plain(self) -> str:
+        return plain(self.detail)
 
 
 class Refusal(Exception):

@@ -88,6 +88,7 @@ class JobResult(Warned):
 
 class Job(Warned):
     id: str
+    name: str | None = None
     status: Status
     spec: JobSpec
     progress: Progress

@@ -59,6 +59,7 @@ def jobs(
     with server.for_records() as client:
         found = client.jobs(status=status, limit=limit)
     header = ["job", "created", "status", "family", "target", "front", "score", "comparison"]
+    header += ["name"]
     print_result(found if as_json else table(header, map(_job_row, found)), as_json)
 
 
@@ -72,7 +73,8 @@ def _job_row(job: "Job") -> list[object]:
             score = f"{split} {result.measure} {point(measures[result.measure])}"
     created = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
     family, target = job.spec.family.name, job.spec.data.target
-    return [job.id, created, job.status, family, target, size, score, job.comparison or ""]
+    rest = size, score, job.comparison or "", job.name or ""
+    return [job.id, created, job.status, family, target, *rest]
 
 
 def show(
@@ -102,14 +104,14 @@ def cancel(id: RunId, *, as_json: AsJson = False, server: Server) -> None:
 
 
 def rename(
-    id: Annotated[str, Argument(metavar="ID", help="The id of a model or a comparison.")],
+    id: Annotated[str, Argument(metavar="ID", help="The id of a job, a comparison or a model.")],
     name: Annotated[str, Argument(help="An empty one takes the name away.")],
     *,
     server: Server,
 ) -> None:
-    """Name a model or a comparison."""
+    """Name a job, a comparison or a model."""
     with server.for_records() as client:
-        find(client, id, ("model", "comparison")).rename(name or None)
+        find(client, id, ("model", *RUNS)).rename(name or None)
     print_note(f"Renamed {id}.")
 
 

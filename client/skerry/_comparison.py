@@ -44,10 +44,6 @@ class Comparison(comparisons.Comparison, Run):
         """Tries a choice without storing it or looking at the test rows."""
         return self._preview(method, options, dataset=_id_of(dataset))
 
-    def rename(self, name: str | None) -> None:
-        """Gives it a name, which the web page lists it by. None takes the name away."""
-        self.name = self._api.patch(self._route(), {"name": name})["name"]
-
     def curve(
         self,
         method: Method | None = None,

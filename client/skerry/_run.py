@@ -29,6 +29,7 @@ RECONNECT_SECONDS = 0.2
 class Run(Resource):
     if TYPE_CHECKING:  # the schema's classes declare them
         id: str
+        name: str | None
         status: Status
         error: ProblemDetails | None
 
@@ -74,6 +75,10 @@ class Run(Resource):
         """Stops the search, and waits until the front so far is stored."""
         self._become(self._api.post(self._route("cancel")))
         return self.wait(self._api.timeout, progress=False)
+
+    def rename(self, name: str | None) -> None:
+        """Gives it a name, which lists and reports call it by. None takes the name away."""
+        self.name = self._api.patch(self._route(), {"name": name})["name"]
 
     def figures(self) -> "dict[str, Figure]":
         """Every plotly figure of the result, by name."""

@@ -13,6 +13,7 @@ from skerry_schema.comparisons import (
     ranked_labels,
 )
 from skerry_schema.jobs import BestModel, Job, JobResult
+from skerry_schema.words import STANDINGS
 
 MEANINGS = {
     "G": "G is the share of all better-than-random trade-offs that a front reaches: 1 is perfect.",
@@ -30,7 +31,8 @@ DELTA_MEANING = "δ(row, column) is the share that the row's front reaches and t
 
 def job_summary(job: Job) -> str:
     spec = job.spec
-    title = f"Job {job.id} {job.status}: {spec.family.name} for {spec.data.target!r}"
+    name = f" ({job.name})" if job.name else ""
+    title = f"Job {job.id}{name} {job.status}: {spec.family.name} for {spec.data.target!r}"
     if job.result:
         return paragraphs(printable(title), _result(job.result))
     if job.error:
@@ -111,6 +113,8 @@ def _ranking(tables: list[ComparisonTable]) -> str:
         f"{each.split} {each.measure}": _by_label(each, map(with_interval, each.values))
         for each in tables
     }
+    if main.standings:
+        columns["standing"] = {label: STANDINGS[each] for label, each in main.standings.items()}
     for name in main.best_models[0] if main.best_models else ():
         columns[name] = _by_label(main, (number(model[name]) for model in main.best_models))
     rows = (

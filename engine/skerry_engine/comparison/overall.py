@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import bdtr
 
-from skerry_engine.comparison.standing import Standing
+from skerry_engine.comparison.standing import Standing, places
 from skerry_engine.comparison.verdict import ROWS, listed
 from skerry_schema.comparisons import ComparisonTable, OverallEntry, OverallRanking
 from skerry_schema.errors import quoted
@@ -38,6 +38,11 @@ def overall_ranking(tables: list[ComparisonTable]) -> OverallRanking | None:
         verdict="",
     )
     ranking.entries[0].p_value = ranking.entries[0].distinguishable = None
+    least = ranking.entries[0].mean_rank
+    best = [entry.label for entry in ranking.entries if entry.mean_rank == least]
+    standings = places(best, {entry.label: entry.distinguishable for entry in ranking.entries})
+    for entry in ranking.entries:
+        entry.standing = standings[entry.label]
     left_out = [table.dataset_name for table in tables if not any(table is each for each in used)]
     ranking.verdict = _verdict(ranking, left_out)
     return ranking
@@ -92,7 +97,7 @@ def _friedman_p_value(ranks: tuple[tuple[float, ...], ...]) -> float:
 
 def _verdict(ranking: OverallRanking, left_out: list[str | None]) -> str:
     (leader, *others), count = ranking.entries, len(ranking.datasets)
-    tied = [entry.label for entry in ranking.entries if entry.mean_rank == leader.mean_rank]
+    tied = [entry.label for entry in ranking.entries if entry.standing in ("leads", "tied")]
     subject = f"{listed(tied, 'and')} {'tie for' if len(tied) > 1 else 'has'}"
     wins = f", and wins {leader.wins} of them" if len(tied) == 1 else ""
     sentences = [

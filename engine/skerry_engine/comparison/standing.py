@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from skerry_schema.base import Estimate
-from skerry_schema.comparisons import Difference, Mistake
+from skerry_schema.comparisons import ComparisonTable, Difference, Mistake, Place
 
 
 @dataclass
@@ -47,3 +47,20 @@ class Standing:
                 )
             )
         return differences
+
+
+def standings(table: ComparisonTable) -> dict[str, Place]:
+    """By label, as the table's verdict has them. There are none without two figures to rank."""
+    if not table.differences:
+        return {}
+    labels = [entry.label for entry in table.entries]
+    merits = dict(zip(labels, Standing(labels, table.values).merits(), strict=True))
+    best = [label for label in table.ranking if merits[label] == merits[table.ranking[0]]]
+    return places(best, {each.other: each.distinguishable for each in table.differences})
+
+
+def places(best: list[str], is_apart: dict[str, bool | None]) -> dict[str, Place]:
+    """`best` share the best figure. `is_apart` says who is behind by more than chance, if known."""
+    behind: dict[bool | None, Place] = {True: "clearly_behind", False: "too_close", None: "behind"}
+    first: Place = "tied" if len(best) > 1 else "leads"
+    return {label: behind[each] for label, each in is_apart.items()} | dict.fromkeys(best, first)

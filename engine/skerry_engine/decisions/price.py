@@ -104,6 +104,10 @@ def limit_curve(
         raise Refusal("unsupported_combination", detail, "selection.method")
     constraint = given.criteria.constraints.tightest(given.point)[number]
     free = solve(selection.model_copy(update={"limits": []}))
+    if not values and given.reason is None:
+        others = [limit for k, limit in enumerate(selection.limits) if k != number]
+        eased = solve(selection.model_copy(update={"limits": others})) if others else free
+        values = _range_beyond(constraint, given, eased)
     points = []
     for at in sorted(set(values or _range_about(constraint, given, free, solve))):
         found = given if at == constraint.threshold else solve(moved(selection, constraint, at))
@@ -137,6 +141,15 @@ def _range_about(
         start = tighter(looser(least, tightest), widest)
     spread = start + (widest - start) * np.linspace(0, 1, _CURVE_POINTS)[1:] ** 2
     return [constraint.threshold, *(float(f"{value:.3g}") for value in (tightest, *spread))]
+
+
+def _range_beyond(constraint: Constraint, given: Solution, eased: Solution) -> list[float]:
+    """From a limit that is not met to well past where the choice without it would meet it."""
+    own = constraint.threshold
+    reach = _range_about(constraint, given, eased)[-1]
+    spread = own + (reach - own) * np.linspace(0, 1.5, _CURVE_POINTS + 1)[1:]
+    spread = spread.clip(0, 1) if constraint.metric.is_share else spread
+    return [own, *(float(f"{value:.3g}") for value in spread)]
 
 
 def _looser(solution: Solution, aim: Metric, solve: Solve) -> LooserLimit | None:

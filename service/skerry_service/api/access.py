@@ -47,7 +47,8 @@ class AccessMiddleware:
     def _authenticate(self, headers: Headers) -> Caller:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            raise Refusal("unauthorized", "This server needs a key: Authorization: Bearer KEY.")
+            detail = "This server needs a key. Send it as `Authorization: Bearer KEY`."
+            raise Refusal("unauthorized", detail)
         given = _digest(secret.strip())
         matches = [caller for known, caller in self._callers if hmac.compare_digest(known, given)]
         if not matches:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, Row, select, update
 
 from skerry_engine.comparison.overall import overall_ranking
+from skerry_engine.comparison.standing import standings
 from skerry_schema.base import FINAL_STATUSES
 from skerry_schema.comparisons import Comparison, ComparisonTable, by_dataset
 from skerry_schema.errors import Refusal
@@ -58,18 +59,29 @@ def _named_tables(connection: Connection, row: Row) -> list[ComparisonTable]:
     wanted = [names[section[0].dataset] for section in sections]
     for section, name in zip(sections, numbered(wanted), strict=True):
         for table in section:
-            table.dataset_name = name
+            table.dataset_name, table.standings = name, standings(table)
     return tables
 
 
+def _verdict(firsts: list[ComparisonTable]) -> str | None:
+    """Of data sets that have no overall ranking."""
+    if len(firsts) == 1:
+        return firsts[0].verdict
+    return " ".join(f"On {table.dataset_name!r}: {table.verdict}" for table in firsts) or None
+
+
 def _describe(connection: Connection, row: Row) -> Comparison:
-    statuses = {member.job: member.status for member in members_of(connection, row.id, "status")}
-    tables = _named_tables(connection, row)
+    entered, tables = members_of(connection, row.id, "status"), _named_tables(connection, row)
+    statuses = {member.job: member.status for member in entered}
+    firsts = [first for first, *_ in by_dataset(tables)]
+    overall = overall_ranking(firsts)
     extras = {
         "jobs": list(statuses),
+        "labels": {member.job: member.label for member in entered},
         "jobs_done": sum(status in FINAL_STATUSES for status in statuses.values()),
         "tables": tables,
-        "overall": overall_ranking([first for first, *_ in by_dataset(tables)]),
+        "overall": overall,
+        "verdict": overall.verdict if overall else _verdict(firsts),
         "ranking_progress": row.ranking_progress if row.lease_until else None,
     }
     return Comparison.model_validate(row._asdict() | extras)

@@ -81,7 +81,11 @@ def _plan_jobs(backend: Backend, caller: Caller, spec: ComparisonSpec) -> list[M
     with backend.database.read() as connection:
         rows = [ownership.find(connection, jobs, caller, id, "jobs") for id in spec.jobs]
     specs = [JobSpec.model_validate(row.spec) for row in rows]
-    entries = list(zip(spec.jobs, unique_labels([job.family for job in specs]), specs, strict=True))
+    names = [
+        row.name or job.family.label or job.family.name
+        for row, job in zip(rows, specs, strict=True)
+    ]
+    entries = list(zip(spec.jobs, numbered(names), specs, strict=True))
     _check_alike(backend, caller, {f"{label!r} ({id})": job for id, label, job in entries})
     dataset = specs[0].data.dataset
     return [Member(id, 0, dataset, label, job.family.name) for id, label, job in entries]

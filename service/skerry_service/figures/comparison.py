@@ -7,10 +7,11 @@ import numpy as np
 from skerry_schema.base import Estimate
 from skerry_schema.comparisons import Comparison, ComparisonTable, by_dataset, ranked_labels
 from skerry_schema.figures import Figure
+from skerry_schema.words import MEANING
 from skerry_service.figures import style
 from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
-from skerry_service.figures.wording import MEANING, SMALL, number
+from skerry_service.figures.wording import SMALL, number
 
 
 def comparison_figures(comparison: Comparison) -> list[Figure]:

@@ -12,16 +12,11 @@ from skerry_schema.selections import (
     LimitVerdict,
     SplitFigures,
     SplitReport,
-    Verdict,
 )
+from skerry_schema.words import VERDICTS
 from skerry_service.figures.document import Html, element, table
 from skerry_service.figures.wording import plain_number
 
-VERDICTS: dict[Verdict, str] = {
-    "broken": "Broken",
-    "unsure": "Not settled",
-    "confirmed": "Confirmed",
-}
 _OF_A_CLASS = {
     "recall": "Share of true “{}” that is found (recall)",
     "precision": "Share of the decisions “{}” that are right (precision)",
@@ -46,16 +41,18 @@ def figure_title(name: str) -> str:
     return f"{title} ({argument})" if argument else title
 
 
-def limit_title(limit: Limit) -> str:
+def limited_title(limit: Limit) -> str:
     name = (limit.objective or "").replace("f_beta", f"f{limit.beta or 1:g}")
     if limit.each_class:
-        what = f"{name.replace('_', ' ').capitalize()} of each class"
-    elif name:
-        what = figure_title(name if limit.label is None else f"{name}:{text_of(limit.label)}")
-    elif limit.predicted is None:
-        what = figure_title(f"error:{text_of(limit.true)}")
-    else:
-        what = f"Share of true “{text_of(limit.true)}” decided as “{text_of(limit.predicted)}”"
+        return f"{name.replace('_', ' ').capitalize()} of each class"
+    if name:
+        return figure_title(name if limit.label is None else f"{name}:{text_of(limit.label)}")
+    if limit.predicted is None:
+        return figure_title(f"error:{text_of(limit.true)}")
+    return f"Share of true “{text_of(limit.true)}” decided as “{text_of(limit.predicted)}”"
+
+
+def limit_title(limit: Limit) -> str:
     each = " in each group" if limit.each_group else ""
     sides = [
         ("at least", limit.min, each),
@@ -63,7 +60,7 @@ def limit_title(limit: Limit) -> str:
         ("a gap between groups of at most", limit.max_gap, ""),
     ]
     bounds = (f"{words} {value:g}{where}" for words, value, where in sides if value is not None)
-    return f"{what}: {' and '.join(bounds)}"
+    return f"{limited_title(limit)}: {' and '.join(bounds)}"
 
 
 def verdict_cell(found: LimitVerdict) -> str:

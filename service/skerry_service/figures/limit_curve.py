@@ -3,11 +3,12 @@
 import numpy as np
 
 from skerry_schema.figures import Figure
-from skerry_schema.selections import LimitCurve
+from skerry_schema.selections import Limit, LimitCurve
 from skerry_service.figures import style
+from skerry_service.figures.evidence import figure_title, limited_title
 
 
-def limit_curve_figure(curve: LimitCurve) -> Figure:
+def limit_curve_figure(curve: LimitCurve, limit: Limit) -> Figure:
     at = [point.at for point in curve.points]
     values = np.array([point.value for point in curve.points], float)
     hover = "Limit %{x}<br>%{y}<extra></extra>"
@@ -21,10 +22,10 @@ def limit_curve_figure(curve: LimitCurve) -> Figure:
         traces.append(
             style.guide(*own, mode="markers", marker=ring, name="Your limit", showlegend=True)
         )
-    side = "at least" if curve.side == "min" else "at most"
+    side = {"min": "at least", "max": "at most", "max_gap": "a gap of at most"}[curve.side]
     layout = {
-        "xaxis": style.axis(f"Limit: {style.text(curve.limited, 70)}, {side}"),
-        "yaxis": style.axis(style.text(curve.aim)),
+        "xaxis": style.axis(f"{style.text(limited_title(limit), 70)}: {side}"),
+        "yaxis": style.axis(style.text(figure_title(curve.aim))),
     }
     unmet = np.count_nonzero(np.isnan(values))
     note = f"Nothing meets {unmet} of the {len(at)} limits tried" if unmet else ""

@@ -16,6 +16,8 @@ from skerry_engine.readable.outline import outline_of
 from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
 from skerry_schema.jobs import Job
+from skerry_schema.plain import plain
+from skerry_schema.words import VERDICTS
 from skerry_schema.selections import Cost, LimitVerdict, ModelInfo, SplitReport
 from skerry_service.figures import evidence
 from skerry_service.figures.document import Html, document, element, table
@@ -69,7 +71,7 @@ def _card(title: str, *parts: str) -> Html:
 
 
 def _list(items: Iterator[str]) -> Html:
-    return element("ul", *(element("li", item) for item in dict.fromkeys(items)))
+    return element("ul", *(element("li", plain(item)) for item in dict.fromkeys(items)))
 
 
 def _names(names: list[str]) -> str:
@@ -86,7 +88,7 @@ def _summary(model: ModelInfo, audited: Audit | None) -> str:
     if verdicts:
         counts = [
             f"{verdicts.count(v)} {w.lower()}"
-            for v, w in evidence.VERDICTS.items()
+            for v, w in VERDICTS.items()
             if v in verdicts
         ]
         counts += [f"{len(limits) - len(verdicts)} not checked"] * (len(verdicts) < len(limits))
@@ -154,7 +156,7 @@ def _decisions(kept: KeptModel) -> Html:
         and f"It has a rule of its own for each group of {_names(rule.grouping.columns)}.",
         "Row weights": data.weight and f"Figures count each row by “{data.weight}”.",
         "Retuned": model.retuned_from and f"It keeps the fit of {model.retuned_from}.",
-        "How it was chosen": model.explanation,
+        "How it was chosen": plain(model.explanation),
     }
     rows = (
         element("tr", element("th", name), element("td", text))

@@ -16,12 +16,12 @@ from skerry_schema.comparisons import (
 from skerry_schema.datasets import DatasetInfo
 from skerry_schema.figures import Figure
 from skerry_schema.jobs import Job, JobResult
+from skerry_schema.plain import plain
+from skerry_schema.words import BEST_MODEL_TITLES, MEANING, STANDINGS
 from skerry_service.figures.comparison import dataset_figures, overall_figures
 from skerry_service.figures.document import Html, document, element, figure_card, table
 from skerry_service.figures.fronts import front_figures
 from skerry_service.figures.wording import (
-    BEST_MODEL_TITLES,
-    MEANING,
     MONTE_CARLO,
     interval,
     number,
@@ -31,7 +31,7 @@ from skerry_service.figures.wording import (
 
 def job_report(job: Job, outcome: Outcome, dataset: DatasetInfo) -> str:
     family, result = job.spec.family, outcome.result
-    title = f"Predicting “{job.spec.data.target}” with {family.label or family.name}"
+    title = job.name or f"Predicting “{job.spec.data.target}” with {family.label or family.name}"
     specification = element("pre", job.spec.model_dump_json(indent=2, exclude_defaults=True))
     return document(
         title,
@@ -63,7 +63,7 @@ def comparison_report(
             element("h1", name) if len(sections) > 1 else "",
             _ranking(tables),
             *map(figure_card, dataset_figures(tables)),
-            element("h2", f"The front of the leader, {leader.label}"),
+            element("h2", f"The front of {leader.label}"),
             *map(figure_card, figures_of(leader.jobs[0])),
         ]
     return document(title, *parts)
@@ -76,7 +76,7 @@ def heading(title: str, about: str, id: str, created_at: datetime) -> Html:
 
 
 def _warnings(messages: Iterable[str]) -> str:
-    items = [element("li", message) for message in dict.fromkeys(messages)]
+    items = [element("li", plain(message)) for message in dict.fromkeys(messages)]
     return element("div.note.warning", element("ul", *items)) if items else ""
 
 
@@ -91,18 +91,11 @@ def _meaning(measure: Measure, estimate: Estimate | None) -> Html:
 
 
 def _standing(ranked: ComparisonTable, label: str) -> str:
-    labels = [entry.label for entry in ranked.entries]
-    figures = {each: (v.value, v.log10) for each, v in zip(labels, ranked.values, strict=True)}
-    best = [each for each in labels if figures[each] == figures[ranked.ranking[0]]]
-    if label in best and len(best) > 1:
-        return "Tied"
-    difference = next((each for each in ranked.differences if each.other == label), None)
-    if difference is None:
-        return "Leads" if label == ranked.ranking[0] else ""
-    if difference.distinguishable is False:
-        return "Too close to call"
-    behind = "Clearly behind" if difference.distinguishable else "Behind"
-    return f"{behind} by {plain_number(difference.estimate.value)}"
+    place = ranked.standings.get(label)
+    if place not in ("behind", "clearly_behind"):
+        return STANDINGS[place] if place else ""
+    gap = next(each.estimate for each in ranked.differences if each.other == label)
+    return f"{STANDINGS[place]} by {plain_number(gap.value)}"
 
 
 def _estimate(estimate: Estimate | None) -> str:
@@ -129,10 +122,13 @@ def _overall(overall: OverallRanking | None) -> str:
     if overall is None:
         return ""
     rows = [
-        [each.label, f"{each.mean_rank:.2f}", str(each.wins), plain_number(each.p_value)]
+        [
+            *(each.label, f"{each.mean_rank:.2f}", str(each.wins)),
+            *(STANDINGS[each.standing] if each.standing else "", plain_number(each.p_value)),
+        ]
         for each in overall.entries
     ]
-    names = ["Family", "Mean rank", "Wins", "p against the leader"]
+    names = ["Family", "Mean rank", "Wins", "Standing", "p against the leader"]
     return element("section.card", element("p.verdict", overall.verdict), table(names, rows))
 
 

@@ -9,6 +9,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Split
 from skerry_schema.figures import Figure
 from skerry_service.figures import style
+from skerry_service.figures.evidence import figure_title
 from skerry_service.figures.names import ShortNames
 from skerry_service.figures.style import Json
 from skerry_service.figures.thinning import evenly, thin, thinning_note
@@ -83,7 +84,7 @@ def _curve(
     outcome: Outcome, split: Split, points: np.ndarray, axes: tuple[int, int], panel: int
 ) -> Json:
     names = outcome.result.objectives
-    x, y = (style.text(names[k]) for k in axes)
+    x, y = (style.text(figure_title(names[k])) for k in axes)
     # Picking by eye on the test rows would use them up, so they start hidden if they can.
     is_hidden = split == "test" and "validation" in outcome.splits
     return style.split_trace(
@@ -93,6 +94,7 @@ def _curve(
         "lines+markers" if len(names) == 2 else "markers",
         visible="legendonly" if is_hidden else True,
         showlegend=panel == 0,
+        meta=[names[k] for k in axes],  # for the page, to mark a choice that is not on the curve
         hovertemplate=f"Point %{{customdata}}<br>{x}: %{{x}}<br>{y}: %{{y}}<extra></extra>",
         **style.on_panel(panel),
     )
@@ -121,7 +123,7 @@ def _switch_back(outcome: Outcome, member: int, axes: tuple[int, int], panel: in
 
 
 def _objective_names(outcome: Outcome) -> ShortNames:
-    return ShortNames(outcome.result.objectives, 28)
+    return ShortNames(map(figure_title, outcome.result.objectives), 36)
 
 
 def _axis(outcome: Outcome, objective: int, values: np.ndarray) -> Json:
@@ -159,7 +161,7 @@ def _features(outcome: Outcome) -> Figure:
     )
     sizes = [str(len(subset)) for subset in subsets]
     layout = {
-        "xaxis": style.names_axis(sizes, "Number of features", range=[-0.5, len(sizes) - 0.5]),
+        "xaxis": style.names_axis(sizes, "Number of columns used", range=[-0.5, len(sizes) - 0.5]),
         "yaxis": style.names_axis(names, range=style.downwards(len(names))),
         "height": 20 * len(names) + 130,
     }

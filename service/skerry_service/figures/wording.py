@@ -1,27 +1,10 @@
-"""The measures in plain words, and figures as text."""
+"""Figures as text."""
 
 import math
 
 from skerry_schema.base import Estimate
 
-MEANING = {
-    "G": "G is the share of all better-than-guessing sets of mistake rates that a front can match "
-    "or beat: 0 is guessing, 1 is perfect, and more classes make it far smaller.",
-    "δ": "δ is the part of the row's G that the column lacks. Where both δs of a pair are above "
-    "zero, each family is the better one for some costs.",
-    "M": "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is "
-    "perfect.",
-    "hypervolume": "The hypervolume is how much of the space of objectives a front can match or "
-    "beat: more is better.",
-}
 MONTE_CARLO = "Its range covers the computation only, not the luck of the rows."
-BEST_MODEL_TITLES = {
-    "accuracy": "Accuracy",
-    "log_loss": "Log loss",
-    "auc": "AUC",
-    "rmse": "RMSE",
-    "mae": "MAE",
-}
 # Below this, a figure is written with an exponent.
 SMALL = 1e-3
 

@@ -51,7 +51,8 @@ def report_on_model(backend: Backend, caller: Caller, id: str, fresh: AuditReque
 
 def curve(backend: Backend, caller: Caller, fronts: Fronts, request: CurveRequest) -> str:
     found = curve_among(fronts.load(backend, caller), request)
-    return found.model_copy(update={"chart": limit_curve_figure(found)}).model_dump_json()
+    chart = limit_curve_figure(found, request.selection.limits[request.limit])
+    return found.model_copy(update={"chart": chart}).model_dump_json()
 
 
 def _ranked(backend: Backend, caller: Caller, id: str) -> Comparison:

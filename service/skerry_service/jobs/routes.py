@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from skerry_engine.families.registry import describe_families
 from skerry_engine.metrics import describe_metrics
-from skerry_schema.base import Page, Split, Status
+from skerry_schema.base import Page, Renaming, Split, Status
 from skerry_schema.jobs import FamilyInfo, FrontPage, Job, ObjectiveInfo
 from skerry_schema.specs import Extension, JobSpec
 from skerry_service.api import examples
@@ -65,6 +65,18 @@ def list_jobs(
 @router.get("/jobs/{id}")
 async def get_job(job: TheJob) -> Job:
     return job
+
+
+@router.patch("/jobs/{id}")
+def rename_job(
+    id: str,
+    renaming: Annotated[Renaming, examples.RENAMING],
+    backend: TheBackend,
+    caller: TheCaller,
+) -> Job:
+    """A later comparison of existing jobs calls it by this name."""
+    store.rename(backend, caller, id, renaming.name)
+    return store.get(backend, caller, id)
 
 
 @router.delete("/jobs/{id}", status_code=204)

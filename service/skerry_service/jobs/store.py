@@ -40,6 +40,10 @@ def why_no_front(job: Row) -> str:
     return "it was cancelled before one could be stored. Extend it, or submit it again."
 
 
+def rename(backend: Backend, caller: Caller, id: str, name: str | None) -> None:
+    ownership.rename(backend.database, jobs, caller, id, name)
+
+
 def cancel(backend: Backend, caller: Caller, id: str) -> None:
     with backend.database.write() as connection:
         lifecycle.cancel_job(connection, ownership.find(connection, jobs, caller, id))

@@ -106,6 +106,7 @@ jobs = Table(
     Column("base", Text),  # the blob of the outcome that an extension starts from
     Column("checkpoint", Text),
     Column("outcome", Text),
+    Column("name", Text),
     Index(None, "owner", "started_at"),
     Index(None, "batch", "owner", "started_at"),
 )

@@ -1,11 +1,13 @@
 """Serving the page, the API reference and their files. None of them needs a key."""
 
+import json
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from skerry_schema import words
 from skerry_service.web.assets import PLOTLY, STATIC, SWAGGER_UI, policy
 
 
@@ -28,7 +30,15 @@ def mount(app: FastAPI) -> None:
     _add_file(app, "/static/plotly.min.js", PLOTLY)
     for name in ("swagger-ui-bundle.js", "swagger-ui.css"):
         _add_file(app, f"/static/{name}", SWAGGER_UI / name)
+    app.add_route("/static/js/words.js", _words, include_in_schema=False)
     app.mount("/static", PageFiles(directory=STATIC))
+
+
+async def _words(_: Request) -> Response:
+    """The server's names for things, as a module, so that the page has no copy of them."""
+    tables = {name: table for name, table in vars(words).items() if name.isupper()}
+    module = "".join(f"export const {name} = {json.dumps(t)};\n" for name, t in tables.items())
+    return Response(module, headers={"Cache-Control": "no-cache"}, media_type="text/javascript")
 
 
 def _add_file(app: FastAPI, route: str, file: Path) -> None:

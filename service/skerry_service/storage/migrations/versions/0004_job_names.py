@@ -1,0 +1,11 @@
+"""Names for jobs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    op.add_column("jobs", sa.Column("name", sa.Text()))
