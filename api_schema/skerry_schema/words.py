@@ -46,7 +46,7 @@ LABELS = {
     "data.split": "Hold rows out",
     "data.order_by": "Last by",
     "data.group": "Keep together rows that share",
-    "data.independent_rows": "Every row is a case of its own",
+    "data.independent_rows": "Treat rows as independent",
     "data.weight": "Row weights",
     "family.columns": "Your model's probabilities",
     "family.score_type": "The columns hold",

@@ -40,7 +40,9 @@ export function action(label, work, selector = "button") {
   button.addEventListener("click", async () => {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";
-    await work().catch((error) => ask("That did not work", problemNote(error)));
+    await work().catch(
+      (error) => error.status === 401 || ask("That did not work", problemNote(error)),
+    );
     button.ariaBusy = null;
   });
   return button;
@@ -61,7 +63,7 @@ export function deleteButton(what, path, consequence, back) {
 /** With a `consequence`, it asks first. */
 export function cancelButton(path, consequence) {
   return action("Cancel", async () => {
-    if (consequence && !(await ask("Stop the search?", h("p", consequence), "Stop"))) return;
+    if (consequence && !(await ask("Stop it?", h("p", consequence), "Stop"))) return;
     await post(`${path}/cancel`);
     reload();
   });

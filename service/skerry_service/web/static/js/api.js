@@ -5,13 +5,12 @@ const KEY = "skerry-key";
 export const key = {
   get: () => sessionStorage.getItem(KEY),
   set: (value) => sessionStorage.setItem(KEY, value),
-  forget: () => sessionStorage.removeItem(KEY),
 };
 
 /** An error with the fields of the API's problem details. */
 export class Problem extends Error {
   constructor(details) {
-    super(details.detail);
+    super(details.plain ?? details.detail);
     Object.assign(this, details);
   }
 }
@@ -26,6 +25,7 @@ export async function request(path, { headers = {}, ...options } = {}) {
     throw new Problem({ code: "unreachable", title: "Skerry does not answer", detail });
   });
   if (response.ok) return response;
+  if (response.status === 401) dispatchEvent(new Event("keywanted"));
   // A proxy in between answers with a page of its own.
   const detail = `The server answered ${response.status} ${response.statusText}.`;
   throw new Problem(await response.json().catch(() => ({ title: "Failed", detail })));
@@ -50,7 +50,22 @@ export const patch = sending("PATCH");
 
 export const remove = (path) => request(path, { method: "DELETE" });
 
+/** A browser reads a file only as it was when it was chosen, and a folder not at all. */
+export const isReadable = (file) =>
+  file
+    .stream()
+    .getReader()
+    .read()
+    .then(
+      () => true,
+      () => false,
+    );
+
 export async function upload(file, options) {
+  if (!(await isReadable(file))) {
+    const detail = `“${file.name}” is a folder, or a file that has moved. Choose one file.`;
+    throw new Problem({ code: "no_file", title: "That is not a file", detail });
+  }
   const query = new URLSearchParams({ name: file.name, ...options });
   const headers = { "Content-Type": "application/octet-stream" };
   return (await request(`datasets?${query}`, { method: "POST", headers, body: file })).json();

@@ -6,12 +6,15 @@ import { confusionMatrix } from "./chooser/confusion.js";
 import { groupTable } from "./chooser/group-table.js";
 import { verdictTable } from "./chooser/limits.js";
 import { reportTiles } from "./chooser/summary.js";
+import { asWritten } from "./chooser/selection.js";
+import { unmetLimits } from "./chooser/unmet.js";
 import { fill, h } from "./dom.js";
 import { field, namedField, options, select } from "./fields.js";
 import { percent } from "./format.js";
-import { inPageTerms } from "./messages.js";
+import { noticesOf, warnings } from "./notices.js";
 import { go } from "./router.js";
-import { loading, problemNote, warnings } from "./states.js";
+import { loading, problemNote } from "./states.js";
+import { readOptions } from "./upload.js";
 import { card, table } from "./widgets.js";
 
 function mixTable(name, mix) {
@@ -43,21 +46,42 @@ function byClass(audit, model) {
   ];
 }
 
+/** This screen has no boxes for limits, so a refusal offers the nearest that these rows allow. */
+function retuning(model, request) {
+  const refusal = h("div.stack");
+  async function retune(selection) {
+    try {
+      go(`/models/${(await post(`models/${model.id}/retune`, { ...request, selection })).id}`);
+    } catch (problem) {
+      const offer = (nearest) => action("Retune with the nearest limits", () => retune(nearest));
+      const cure = "Bring more rows, or take the nearest limits.";
+      fill(
+        refusal,
+        problem.code === "limits_unmet"
+          ? unmetLimits(problem.context, asWritten(model.selection), { offer, cure })
+          : problemNote(problem),
+      );
+    }
+  }
+  return { button: action("Retune on these rows", () => retune()), refusal };
+}
+
 function findings(audit, model, source, request) {
   const path = `models/${model.id}`;
-  const retune = async () => go(`/models/${(await post(`${path}/retune`, request)).id}`);
+  const retune = retuning(model, request);
   const report = `${path}/report?${new URLSearchParams(request)}`;
   return [
-    h("p.verdict", inPageTerms(audit.explanation)),
-    warnings([...audit.warnings, ...source.warnings]),
+    h("p.verdict", audit.explanation),
+    warnings(noticesOf(audit, source)),
     verdictTable(audit.limits, "These rows"),
     reportTiles(audit, model),
     audit.classes && byClass(audit, model),
     h(
       "div.actions",
-      audit.classes && action("Retune on these rows", retune),
+      audit.classes && retune.button,
       downloadButton("Download report with this audit", report, `${model.id}-audit.html`),
     ),
+    retune.refusal,
     audit.classes &&
       h(
         "small",
@@ -72,6 +96,7 @@ export function auditCard(model, tables, trainedFor) {
   const stored = select([["", "None"], ...tables.map(({ id, name }) => [id, name])]);
   const target = select([]);
   const targetField = namedField("target", target);
+  const reading = readOptions();
   const answer = h("div.stack.audit");
   let source;
   let turn = 0;
@@ -100,7 +125,7 @@ export function auditCard(model, tables, trainedFor) {
   async function takeFile() {
     const [chosen] = file.files;
     file.value = ""; // so that a corrected file of the same name is taken again
-    tables.push(await upload(chosen, {}));
+    tables.push(await upload(chosen, reading.readFor(chosen)));
     stored.append(h("option", { value: tables.at(-1).id, selected: true }, chosen.name));
     return take(tables.at(-1));
   }
@@ -113,13 +138,14 @@ export function auditCard(model, tables, trainedFor) {
 
   return card(
     "Check it on fresh rows",
-    "Give it newer rows with their true values, to see whether its limits still hold. To say how a file is read, bring it on the start page first.",
+    "Give it newer rows with their true values, to see whether its limits still hold.",
     h(
       "div.fields",
       field(null, "A file of fresh rows", file),
       field("dataset", "Or a stored table", stored),
       targetField,
     ),
+    h("details", h("summary", "How to read the file"), reading.element),
     answer,
   );
 }

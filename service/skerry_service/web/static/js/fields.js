@@ -1,7 +1,7 @@
 // Form fields, and errors beside the field that they concern.
 
 import { h, newId } from "./dom.js";
-import { LABELS } from "./labels.js";
+import { LABELS } from "./words.js";
 import { problemNote } from "./states.js";
 
 /** `path` is the request's field, as the API names it in an error. */
@@ -27,6 +27,21 @@ export const select = (pairs, attributes = {}) => h("select", attributes, option
 export function pick(control, value) {
   control.value = value;
   if (control.selectedIndex < 0) control.selectedIndex = 0;
+}
+
+function markIfGone(control) {
+  const isGone = control.selectedOptions[0].matches(".gone");
+  control.setCustomValidity(isGone ? "That is no longer there. Choose again." : "");
+}
+
+/** Picks `value`. If that is gone, it says so and holds the form up until another is picked. */
+export function insist(control, value, text = value) {
+  if (![...control.options].some((each) => each.value === value)) {
+    control.append(h("option.gone", { value }, `${text} (no longer there)`));
+    control.addEventListener("change", () => markIfGone(control));
+  }
+  control.value = value;
+  markIfGone(control);
 }
 
 export const columnSelect = (columns, none) =>
@@ -58,6 +73,13 @@ function holderOf(form, path) {
       (holder) => wanted.startsWith(`${holder.dataset.field}.`) && !holder.closest("[hidden]"),
     )
     .sort((a, b) => b.dataset.field.length - a.dataset.field.length)[0];
+}
+
+export function leadTo(control) {
+  unfold(control);
+  control.focus({ preventScroll: true });
+  control.scrollIntoView({ block: "center" });
+  control.classList.add("meant");
 }
 
 export function showProblem(form, problem, fallback) {

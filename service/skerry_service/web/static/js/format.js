@@ -1,22 +1,13 @@
 // Numbers, dates and the API's names as people read them.
 
+import { CHOICES } from "./words.js";
+
 const NONE = "–";
 const SMALL = 1e-3;
 
 export const FRONT = "The front is every trade-off that no other beats.";
 
-export const MEANING = {
-  G: "G is the share of all better-than-guessing sets of mistake rates that a front can match or beat: 0 is guessing, 1 is perfect, and more classes make it far smaller.",
-  M: "M is how well pairs of classes can be told apart, on average: 0.5 is guessing and 1 is perfect.",
-  hypervolume:
-    "The hypervolume is how much of the space of objectives a front can match or beat: more is better.",
-};
-
-export const GOALS = {
-  roc: "Balance the kinds of mistake",
-  tradeoff: "Trade error against simplicity",
-  separability: "Measure how well classes separate",
-};
+export const GOALS = CHOICES["problem.kind"];
 
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 

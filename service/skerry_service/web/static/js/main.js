@@ -37,7 +37,7 @@ async function build(signal) {
       throw new Problem({ title: "No such page", detail: "Check the address.", status: 404 });
     return await view({ id, tab, query, signal });
   } catch (error) {
-    return error.status === 401 ? keyView(reload) : failure(error, reload);
+    return failure(error, reload);
   }
 }
 
@@ -72,9 +72,22 @@ async function show() {
   });
 }
 
-forgetKey.addEventListener("click", () => {
-  key.forget();
-  reload();
-});
+/** Any request can find that the key is missing or has been withdrawn. */
+function askForKey() {
+  leaving.abort();
+  main.inert = false;
+  fill(main, keyView(reload));
+  main.querySelector("input").focus();
+}
+
+/** Drafts, ticks, files and answers all belong to the key, so the page starts afresh. */
+function forgetEverything() {
+  sessionStorage.clear();
+  history.replaceState(null, "", "#/");
+  location.reload();
+}
+
+forgetKey.addEventListener("click", forgetEverything);
+addEventListener("keywanted", askForKey);
 addEventListener("hashchange", show);
 show();

@@ -3,12 +3,12 @@
 import { fill, h } from "./dom.js";
 import { follow, isFinal } from "./events.js";
 import { loadPlotly } from "./figures.js";
-import { count, duration, FRONT, MEANING, measure } from "./format.js";
+import { count, duration, FRONT, measure } from "./format.js";
 import { historyCharts } from "./history.js";
-import { jobLabels } from "./records.js";
 import { reload } from "./router.js";
 import { later, problemNote } from "./states.js";
 import { badge, card, table, tile } from "./widgets.js";
+import { MEANING } from "./words.js";
 
 const REDRAW_MILLISECONDS = 300;
 const RUNNING_G =
@@ -63,11 +63,10 @@ function oneJob(job) {
 function manyJobs(jobs) {
   const cells = jobs.map(() => Array.from({ length: 4 }, () => h("span")));
   const name = jobs.find((job) => job.progress.measure)?.progress.measure ?? "measure";
-  const labels = jobLabels(jobs);
-  const rows = jobs.map((job, k) => [h("a", { href: `#/jobs/${job.id}` }, labels[k]), ...cells[k]]);
+  const rows = jobs.map((job, k) => [h("a", { href: `#/jobs/${job.id}` }, job.label), ...cells[k]]);
   function refresh() {
     jobs.forEach((job, k) => {
-      const state = job.error ? h("small", job.error.detail) : progressBar(job);
+      const state = job.error ? h("small", job.error.plain) : progressBar(job);
       [badge(job.status), state, count(job.progress.front_size), measure(job.progress)].forEach(
         (part, column) => fill(cells[k][column], part),
       );
@@ -85,13 +84,13 @@ function summaryOf(jobs, isComparison) {
   return { element, refresh: () => fill(element, oneJob(jobs[0])) };
 }
 
-/** `owner` is the job or comparison at `path`. The view is drawn again when it ends. */
+/** `owner` is the job or comparison at `path`. The view is drawn again when it ends.
+ * A comparison's jobs each have a `label`. */
 export function progressView(path, owner, jobs, { signal, onStatus }) {
   const isComparison = "jobs" in owner;
   const subject = isComparison ? null : owner.id;
   const wasOver = isFinal(owner.status);
-  const labels = jobLabels(jobs);
-  const series = new Map(jobs.map((job, k) => [job.id, { job, name: labels[k], steps: [] }]));
+  const series = new Map(jobs.map((job) => [job.id, { job, name: job.label ?? "", steps: [] }]));
   const summary = summaryOf(jobs, isComparison);
   const [connection, meaning] = [h("div"), h("p.hint")];
   let charts, timer;

@@ -1,17 +1,10 @@
 // A comparison's standings: on each table, and across them.
 
 import { h } from "./dom.js";
-import { capital, interval, MEANING, measure, number, percent } from "./format.js";
-import { warnings } from "./states.js";
+import { capital, interval, measure, number, percent } from "./format.js";
+import { noticesOf, warnings } from "./notices.js";
 import { table } from "./widgets.js";
-
-const BEST_MODEL = {
-  accuracy: ["Accuracy", percent],
-  log_loss: ["Log loss", number],
-  auc: ["AUC", number],
-  rmse: ["RMSE", number],
-  mae: ["MAE", number],
-};
+import { BEST_MODEL_TITLES, MEANING, STANDINGS } from "./words.js";
 
 /** Each data set's tables end with that of the search rows. One may enter twice. */
 function byDataset(tables) {
@@ -21,17 +14,22 @@ function byDataset(tables) {
 
 const indexIn = ({ entries }, label) => entries.findIndex((entry) => entry.label === label);
 
-function standing({ ranking, differences }, label) {
+const isFirst = (place) => ["leads", "tied"].includes(place);
+
+const placeText = (place) => (isFirst(place) ? h("b", STANDINGS[place]) : STANDINGS[place]);
+
+function standing({ standings, differences }, label) {
   const difference = differences.find(({ other }) => other === label);
-  if (!difference) return label === ranking[0] && h("b", "Leads");
-  const mistakes = difference.other_is_better_at.map((each) => `${each.true} → ${each.predicted}`);
+  const place = Object.hasOwn(standings, label) && standings[label];
+  const mistakes = (difference?.other_is_better_at ?? []).map(
+    (each) => `${each.true} → ${each.predicted}`,
+  );
   return [
-    difference.distinguishable === false
-      ? "Too close to call"
-      : [
-          difference.distinguishable ? "Clearly behind " : "Behind ",
-          h("small", `by ${number(difference.estimate.value)}`),
-        ],
+    placeText(place),
+    ["behind", "clearly_behind"].includes(place) && [
+      " ",
+      h("small", `by ${number(difference.estimate.value)}`),
+    ],
     mistakes.length > 0 && h("p.hint", `Better at avoiding ${mistakes.join(", ")}`),
   ];
 }
@@ -53,24 +51,26 @@ function ranking(tables) {
 function bestModels(ranked) {
   const { best_models: models, split } = ranked;
   if (!models.length) return null;
-  const names = Object.keys(BEST_MODEL).filter((name) => name in models[0]);
+  const names = Object.keys(models[0]);
   const rows = ranked.ranking.map((label) => [
     label,
-    ...names.map((name) => BEST_MODEL[name][1](models[indexIn(ranked, label)][name])),
+    ...names.map((name) =>
+      (name === "accuracy" ? percent : number)(models[indexIn(ranked, label)][name]),
+    ),
   ]);
   return h(
     "details",
     h("summary", `Each family's best model, on the ${split} rows`),
-    table(["Family", ...names.map((name) => BEST_MODEL[name][0])], rows),
+    table(["Family", ...names.map((name) => BEST_MODEL_TITLES[name])], rows),
   );
 }
 
 function overallCard({ verdict, entries, datasets }) {
-  const rows = entries.map((each, place) => [
+  const rows = entries.map((each) => [
     each.label,
     each.mean_rank.toFixed(2),
     `${each.wins} of ${datasets.length}`,
-    place ? (each.distinguishable ? "Clearly behind" : "Too close to call") : h("b", "Leads"),
+    placeText(each.standing),
   ]);
   return h(
     "section.card",
@@ -90,7 +90,7 @@ export function rankingCards(comparison) {
       ranking(tables),
       h("p.hint", MEANING[tables[0].measure]),
       bestModels(tables[0]),
-      warnings(tables.flatMap((each) => each.warnings)),
+      warnings(noticesOf(...tables)),
     ),
   );
   return [comparison.overall && overallCard(comparison.overall), cards];

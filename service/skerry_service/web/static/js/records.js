@@ -23,6 +23,16 @@ export const modelName = (model) =>
 export const dataOf = async ({ spec, jobs }) =>
   spec.data.length ? spec.data : [(await specOf(jobs[0])).data];
 
+/** `label` stands in for the job's name, as its entry in a comparison does. */
+export const jobName = ({ name, spec, extends: parent }, label) =>
+  [
+    label ?? name ?? familyName(spec.family),
+    spec.search.seed !== 0 && `seed ${spec.search.seed}`,
+    parent && "extended",
+  ]
+    .filter(Boolean)
+    .join(", ");
+
 export const comparisonName = ({ name, spec, jobs }) =>
   name ?? (spec.families.map(familyName).join(", ") || counted(jobs.length, "job"));
 
@@ -30,13 +40,13 @@ const KINDS = {
   data: { section: "tables", route: "datasets", name: (table) => table.name },
   job: {
     section: "jobs",
-    name: async ({ spec }) => `${familyName(spec.family)} on ${await tableName(spec.data.dataset)}`,
+    name: async (job) => `${jobName(job)} on ${await tableName(job.spec.data.dataset)}`,
   },
   cmp: { section: "comparisons", name: comparisonName },
   model: { section: "models", name: modelName },
 };
 
-export const ID = `(?:${Object.keys(KINDS).join("|")})_[0-9a-f]{16}`;
+const ID = new RegExp(`'?\\b((?:${Object.keys(KINDS).join("|")})_[0-9a-f]{16})\\b'?`);
 
 /** Becomes a link, by name, if the record is still there. Until then and otherwise, `fallback`. */
 export function recordLink(id, fallback = id) {
@@ -50,22 +60,6 @@ export function recordLink(id, fallback = id) {
   return element;
 }
 
-/** A label for each job. Those of one family differ by their table, their seed or a number. */
-export function jobLabels(jobs) {
-  const differ = (some, read) => new Set(some.map(read)).size > 1;
-  const labels = jobs.map(({ spec, table }) => {
-    const name = familyName(spec.family);
-    const kin = jobs.filter((job) => familyName(job.spec.family) === name);
-    return [
-      name,
-      differ(kin, (job) => job.table) && table,
-      differ(kin, (job) => job.spec.search.seed) && `seed ${spec.search.seed}`,
-    ]
-      .filter(Boolean)
-      .join(", ");
-  });
-  return labels.map((label, k) => {
-    const earlier = labels.slice(0, k).filter((other) => other === label).length;
-    return earlier ? `${label} (${earlier + 1})` : label;
-  });
-}
+/** Strings and elements, for `h`: each id in the text is a link to its record. */
+export const withLinks = (text) =>
+  text.split(ID).map((part, k) => (k % 2 ? recordLink(part) : part));

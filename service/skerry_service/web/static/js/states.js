@@ -2,7 +2,7 @@
 
 import { Problem } from "./api.js";
 import { fill, h } from "./dom.js";
-import { inPageTerms } from "./messages.js";
+import { withLinks } from "./records.js";
 
 export const loading = (text) =>
   h("p.state.loading", { role: "status" }, h("span.spinner"), `${text}…`);
@@ -15,7 +15,7 @@ export const problemNote = (problem) =>
     "div.note.bad",
     { role: "alert" },
     h("strong", problem.title ?? "Failed"),
-    h("p", inPageTerms(problem.detail ?? problem.message)),
+    h("p", withLinks(problem.plain ?? problem.detail ?? problem.message)),
   );
 
 export function failure(error, retry) {
@@ -30,20 +30,9 @@ export function failure(error, retry) {
     "div.state.card",
     { role: "alert" },
     h("h2", title),
-    h("p", inPageTerms(error.message)),
+    h("p", withLinks(error.message)),
     action,
   );
-}
-
-const MOST_WARNINGS_SHOWN = 6;
-
-/** Only past the first few do warnings fold away, so that they leave room for the view. */
-export function warnings(texts, ...more) {
-  const items = [...new Set(texts)].map((text) => h("li", inPageTerms(text)));
-  const rest = items.splice(MOST_WARNINGS_SHOWN);
-  const folded =
-    rest.length > 0 && h("details", h("summary", `${rest.length} more`), h("ul", rest));
-  return items.length > 0 && h("div.note.warning", h("ul", items), folded, more);
 }
 
 /** A part of a view that loads, and can fail, by itself. */

@@ -1,9 +1,10 @@
 // The form that reads a file into a table, or reads it again in another way.
 
-import { upload } from "./api.js";
+import { isReadable, upload } from "./api.js";
 import { fill, h } from "./dom.js";
 import { clearProblem, namedField, numberInput, select, showProblem } from "./fields.js";
 import { go } from "./router.js";
+import { copyDrafts } from "./setup/draft.js";
 import { loading } from "./states.js";
 
 const DECIMALS = [
@@ -15,7 +16,7 @@ const DECIMALS = [
 // The last file that was read, with its options and its table's id.
 let last = {};
 
-function readOptions(values = {}) {
+export function readOptions(values = {}) {
   const text = (name) => h("input", { name, placeholder: "automatic" });
   const controls = [
     [text("delimiter"), "As , or ;"],
@@ -25,39 +26,36 @@ function readOptions(values = {}) {
     [text("sheet"), "Of a workbook"],
   ];
   for (const [control] of controls) control.value = values[control.name] ?? "";
+  const read = () =>
+    Object.fromEntries(
+      controls.map(([{ name, value }]) => [name, value]).filter(([, value]) => value),
+    );
+  let sent = {};
   return {
     element: h(
       "div.fields",
       controls.map(([control, hint]) => namedField(control.name, control, hint)),
     ),
-    read: () =>
-      Object.fromEntries(
-        controls.map(([{ name, value }]) => [name, value]).filter(([, value]) => value),
-      ),
-    clear: () => controls.forEach(([control]) => (control.value = "")),
+    /** What went with another file was meant for that one. What was typed since is for this. */
+    readFor(file) {
+      if (sent.name && sent.name !== file.name)
+        for (const [control] of controls)
+          if (control.value === sent.values[control.name]) control.value = "";
+      sent = { name: file.name, values: read() };
+      return sent.values;
+    },
   };
 }
 
-/** A browser reads a file only as it was when it was chosen. */
-const isUnchanged = (file) =>
-  file
-    .stream()
-    .getReader()
-    .read()
-    .then(
-      () => true,
-      () => false,
-    );
-
-/** `query()` gives what goes into the new table's address. */
-function reader({ signal, query, file, values }) {
+/** `query()` gives what goes into the new table's address. It takes on the drafts of `replaces`. */
+function reader({ signal, query, file, values, replaces }) {
   const input = h("input.unseen", { type: "file", onchange: () => send(input.files[0]) });
   const options = readOptions(values);
   const status = h("div");
   const form = h("form.stack", { onsubmit: (event) => event.preventDefault() });
 
   async function sendAgain() {
-    if (file && (await isUnchanged(file))) return send(file);
+    if (file && (await isReadable(file))) return send(file);
     clearProblem(form);
     const why = file ? `${file.name} has changed since you chose it. ` : "";
     fill(status, h("p.note.warning", { role: "status" }, why, "Choose the file again."), again);
@@ -67,19 +65,20 @@ function reader({ signal, query, file, values }) {
 
   async function send(chosen) {
     if (!chosen) return;
-    if (file && file.name !== chosen.name) options.clear(); // they were meant for that one
+    const values = options.readFor(chosen);
     file = chosen;
     clearProblem(form);
     fill(status, loading(`Reading ${file.name}`));
     try {
-      const { id } = await upload(file, options.read());
-      last = { file, values: options.read(), id };
+      const { id } = await upload(file, values);
+      last = { file, values, id };
+      if (replaces) copyDrafts(replaces, id);
       if (!signal.aborted) go(`/tables/${id}${query()}`);
     } catch (problem) {
       input.value = "";
       fill(status);
       showProblem(form, problem, status);
-      status.append(again);
+      if (problem.code !== "no_file") status.append(again);
     }
   }
   return { form, input, options: options.element, status, again, send };
@@ -112,6 +111,7 @@ export function rereadForm(id, signal, query) {
     ...(last.id === id && last),
     signal,
     query,
+    replaces: id,
   });
   input.hidden = true;
   fill(status, again);

@@ -1,8 +1,9 @@
 // Small pieces that several views share.
 
 import { fill, h } from "./dom.js";
-import { capital, FRONT, interval, MEANING, measure } from "./format.js";
+import { capital, FRONT, interval, measure } from "./format.js";
 import { search } from "./router.js";
+import { MEANING } from "./words.js";
 
 export const badge = (status) => h(`span.badge.${status}`, capital(status));
 

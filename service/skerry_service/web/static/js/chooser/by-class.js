@@ -1,7 +1,7 @@
 // Limits on each class's precision and share, and the mix of classes in use.
 
 import { h } from "../dom.js";
-import { LABELS } from "../labels.js";
+import { LABELS } from "../words.js";
 import { table } from "../widgets.js";
 import { amount, limitBox, withUnit } from "./amount.js";
 

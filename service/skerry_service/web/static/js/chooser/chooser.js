@@ -3,8 +3,9 @@
 import { action } from "../actions.js";
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
+import { noticesOf, warnings } from "../notices.js";
 import { go, remember } from "../router.js";
-import { loading, problemNote, warnings } from "../states.js";
+import { loading, problemNote } from "../states.js";
 import { limitList } from "./limits.js";
 import { mistakesForm } from "./mistakes.js";
 import { objectivesForm } from "./objectives.js";
@@ -35,25 +36,20 @@ function readOnlyNote(selection, onclick) {
   );
 }
 
-function preview(choice, isComparison, more) {
+function preview(choice, origin, more) {
   return [
-    isComparison &&
-      h(
-        "p",
-        "The best family for this is ",
-        h("a", { href: `#/jobs/${choice.job}` }, choice.family),
-        ".",
-      ),
+    origin?.(choice),
     headlineTiles(choice),
     limitList(choice.limits, more),
     priceLine(choice.price),
-    h("p.hint", choice.explanation),
-    warnings(choice.warnings),
+    h("p.hint", choice.plain_explanation),
+    warnings(noticesOf(choice)),
   ];
 }
 
-/** `path` is that of a job or of a comparison; `job` and its `table` give what can be named. */
-export function chooser({ path, job, table, query, signal, dataset }) {
+/** `path` is that of a job or of a comparison; `job` and its `table` give what can be named.
+ * `origin(choice)` says where a comparison's choice comes from. */
+export function chooser({ path, job, table, query, signal, dataset, origin }) {
   const form =
     job.spec.problem.kind === "tradeoff"
       ? objectivesForm(job, path, signal)
@@ -71,7 +67,7 @@ export function chooser({ path, job, table, query, signal, dataset }) {
     async () => go(`/models/${(await post(route(false), current())).id}`),
     "button.primary.large",
   );
-  const clear = h("button.link", { onclick: () => change({}) }, "Start again");
+  const clear = h("button.link", { onclick: () => change({}) }, "Clear the boxes");
   const aside = h(
     "aside.card",
     h("div.between", h("h2", "Preview"), clear),
@@ -79,7 +75,7 @@ export function chooser({ path, job, table, query, signal, dataset }) {
     keep,
     h(
       "small",
-      "A preview never looks at the test rows. Keep it to see how it does there, and to download the model.",
+      "A choice is made without the test rows. Keep it to see how it does there, and to download the model.",
     ),
   );
   // On a narrow screen the preview is out of sight, below the form.
@@ -111,13 +107,17 @@ export function chooser({ path, job, table, query, signal, dataset }) {
         missed.some(({ limit }) => box.isMine(limit)),
       );
   }
+  const offer = (loosened) =>
+    h("button", { onclick: () => change(loosened) }, "Use the nearest limits");
   function refuse(problem, selection) {
     markMissed(problem.context?.limits);
     settle(
       "refused",
       problem.code === "limits_unmet"
-        ? unmetLimits(problem.context, selection, change, curve.buttonsFor(selection))
+        ? unmetLimits(problem.context, selection, { offer, more: curve.buttonsFor(selection) })
         : problemNote(problem),
+      // Unless the request itself is at fault, the same one may work next time.
+      selection && problem.status !== 422 && h("button", { onclick: askSoon }, "Try again"),
     );
     fill(brief, h("strong", answer.querySelector("strong").textContent), " ", h("u", "See why"));
   }
@@ -132,10 +132,7 @@ export function chooser({ path, job, table, query, signal, dataset }) {
       const choice = await post(route(true), selection, asked);
       markMissed();
       form.show(choice);
-      settle(
-        "ready",
-        preview(choice, path.startsWith("comparisons/"), curve.buttonsFor(selection)),
-      );
+      settle("ready", preview(choice, origin, curve.buttonsFor(selection)));
     } catch (problem) {
       if (!asked.aborted) refuse(problem, selection);
     }

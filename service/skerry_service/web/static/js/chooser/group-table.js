@@ -40,6 +40,17 @@ export function groupTable({ groups }, choice) {
   ]);
   return h(
     "div.by-group",
-    table([[selection.by].flat().map((each) => each.column ?? each).join(", "), "Rows", "Cases wrong", ...columns.keys()], rows),
+    table(
+      [
+        [selection.by]
+          .flat()
+          .map((each) => each.column ?? each)
+          .join(", "),
+        "Rows",
+        "Cases wrong",
+        ...columns.keys(),
+      ],
+      rows,
+    ),
   );
 }

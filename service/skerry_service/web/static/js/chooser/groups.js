@@ -2,20 +2,23 @@
 
 import { h } from "../dom.js";
 import { columnSelect, field, namedField, option, pick } from "../fields.js";
-import { LABELS } from "../labels.js";
+import { LABELS } from "../words.js";
 import { amount } from "./amount.js";
 import { figureSelect } from "./figure-select.js";
 
 function cutsBox() {
   const input = h("input", {
     placeholder: "as 25, 60",
-    "data-fault": "Cuts are rising numbers, as 25, 60.",
+    "data-fault":
+      "Cuts are rising numbers with a comma and a space between them, as 2.5, 60, 1500.",
   });
   return {
     input,
     get() {
+      // A comma between digits could part two cuts, thousands or decimals, so it is no number.
       const cuts = input.value
-        .split(/[\s,;]+/)
+        .trim()
+        .split(/,(?:\s+|$)|;/)
         .filter(Boolean)
         .map(Number);
       const rises = cuts.every((cut, k) => Number.isFinite(cut) && !(cut <= cuts[k - 1]));

@@ -1,9 +1,10 @@
 // Limits in the chooser's words, and how a choice stands to them.
 
 import { h } from "../dom.js";
-import { capital, interval, percent } from "../format.js";
+import { interval, percent } from "../format.js";
 import { formatOf, titleOf } from "../metrics.js";
 import { table } from "../widgets.js";
+import { VERDICTS } from "../words.js";
 
 const NAMES = {
   precision: (label) => `“${label}” right when predicted`,
@@ -12,8 +13,7 @@ const NAMES = {
 };
 const SIDES = { min: "at least", max: "at most", max_gap: "a gap between groups of at most" };
 
-const VERDICTS =
-  "Confirmed: these rows alone show that the limit holds. Broken: they show that it does not. Unsure: they show neither, as is usual near a limit.";
+const ABOUT_VERDICTS = `${VERDICTS.confirmed}: these rows alone show that the limit holds. ${VERDICTS.broken}: they show that it does not. ${VERDICTS.unsure}: they show neither, as is usual near a limit.`;
 
 /** What a limit bounds, as `{name, format}`. */
 export function subjectOf({ true: truth, predicted, objective, class: label }) {
@@ -63,8 +63,10 @@ export function verdictTable(reports, rowsName) {
     return [
       text,
       test && [format(test.value), inGroup(group), " ", h("small", interval(test, format))],
-      verdict && h(`span.badge.${verdict}`, capital(verdict)),
+      verdict && h(`span.badge.${verdict}`, VERDICTS[verdict]),
     ];
   });
-  return rows.length > 0 && [table(["Limit", rowsName, "Verdict"], rows), h("p.hint", VERDICTS)];
+  return (
+    rows.length > 0 && [table(["Limit", rowsName, "Verdict"], rows), h("p.hint", ABOUT_VERDICTS)]
+  );
 }

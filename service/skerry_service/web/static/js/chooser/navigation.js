@@ -7,6 +7,12 @@ const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 
 const inputsOf = (editor) => [...editor.querySelectorAll("input")];
 
+/** What is typed next replaces what the box holds, as in a spreadsheet. */
+function enter(input) {
+  input?.focus();
+  input?.select();
+}
+
 /**
  * `grid` holds each cell's editor. Folded, the matrix is one stop for Tab instead of hundreds.
  * Returns a function to call when the columns change.
@@ -30,12 +36,13 @@ export function addNavigation(table, grid) {
   function onKey(event, row, column) {
     const { key, target } = event;
     table.classList.toggle("closed", key === "Escape");
+    const { selectionStart: start, selectionEnd: end, value } = target;
     const isInsideText =
-      (key === "ArrowLeft" && target.selectionEnd > 0) ||
-      (key === "ArrowRight" && target.selectionStart < target.value.length);
+      end - start < value.length &&
+      ((key === "ArrowLeft" && end > 0) || (key === "ArrowRight" && start < value.length));
     if (!STEPS[key] || isInsideText) return;
     event.preventDefault();
-    neighbour(row, column, STEPS[key], inputsOf(current).indexOf(target))?.focus();
+    enter(neighbour(row, column, STEPS[key], inputsOf(current).indexOf(target)));
   }
   grid.forEach((editors, row) =>
     editors.forEach((editor, column) => {
@@ -43,7 +50,7 @@ export function addNavigation(table, grid) {
       cell.addEventListener("keydown", (event) => onKey(event, row, column));
       cell.addEventListener("click", ({ target }) => {
         table.classList.remove("closed");
-        if (!target.closest("label")) inputsOf(editor)[0].focus();
+        if (!target.closest("label")) enter(inputsOf(editor)[0]);
       });
       cell.addEventListener("focusin", () => {
         current = editor;

@@ -22,7 +22,7 @@ export function objectivesForm({ id, result }, path, signal) {
   const rules = [
     result.scores.validation && ["best_validation", "Best on validation rows"],
     ["knee", "The knee of the curve"],
-    ["aim", "Most accurate within my limits"],
+    ["lexicographic", "Most accurate within my limits"],
     isJob && ["member", "A point of my own"],
   ].filter(Boolean);
   const method = select(rules);
@@ -42,7 +42,12 @@ export function objectivesForm({ id, result }, path, signal) {
   }
   const charts = frontCharts(signal, isJob ? onPick : null);
   if (isJob) charts.show({ job: id });
-  const settings = h("div.settings", card("Which point?", null, h("div.fields", fields)));
+  const moved = h(
+    "p.hint",
+    { hidden: true },
+    "This choice is not a point of the curve: its rule has been moved. The ring shows where it lands.",
+  );
+  const settings = h("div.settings", card("Which point?", null, h("div.fields", fields), moved));
 
   return {
     element: h("div.stack", settings, charts.element),
@@ -50,13 +55,14 @@ export function objectivesForm({ id, result }, path, signal) {
     show(choice) {
       member.input.placeholder = choice.member ?? "";
       if (method.value !== "member") member.set(null);
+      moved.hidden = choice.member != null || choice.ensemble != null;
       charts.show(choice);
     },
     read: () => ({
       method: method.value,
       member:
         method.value === "member" ? (member.get() ?? Number(member.input.placeholder)) : undefined,
-      aim: method.value === "aim" ? { objective: error } : undefined,
+      priorities: method.value === "lexicographic" ? [{ objective: error }] : undefined,
       limits: boxes.flatMap((box) => box.limits()),
       ...confidence.read(),
     }),

@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { figureCard, loadPlotly } from "../figures.js";
 import { percent } from "../format.js";
 import { formatOf, titleOf } from "../metrics.js";
-import { later } from "../states.js";
+import { empty, later } from "../states.js";
 import { subjectOf } from "./limits.js";
 
 export function priceLine(price) {
@@ -26,10 +26,15 @@ export function priceLine(price) {
 export function priceCurve(route, signal) {
   const element = h("div.stack.curve");
   async function load(selection, limit) {
-    const [{ chart, aim }] = await Promise.all([
+    const [{ chart, aim, points }] = await Promise.all([
       post(route, { selection, limit }, signal),
       loadPlotly(),
     ]);
+    if (points.every(({ value }) => value == null))
+      return empty(
+        "No price to draw",
+        "No value that was tried for this limit can be met. Loosen another limit too.",
+      );
     const { xaxis, yaxis } = chart.figure.layout;
     // Shares are typed as percentages here.
     if (subjectOf(selection.limits[limit]).format === percent) xaxis.tickformat = ".2~%";

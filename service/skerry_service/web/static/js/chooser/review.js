@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { field, option } from "../fields.js";
-import { LABELS } from "../labels.js";
+import { LABELS } from "../words.js";
 import { amount, limitBox } from "./amount.js";
 
 const USUAL_COST = 0.2;

@@ -17,10 +17,7 @@ function wrongAsCounted(confusion) {
 
 /** `[name, estimate, format]` for what sums up a split. A matrix shows the rates themselves. */
 export function headlines(report, { selection: { aim }, actions }) {
-  const basis = [
-    report.weighted && "weighted",
-    report.reweighted && "at your class shares",
-  ]
+  const basis = [report.weighted && "weighted", report.reweighted && "at your class shares"]
     .filter(Boolean)
     .map((words) => `, ${words}`)
     .join("");

@@ -2,10 +2,9 @@
 
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { LABELS } from "../labels.js";
+import { LABELS } from "../words.js";
 import { problemNote } from "../states.js";
 import { limitList } from "./limits.js";
-import { priceLine } from "./price.js";
 import { asWritten } from "./selection.js";
 
 function shortage({ class: label, group, rows, needed }) {
@@ -24,23 +23,28 @@ function loosened({ limit, bound, met }) {
   return { ...limit, [side]: Math[side === "min" ? "floor" : "ceil"](bound / step) * step };
 }
 
-/** `context` is that of a `limits_unmet` error, `retry` takes a selection, and `more` is `limitList`'s. */
-export function unmetLimits(context, selection, retry, more) {
-  const { limits, too_few_rows: shortages, never_predicts: never } = context;
+/** What the chooser's own boxes can do about it. */
+function looser({ limits, met_with_rule_by_group: isMetByGroup }) {
   const hasMargin = limits.some(({ value, bound }) => value !== bound);
   const cure = hasMargin ? "Loosen a limit, or ask to be less sure." : "Loosen a limit.";
-  const other = context.met_with_rule_by_group
-    ? [`“${LABELS.rule_by_group}” would meet them, where that is lawful.`]
-    : [];
+  return isMetByGroup
+    ? `${cure} “${LABELS.rule_by_group}” would meet them, where that is lawful.`
+    : cure;
+}
+
+/**
+ * `context` is that of a `limits_unmet` error, and `more` is `limitList`'s.
+ * `offer(selection)` gives a button for the nearest selection that can be met.
+ */
+export function unmetLimits(context, selection, { offer, more, cure = looser(context) }) {
+  const { limits, too_few_rows: shortages, never_predicts: never } = context;
   const title =
     selection.method === "member" ? "This point misses a limit" : "Nothing meets these limits";
-  const onclick = () => retry(asWritten({ ...selection, limits: limits.map(loosened) }));
   return [
-    problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure, ...other].join(" ") }),
+    problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure].join(" ") }),
     limitList(limits, more),
-    priceLine(context.price),
     never.length > 0 &&
       h("p.note.warning", `The nearest point never predicts “${never.join("”, “")}”.`),
-    h("button", { onclick }, "Use the nearest limits"),
+    offer(asWritten({ ...selection, limits: limits.map(loosened) })),
   ];
 }

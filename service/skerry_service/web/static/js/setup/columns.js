@@ -1,14 +1,14 @@
 // How a table's columns were read, with a way to leave one out or read it otherwise.
 
 import { fill, h } from "../dom.js";
-import { select } from "../fields.js";
+import { pick, select } from "../fields.js";
 import { count } from "../format.js";
-import { LABELS } from "../labels.js";
+import { CHOICES, LABELS } from "../words.js";
 import { table } from "../widgets.js";
 
 const KINDS = ["number", "category", "date", "id", "text"];
 const UNUSED_KINDS = ["id", "text", "empty"];
-const SPELLINGS = { merge: "category, where a is A", keep: "category, as spelt" };
+const SPELLINGS = CHOICES["data.spellings"];
 const MOST_UNSCROLLED = 14;
 const FIRST_SHOWN = 100;
 
@@ -72,6 +72,25 @@ export function columnsPart(columns) {
 
   return {
     element,
+    /** The column with the kind that it is now read as. */
+    current(name) {
+      const found = controls.find(({ column }) => column.name === name);
+      const kind = found?.kind.value;
+      return found && { ...found.column, kind: kind in SPELLINGS ? "category" : kind };
+    },
+    kindControl(name) {
+      const place = controls.findIndex(({ column }) => column.name === name);
+      if (place >= FIRST_SHOWN) show(Infinity);
+      return controls[place]?.kind;
+    },
+    restore({ ignore, kinds, spellings }) {
+      const stated = new Map(Object.entries({ ...kinds, ...spellings }));
+      for (const { column, use, kind } of controls) {
+        use.checked = !ignore.includes(column.name);
+        pick(kind, stated.get(column.name) ?? column.kind);
+        for (const control of [use, kind]) control.dispatchEvent(new Event("change"));
+      }
+    },
     markTarget(target) {
       for (const { column, role, use } of controls)
         fill(role, column.name === target ? h("span.badge.running", "Target") : use);

@@ -4,18 +4,25 @@ import { h } from "../dom.js";
 import { option } from "../fields.js";
 import { scoresPart } from "./scores.js";
 
-/** `wanted` names the family to start with, if any. */
+/** `wanted` are the specs of the families to start with, if any. */
 export function familiesPart(families, columns, wanted) {
   const boxes = new Map(
     families.map((family) => [
       family,
-      h("input", { type: "checkbox", value: family.name, checked: family.name === wanted }),
+      h("input", {
+        type: "checkbox",
+        value: family.name,
+        checked: wanted.some(({ name }) => name === family.name),
+      }),
     ]),
   );
   const labels = families.map((family) =>
     option(boxes.get(family), family.name, family.description),
   );
-  const scores = scoresPart(columns);
+  const scores = scoresPart(
+    columns,
+    wanted.find(({ name }) => name === "scores"),
+  );
   // A family that the goal hides keeps its tick for when the goal changes back.
   const ticked = () =>
     families
@@ -35,6 +42,7 @@ export function familiesPart(families, columns, wanted) {
       h("div.stack", { "data-field": "family" }, h("div.choices", labels)),
       scores.element,
     ),
+    hasScores: () => [...boxes].some(([{ name }, box]) => name === "scores" && box.checked),
     offer({ allows: isAllowed, suggests }) {
       families.forEach((family, k) => (labels[k].hidden = !isAllowed(family)));
       if (suggested) suggested.checked = false;

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { field, option, options } from "../fields.js";
 import { GOALS } from "../format.js";
-import { LABELS } from "../labels.js";
+import { LABELS } from "../words.js";
 
 const ABOUT = {
   roc: "For a target of classes, when some mistakes are worse than others.",
@@ -14,7 +14,7 @@ const QUICK_FAMILIES = ["mlr", "linear"];
 const FAMILIES_FOR = { model_size: ["tree"], weight_norm: ["mlp"] };
 const MOST_LIKELY_CLASSES = 30;
 
-const isQuantity = (column) =>
+export const isQuantity = (column) =>
   column.kind === "number" &&
   (column.distinct > MOST_LIKELY_CLASSES || !column.examples.every(Number.isInteger));
 
@@ -29,10 +29,11 @@ export function goalPart(knownObjectives) {
   const kinds = Object.keys(GOALS).map((value) =>
     h("input", { type: "radio", name: "kind", value }),
   );
+  const forNumbers = h("optgroup", { label: "For a number" }, optionsFor("regression"));
   const error = h(
     "select",
     h("optgroup", { label: "For classes" }, optionsFor("classification")),
-    h("optgroup", { label: "For a number" }, optionsFor("regression")),
+    forNumbers,
   );
   const complexity = h("select", optionsFor(null));
   const objectives = h(
@@ -60,10 +61,23 @@ export function goalPart(knownObjectives) {
       choices,
       objectives,
     ),
-    /** Sets whatever the user has not chosen. */
-    suit(target, nColumns) {
-      if (!chosen.has(kinds)) kinds[isQuantity(target) ? 1 : 0].checked = true;
-      if (!chosen.has(error)) error.value = isQuantity(target) ? "rmse" : "error_rate";
+    restore({ kind: value, objectives: names }) {
+      kinds.find((input) => input.value === value).checked = true;
+      chosen.add(kinds);
+      for (const control of [error, complexity]) {
+        const own = [...control.options].find((each) => names.includes(each.value));
+        if (!own) continue;
+        own.selected = true;
+        chosen.add(control);
+      }
+    },
+    /** Sets whatever the user has not chosen. Scores are of classes, and so is a category. */
+    suit(target, nColumns, hasScores) {
+      const isNumber = isQuantity(target) && !hasScores;
+      forNumbers.disabled = target.kind === "category";
+      if (forNumbers.disabled && named(error.value).task === "regression") chosen.delete(error);
+      if (!chosen.has(kinds)) kinds[isNumber ? 1 : 0].checked = true;
+      if (!chosen.has(error)) error.value = isNumber ? "rmse" : "error_rate";
       if (!chosen.has(complexity)) complexity.value = nColumns > 3 ? "n_features" : "weight_norm";
       refresh();
     },

@@ -3,16 +3,10 @@
 import { Problem } from "../api.js";
 import { h } from "../dom.js";
 import { field, namedField, select } from "../fields.js";
-import { LABELS } from "../labels.js";
+import { CHOICES, LABELS } from "../words.js";
 
 const MOST_COLUMNS = 100;
-const TYPES = [
-  ["", "Automatic"],
-  ["probabilities", "Probabilities"],
-  ["log_probabilities", "Log-probabilities"],
-  ["logits", "Logits"],
-  ["margins", "Margins, or any other score"],
-];
+const TYPES = [["", "Automatic"], ...Object.entries(CHOICES["family.score_type"])];
 
 function requireDistinct(bound) {
   const twice = [...Map.groupBy(bound, ([label]) => label)].find(([, uses]) => uses.length > 1);
@@ -22,15 +16,23 @@ function requireDistinct(bound) {
   throw new Problem({ title: "One class, two columns", detail, field: "family.columns" });
 }
 
-export function scoresPart(columns) {
+/** `given` is the family's spec to start from, if any. */
+export function scoresPart(columns, given) {
+  const labels = new Map(
+    Object.entries(given?.columns ?? {}).map(([label, name]) => [name, label]),
+  );
   const inputs = columns
     .filter(({ kind }) => kind === "number")
     .slice(0, MOST_COLUMNS)
     .map(({ name }) => [
       name,
-      h("input", { placeholder: "not a score", "aria-label": `The class of ${name}` }),
+      h("input", {
+        value: labels.get(name),
+        placeholder: "not a score",
+        "aria-label": `The class of ${name}`,
+      }),
     ]);
-  const type = select(TYPES);
+  const type = select(TYPES, { value: given?.score_type });
   const hint =
     "Type the class whose score each column holds. Columns that are named after their classes need nothing.";
   const element = h(
@@ -49,6 +51,8 @@ export function scoresPart(columns) {
       .filter(([, input]) => input.value)
       .map(([name, input]) => [input.value, name]);
     requireDistinct(bound);
+    const shown = new Set(inputs.map(([name]) => name));
+    bound.push(...Object.entries(given?.columns ?? {}).filter(([, name]) => !shown.has(name)));
     return {
       columns: bound.length ? Object.fromEntries(bound) : undefined,
       score_type: type.value || undefined,

@@ -3,17 +3,19 @@
 import { action, cancelButton, deleteButton, downloadButton, renameButton } from "../actions.js";
 import { get, post } from "../api.js";
 import { chooser } from "../chooser/chooser.js";
+import { familyNote } from "../chooser/family.js";
 import { h } from "../dom.js";
 import { isFinal } from "../events.js";
 import { field, select } from "../fields.js";
 import { fetchFigures, figureCard } from "../figures.js";
 import { counted, familyName, GOALS, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
+import { noticesOf, remarks, setupOf } from "../notices.js";
 import { progressView } from "../progress.js";
 import { rankingCards } from "../rankings.js";
-import { tableLink, tableName, tableOf } from "../records.js";
+import { jobName, tableLink, tableName, tableOf } from "../records.js";
 import { go } from "../router.js";
-import { later, problemNote, warnings } from "../states.js";
+import { later, problemNote } from "../states.js";
 import { card, heading, liveBadge, tabs } from "../widgets.js";
 
 function results(comparison, path, signal) {
@@ -23,10 +25,11 @@ function results(comparison, path, signal) {
 }
 
 /** `fronts` are the jobs that have one. */
-function choice(fronts, names, path, { query, signal, sources }) {
+function choice(comparison, fronts, names, path, { query, signal, sources }) {
   const datasets = [...new Set(fronts.map(({ spec }) => spec.data.dataset))];
   const dataset = datasets.includes(query.get("dataset")) ? query.get("dataset") : datasets[0];
   const job = fronts.find(({ spec }) => spec.data.dataset === dataset);
+  const ranked = comparison.tables.find((table) => table.dataset === dataset);
   const onchange = ({ target }) => go(`/${path}/choose?dataset=${target.value}`);
   const tables = select(
     datasets.map((id) => [id, names.get(id)]),
@@ -41,6 +44,7 @@ function choice(fronts, names, path, { query, signal, sources }) {
       query,
       signal,
       dataset: datasets.length > 1 ? dataset : undefined,
+      origin: (chosen) => familyNote(chosen, comparison, ranked),
     }),
   ];
 }
@@ -60,11 +64,10 @@ function unranked(fronts, names) {
 
 function actions(comparison, path) {
   const rename = renameButton(path, comparison.name);
-  if (!isFinal(comparison.status))
-    return [
-      rename,
-      cancelButton(path, "Its jobs stop, and each keeps the front that it has so far."),
-    ];
+  const consequence = comparison.spec.jobs.length
+    ? "Nothing is ranked. The jobs that you ticked are left as they are, and any that run go on."
+    : "Its jobs stop, and each keeps the front that it has so far.";
+  if (!isFinal(comparison.status)) return [rename, cancelButton(path, consequence)];
   return [
     comparison.tables.length > 0 &&
       downloadButton("Download report", `${path}/report`, `${comparison.id}.html`),
@@ -80,6 +83,8 @@ export async function comparisonView(place) {
   const jobs = await Promise.all(comparison.jobs.map((id) => get(`jobs/${id}`, signal)));
   for (const job of jobs) job.table = await tableName(job.spec.data.dataset);
   const names = new Map(jobs.map((job) => [job.spec.data.dataset, job.table]));
+  for (const job of jobs)
+    job.label = jobName(job, comparison.labels[job.id]) + (names.size > 1 ? `, ${job.table}` : "");
   const fronts = jobs.filter((job) => job.result?.front_size);
 
   const sources = await Promise.all([...names.keys()].map(tableOf));
@@ -91,7 +96,10 @@ export async function comparisonView(place) {
       () =>
         comparison.tables.length ? results(comparison, path, signal) : unranked(fronts, names),
     ],
-    choose: ["Choose a point", () => choice(fronts, names, path, { ...place, sources })],
+    choose: [
+      "Choose a point",
+      () => choice(comparison, fronts, names, path, { ...place, sources }),
+    ],
     jobs: ["Jobs", progress],
   };
   const families = new Set(jobs.map((job) => familyName(job.spec.family)));
@@ -103,12 +111,20 @@ export async function comparisonView(place) {
     ...(await Promise.all([...names.keys()].map(tableLink))),
     `Predicts ${[...targets].join(", ")}`,
     counted(jobs.length, "job"),
+    names.size === 1 && h("a", { href: setupOf(jobs) }, "Back to the set-up"),
     moment(comparison.created_at),
   ];
+  // A comparison's own notices name their table if there are several, and ticked jobs keep theirs.
+  const isOn = (id) => (job) => !id || job.spec.data.dataset === id;
+  const setupFor = (notice) => {
+    const source = sources.find((each) => each.notices.includes(notice));
+    return setupOf(jobs.filter(isOn(source?.id ?? notice.figures.dataset)));
+  };
+  const notices = noticesOf(comparison, ...sources, ...(comparison.spec.jobs.length ? jobs : []));
   return [
     heading(comparison.name ?? title, facts, actions(comparison, path)),
     comparison.error && problemNote(comparison.error),
-    warnings([...sources.flatMap((each) => each.warnings), ...comparison.warnings]),
+    remarks(notices, setupFor),
     isFinal(comparison.status) && fronts.length ? tabs(path, parts, place.tab) : progress(),
   ];
 }

@@ -1,6 +1,13 @@
 // A job: its progress while it runs, then its chooser and its figures.
 
-import { action, ask, cancelButton, deleteButton, downloadButton } from "../actions.js";
+import {
+  action,
+  ask,
+  cancelButton,
+  deleteButton,
+  downloadButton,
+  renameButton,
+} from "../actions.js";
 import { get, post } from "../api.js";
 import { chooser } from "../chooser/chooser.js";
 import { h } from "../dom.js";
@@ -19,10 +26,11 @@ import {
 } from "../format.js";
 import { loadMetrics } from "../metrics.js";
 import { shortened } from "../names.js";
+import { noticesOf, remarks, setupOf } from "../notices.js";
 import { progressView, withEarlier } from "../progress.js";
 import { recordLink, tableLink, tableOf } from "../records.js";
 import { go } from "../router.js";
-import { empty, later, problemNote, warnings } from "../states.js";
+import { empty, later, problemNote } from "../states.js";
 import { card, heading, liveBadge, properties, scoreTiles, table, tabs, tile } from "../widgets.js";
 
 const STOPS = {
@@ -54,12 +62,14 @@ function extendButton(job) {
 }
 
 function actions(job, path) {
-  if (!isFinal(job.status)) return cancelButton(path);
+  const rename = renameButton(path, job.name);
+  if (!isFinal(job.status)) return [rename, cancelButton(path)];
   return [
     job.result && [
       downloadButton("Download report", `${path}/report`, `${job.id}.html`),
       extendButton(job),
     ],
+    rename,
     deleteButton("job", path, "Its front goes with it. This cannot be undone.", "/jobs"),
   ];
 }
@@ -134,8 +144,6 @@ function finished(job, path, { tab, query, signal, source }) {
     progress: ["Progress", () => progressView(path, job, [job], { signal })],
     details: ["Details", () => details(job, path)],
   };
-  // The chooser of such a front is its figures.
-  if (spec.problem.kind === "tradeoff") delete parts.front;
   const size = tile(
     "Points on the front",
     count(result.front_size),
@@ -159,22 +167,25 @@ export async function jobView(place) {
   const path = `jobs/${place.id}`;
   if (place.tab === "front") loadPlotly().catch(() => {}); // the tab reports a failure
   const [job] = await Promise.all([get(path, place.signal), loadMetrics()]);
-  const { data, family, problem } = job.spec;
+  const { data, family, problem, search } = job.spec;
   const status = liveBadge(job.status);
+  const about = `Predicting “${data.target}” with ${familyName(family)}`;
+  const setup = setupOf([job]);
   const facts = [
     status.element,
+    job.name && about,
     GOALS[problem.kind],
     await tableLink(data.dataset),
     job.comparison && h("a", { href: `#/comparisons/${job.comparison}` }, "Part of a comparison"),
     job.extends && ["Extends ", recordLink(job.extends, "an earlier job")],
+    search.seed !== 0 && `Seed ${search.seed}`,
+    h("a", { href: setup }, "Back to the set-up"),
     moment(job.created_at),
   ];
   const source = await tableOf(data.dataset);
-  const said = [...source.warnings, ...job.warnings, ...(job.result?.warnings ?? [])];
-  const back = h("a", { href: `#/tables/${data.dataset}` }, "Back to the set-up");
   return [
-    heading(`Predicting “${data.target}” with ${familyName(family)}`, facts, actions(job, path)),
-    warnings(said, back),
+    heading(job.name ?? about, facts, actions(job, path)),
+    remarks(noticesOf(source, job, job.result), () => setup),
     body(job, path, { ...place, source, onStatus: status.show }),
   ];
 }

@@ -4,9 +4,9 @@ import { action } from "../actions.js";
 import { get, post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { isFinal, pause } from "../events.js";
-import { capital, count, counted, familyName, measure, moment } from "../format.js";
+import { capital, count, counted, measure, moment } from "../format.js";
 import { progressBar } from "../progress.js";
-import { comparisonName, dataOf, modelName, specOf, tableName } from "../records.js";
+import { comparisonName, dataOf, jobName, modelName, specOf, tableName } from "../records.js";
 import { go, reload } from "../router.js";
 import { empty } from "../states.js";
 import { badge, heading, table } from "../widgets.js";
@@ -46,8 +46,13 @@ function list({ section, route = section, names, row, live = () => [], none, act
     const path = `${route}?offset=${Number(query.get("offset")) || 0}&limit=${PAGE}`;
     const page = await get(path, signal);
     const start = h("a.button.primary", { href: "#/" }, "New search");
-    if (!page.items.length)
+    if (!page.total)
       return [heading(capital(section), []), empty(`No ${section} yet`, none, start)];
+    if (!page.items.length) {
+      const newest = h("a.button", { href: `#/${section}` }, "Show the newest");
+      const text = `The list ends at ${count(page.total)}.`;
+      return [heading(capital(section), []), empty("Nothing this far back", text, newest)];
+    }
     const cells = new Map(
       page.items.map((item) => [item.id, live(item).map((part) => h("span", part))]),
     );
@@ -63,7 +68,11 @@ function list({ section, route = section, names, row, live = () => [], none, act
       signal,
     );
     const body = h("div.card.listing", table([...names, "Created"], await Promise.all(rows)));
-    return [heading(capital(section), [], [actions?.(body), start]), body, pager(section, page)];
+    return [
+      heading(capital(section), [], [await actions?.(body), start]),
+      body,
+      pager(section, page),
+    ];
   };
 }
 
@@ -82,7 +91,16 @@ function outcome(job) {
 // The jobs to compare, on any page of the list.
 const ticked = new Set();
 
-function compareButtons(body) {
+/** A job can be deleted here, in another tab or by a program. */
+const untickDeleted = () =>
+  Promise.all(
+    [...ticked].map((id) =>
+      get(`jobs/${id}`).catch(({ status }) => status === 404 && ticked.delete(id)),
+    ),
+  );
+
+async function compareButtons(body) {
+  await untickDeleted();
   const button = action("Compare ticked jobs", async () => {
     const { id } = await post("comparisons", { jobs: [...ticked] });
     ticked.clear();
@@ -121,19 +139,19 @@ export const tableList = list({
 
 export const jobList = list({
   section: "jobs",
-  names: ["Family", "Table", "Predicts", "Status", "Result"],
-  row: async ({ id, spec }) => [
+  names: ["Job", "Table", "Predicts", "Status", "Result"],
+  row: async (job) => [
     h(
       "span.ticked",
       h("input", {
         type: "checkbox",
-        value: id,
-        checked: ticked.has(id),
-        "aria-label": `Compare job ${id}`,
+        value: job.id,
+        checked: ticked.has(job.id),
+        "aria-label": `Compare job ${job.id}`,
       }),
-      link("jobs", { id }, familyName(spec.family)),
+      link("jobs", job, jobName(job)),
     ),
-    ...(await tablesAndTargets([spec.data])),
+    ...(await tablesAndTargets([job.spec.data])),
   ],
   live: (job) => [badge(job.status), outcome(job)],
   actions: compareButtons,
@@ -147,9 +165,9 @@ export const comparisonList = list({
     link("comparisons", item, comparisonName(item)),
     ...(await tablesAndTargets(await dataOf(item))),
   ],
-  live: ({ status, tables, jobs, jobs_done }) => [
+  live: ({ status, verdict, jobs, jobs_done }) => [
     badge(status),
-    tables[0]?.verdict ?? `${jobs_done} of ${counted(jobs.length, "job")} done`,
+    verdict ?? `${jobs_done} of ${counted(jobs.length, "job")} done`,
   ],
   none: "Tick two or more families when you start a search, and they are compared here.",
 });
@@ -160,7 +178,7 @@ export const modelList = list({
   row: async (item) => [
     link("models", item, modelName(item)),
     ...(await tablesAndTargets([(await specOf(item.job)).data])),
-    item.explanation,
+    item.plain_explanation,
   ],
   none: "Keep a choice from a finished job, and its model is here to download.",
 });

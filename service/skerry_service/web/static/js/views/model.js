@@ -13,8 +13,8 @@ import { headlines } from "../chooser/summary.js";
 import { h } from "../dom.js";
 import { capital, count, counted, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
+import { isDefault, noticesOf, remarks, setupOf } from "../notices.js";
 import { modelName, recordLink, tableLink, tableOf } from "../records.js";
-import { warnings } from "../states.js";
 import { card, estimateText, heading, properties, table } from "../widgets.js";
 
 const MOST_CLASSES_SIDE_BY_SIDE = 5;
@@ -39,7 +39,7 @@ function summary(model) {
   const limits = limitList(model.limits);
   return card(
     "How it does",
-    model.explanation,
+    model.plain_explanation,
     table(["", ...names], rows),
     limits &&
       model.estimates.test && [
@@ -102,7 +102,7 @@ async function chosen(model, job) {
       h("summary", "Make the same choice in code"),
       h("div.stack", choiceSnippets(path, selection, dataset)),
     ),
-    doubts: [...(await tableOf(job.spec.data.dataset)).warnings, ...job.warnings],
+    doubts: [await tableOf(job.spec.data.dataset), job],
   };
 }
 
@@ -114,7 +114,14 @@ const retuned = (model) => ({
     " on ",
     recordLink(model.retuned_on, "fresh rows"),
   ],
-  doubts: ["Its figures are from the rows that set its rule. Check it on further rows below."],
+  doubts: [
+    {
+      warnings: [
+        "Its figures are from the rows that set its rule. Check it on further rows below.",
+      ],
+      notices: [],
+    },
+  ],
 });
 
 export async function modelView({ id, signal }) {
@@ -127,7 +134,7 @@ export async function modelView({ id, signal }) {
   const job = await get(`jobs/${model.job}`, signal);
   const { data } = job.spec;
   const origin = model.retuned_from ? retuned(model) : await chosen(model, job);
-  const said = [...model.warnings, ...origin.doubts];
+  const said = noticesOf(model, ...origin.doubts);
   const file = `${id}.skerry`;
   const facts = [
     origin.link,
@@ -149,9 +156,9 @@ export async function modelView({ id, signal }) {
   ];
   return [
     heading(modelName(model), facts, actions),
-    warnings(said),
+    remarks(said, () => setupOf([job])),
     summary(model),
-    matrices(model, said.length > 0),
+    matrices(model, !said.every(isDefault)),
     auditCard(model, tables.items, data.target),
     card("Use it", null, useSnippets(model, file)),
     origin.code,

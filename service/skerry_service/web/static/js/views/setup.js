@@ -3,25 +3,35 @@
 import { deleteButton } from "../actions.js";
 import { get, post, Problem } from "../api.js";
 import { h } from "../dom.js";
-import { clearProblem, namedField, select, showProblem, unfold } from "../fields.js";
+import {
+  clearProblem,
+  insist,
+  leadTo,
+  namedField,
+  select,
+  showProblem,
+  unfold,
+} from "../fields.js";
 import { counted, moment } from "../format.js";
+import { noticesOf, remarks } from "../notices.js";
 import { go, search } from "../router.js";
 import { columnsPart } from "../setup/columns.js";
 import { keepDraft } from "../setup/draft.js";
 import { familiesPart } from "../setup/families.js";
-import { goalPart } from "../setup/goal.js";
+import { goalPart, isQuantity } from "../setup/goal.js";
 import { optionsPart } from "../setup/options.js";
-import { warnings } from "../states.js";
 import { rereadForm } from "../upload.js";
 import { card, heading } from "../widgets.js";
 
-function likelyTarget(columns, wanted) {
-  const named =
-    columns.find(({ name }) => name === wanted) ??
-    columns.find(({ name }) => /^(class|label|target|outcome)$/i.test(name));
+/** Beside a model's scores, the target is a column of classes. */
+function likelyTarget(columns, wanted, hasScores) {
+  const usable = columns.filter(({ kind }) => ["category", "number"].includes(kind));
+  const classes = usable.filter((column) => hasScores && !isQuantity(column));
   return (
-    named ??
-    columns.findLast(({ kind }) => ["category", "number"].includes(kind)) ??
+    columns.find(({ name }) => name === wanted) ??
+    columns.find(({ name }) => /^(class|label|target|outcome)$/i.test(name)) ??
+    classes.at(-1) ??
+    usable.at(-1) ??
     columns.at(-1)
   ).name;
 }
@@ -35,15 +45,18 @@ async function start({ data, families, ...rest }) {
   return `/comparisons/${(await post("comparisons", { data: [data], families, ...rest })).id}`;
 }
 
-function searchForm(table, knownFamilies, knownObjectives, otherTables, query) {
+/** The form starts as it was for `jobs`, if there are any. */
+function searchForm(table, { knownFamilies, knownObjectives, otherTables, jobs }, query) {
+  const hasScores = query.get("family") === "scores";
+  const wanted = hasScores ? [{ name: "scores" }] : jobs.map(({ spec }) => spec.family);
   const names = table.columns.map(({ name }) => [name, name]);
   const target = select(names, {
-    value: likelyTarget(table.columns, query.get("target")),
+    value: likelyTarget(table.columns, query.get("target"), hasScores),
     onchange: suitTarget,
   });
   const columns = columnsPart(table.columns);
   const goal = goalPart(knownObjectives);
-  const families = familiesPart(knownFamilies, table.columns, query.get("family"));
+  const families = familiesPart(knownFamilies, table.columns, wanted);
   const more = optionsPart(table, otherTables);
   const button = h("button.primary.large", "Start the search");
   const trouble = h("div");
@@ -54,7 +67,8 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, query) {
   }
   function suitTarget() {
     columns.markTarget(target.value);
-    goal.suit(table.columns[target.selectedIndex], table.columns.length);
+    const column = columns.current(target.value);
+    if (column) goal.suit(column, table.columns.length, families.hasScores());
     suitGoal();
   }
   async function submit() {
@@ -74,7 +88,16 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, query) {
     await submit().then(go, (problem) => showProblem(form, problem, trouble));
     button.ariaBusy = null;
   }
+  function restore(job) {
+    const { data, problem, family } = job.spec;
+    insist(target, data.target);
+    columns.restore(data);
+    goal.restore(problem);
+    more.restore(job, knownFamilies.find(({ name }) => name === family.name)?.generations);
+  }
   goal.element.addEventListener("change", suitGoal);
+  columns.element.addEventListener("change", suitTarget);
+  if (jobs.length) restore(jobs[0]);
   suitTarget();
 
   const form = h(
@@ -102,15 +125,23 @@ function searchForm(table, knownFamilies, knownObjectives, otherTables, query) {
   );
   // A browser says nothing of an invalid field that is folded away.
   form.addEventListener("invalid", (event) => unfold(event.target), { capture: true });
-  keepDraft(form, `setup-${table.id}`);
+  keepDraft(form, table.id, jobs.map(({ id }) => id).join());
+  const field = query.get("field");
+  const meant = ["data.kinds", "data.spellings"].includes(field)
+    ? columns.kindControl(query.get("column"))
+    : field && form.querySelector(`[data-field="${CSS.escape(field)}"] select`);
+  if (meant) requestAnimationFrame(() => leadTo(meant)); // by then the form is on the page
   return form;
 }
 
 export async function setupView({ id, query, signal }) {
   const path = `datasets/${id}`;
-  const [table, families, objectives, tables] = await Promise.all(
-    [path, "families", "objectives", "datasets?limit=100"].map((route) => get(route, signal)),
+  const routes = [path, "families", "objectives", "datasets?limit=100"];
+  routes.push(...query.getAll("job").map((job) => `jobs/${encodeURIComponent(job)}`));
+  const [table, knownFamilies, knownObjectives, tables, ...jobs] = await Promise.all(
+    routes.map((route) => get(route, signal)),
   );
+  const otherTables = tables.items.filter((other) => other.id !== id);
   const facts = [
     counted(table.rows, "row"),
     counted(table.columns.length, "column"),
@@ -119,14 +150,8 @@ export async function setupView({ id, query, signal }) {
   ];
   return [
     heading(table.name, facts, deleteButton("table", path, "This cannot be undone.", "/tables")),
-    warnings(table.warnings),
+    remarks(noticesOf(table), () => location.hash),
     rereadForm(id, signal, search),
-    searchForm(
-      table,
-      families,
-      objectives,
-      tables.items.filter((other) => other.id !== id),
-      query,
-    ),
+    searchForm(table, { knownFamilies, knownObjectives, otherTables, jobs }, query),
   ];
 }
