@@ -58,9 +58,10 @@ class ProblemDetails(Answer):
     field: str | None = Field(None, description="The request's field at fault, as `data.target`.")
     context: dict[str, Any] = Field(default_factory=dict, description="Figures behind the error.")
 
-    @computed_field(description="`detail` without the API's names, as the page shows it.")  # type: ignore[prop-decorator]
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def plain(self) -> str:
+        """`detail` without the API's names, as the page shows it."""
         return plain(self.detail)
 
 

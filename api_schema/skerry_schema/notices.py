@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, computed_field, model_validator
 
 from skerry_schema.base import Answer
+from skerry_schema.plain import plain
 
 
 class Notice(Answer):
@@ -14,6 +15,12 @@ class Notice(Answer):
     code: str
     detail: str = Field(description="The sentence, as in `warnings`.")
     figures: dict[str, Any] = Field(default_factory=dict)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def plain(self) -> str:
+        """`detail` without the API's names, as the page and the reports show it."""
+        return plain(self.detail)
 
 
 class Coded(str):
@@ -44,7 +51,10 @@ def prefixed(prefix: str, message: str, **figures: Any) -> str:
 
 def dump_warnings(warnings: Iterable[str]) -> list[Any]:
     """Warnings as they are stored: each a notice, or a sentence if its release gave it no code."""
-    return [each.notice.model_dump() if isinstance(each, Coded) else each for each in warnings]
+    return [
+        each.notice.model_dump(exclude={"plain"}) if isinstance(each, Coded) else each
+        for each in warnings
+    ]
 
 
 def load_warnings(stored: Iterable[Any]) -> list[str]:

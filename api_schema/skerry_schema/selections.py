@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, computed_field, model_validator
 
 from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
 from skerry_schema.figures import Figure
 from skerry_schema.margins import Margin, Sides
 from skerry_schema.notices import Warned
 from skerry_schema.outlines import Outline
+from skerry_schema.plain import plain
 from skerry_schema.specs import Bands, Beta, Magnitude, Priority
 
 Method = Literal[
@@ -387,6 +388,12 @@ class ModelInfo(Choice):
     outline: Outline | None = Field(
         None, description="The model itself, cut short if long. Its file has all, as `format=json`."
     )
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def plain_explanation(self) -> str:
+        """`explanation` without the API's names, as the page and the report show it."""
+        return plain(self.explanation)
 
 
 class PredictionRequest(Request):

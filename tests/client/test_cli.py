@@ -233,8 +233,13 @@ def test_a_priority_has_an_absolute_tolerance_or_one_in_standard_errors():
     ]
 
 
-def test_a_model_and_a_comparison_can_be_named(skerry, client, job):
+def test_a_job_a_comparison_and_a_model_can_be_named(skerry, client, job):
+    skerry("rename", job.id, "First try")
+    assert client.job(job.id).name == "First try"
     comparison = client.compare_jobs([job]).wait()
+    assert comparison.labels == {job.id: "First try"}
+    job.rename(None)
+    assert client.job(job.id).name is None
     model = comparison.select()
     comparison.rename("March")
     skerry("rename", model.id, "Triage")

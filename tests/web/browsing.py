@@ -43,6 +43,19 @@ def downloaded(page, button, path):
     return path
 
 
+def started(page):
+    """Starts the search, and gives the spec that the page sent."""
+    with page.expect_request(re.compile("/v1/(jobs|comparisons)$")) as request:
+        press(page, "Start the search")
+    expect(page.locator(".heading .badge")).to_be_visible()
+    return request.value.post_data_json
+
+
+def set_generations(page, generations):
+    page.get_by_text("More options").click()
+    page.get_by_label("Generations").fill(str(generations))
+
+
 def choose_file(page, name, content):
     file = {"name": name, "mimeType": "text/csv", "buffer": content}
     page.locator("input[type=file]").set_input_files(file)

@@ -71,9 +71,11 @@ def test_a_kept_model_says_what_is_reweighted_and_what_to_doubt(page, server, fi
     ):
         cell = page.get_by_role("row", name=name).get_by_role("cell").last
         assert float(cell.inner_text().partition("%")[0]) == pytest.approx(100 * share, abs=0.051)
-    (repeats,) = [warning for warning in job["warnings"] if "test rows" in warning]
-    expect(page.locator(".note.warning")).to_contain_text(repeats[:30])
-    expect(page.locator("main")).not_to_contain_text(re.compile(r"Expect these|data\.group"))
+    (copies,) = [each for each in job["notices"] if each["code"] == "copies_kept_together"]
+    expect(page.locator(".note.defaults")).to_contain_text(copies["plain"])
+    (reweighted,) = [each for each in model["notices"] if each["code"] == "reweighted"]
+    expect(page.locator(".note.warning")).to_contain_text(reweighted["plain"])
+    expect(page.locator("main")).not_to_contain_text(re.compile(r"Expect these|data\.[a-z]|`"))
 
 
 @pytest.mark.parametrize(
@@ -147,3 +149,43 @@ def test_arrows_stay_among_costs_and_escape_keeps_the_focus(page, surface_job):
     page.keyboard.press("Shift+Tab")
     page.keyboard.type("0")
     expect(page.get_by_role("button", name="Nothing meets these limits")).to_be_in_viewport()
+
+
+def test_limits_that_conflict_have_no_price_but_a_curve(page, finished, upload):
+    page.refusals = [422]
+    job = finished("jobs", data=upload("ab"), family={"name": "mlr"}, search={"generations": 1})
+    page.goto(f"/#/{job['path']}")
+    type_and_preview(page, "The limit on “a” taken for “b”", "5")
+    refusal = type_and_preview(page, "The limit on “b” taken for “a”", "5")
+    assert refusal["code"] == "limits_unmet"
+    settled(page, "refused")
+    expect(page.locator(".price")).to_have_count(0)
+    with page.expect_response(re.compile("/curve")) as answer:
+        page.get_by_role("button", name="See its price").first.click()
+    met = [point["at"] for point in answer.value.json()["points"] if point["value"] is not None]
+    expect(page.locator("[data-figure=limit_curve][data-drawn]")).to_be_visible()
+    assert "code" not in type_and_preview(page, "The limit on “a” taken for “b”", f"{met[0]:%}")
+
+
+def test_what_is_typed_is_neither_lost_nor_misread(page, surface_job):
+    page.refusals = [503, 422]
+    page.goto(f"/#/{surface_job['path']}")
+    a, b, c, _ = surface_job["result"]["classes"]
+    filled = page.get_by_label(f"The cost of “{a}” taken for “{c}”")
+    settled(page)
+    page.route(re.compile("preview=true"), lambda route: route.fulfill(status=503), times=1)
+    filled.fill("5")
+    settled(page, "refused")
+    again = opening_preview(page, lambda: press(page, "Try again"))
+    assert again["selection"]["costs"] == {a: {c: 5}}
+
+    page.get_by_label(f"The cost of “{a}” taken for “{b}”").press("ArrowRight")
+    page.keyboard.type("7")
+    expect(filled).to_have_value("7")
+
+    page.get_by_text("Groups and fairness").click()
+    page.get_by_label("Groups by").select_option("width")
+    page.get_by_label("Cut into bands at").fill("1,500")
+    expect(page.get_by_label("Cut into bands at")).to_have_attribute("aria-invalid", "true")
+    preview = type_and_preview(page, "Cut into bands at", "0.5, 1.5")
+    assert preview["selection"]["by"]["cuts"] == [0.5, 1.5]

@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 from playwright.sync_api import expect
 
+from skerry_schema.words import LABELS, VERDICTS
 from tests.web.browsing import choose_file, downloaded, press, settled, type_and_preview
 
 
@@ -57,7 +58,7 @@ def test_from_a_file_to_an_audit(page, server, tmp_path):
     model = server.http.get(f"/v1/models/{page.url.rpartition('/')[2]}").json()
     assert model["selection"] == wanted
     expect(page.locator(".badge")).to_have_text(
-        [each["verdict"].title() for each in model["limits"]]
+        [VERDICTS[each["verdict"]] for each in model["limits"]]
     )
     graph = onnx.load(downloaded(page, "Download as ONNX", tmp_path / "model.onnx")).graph
     assert {each.name for each in graph.input} == set(model["features"])
@@ -68,6 +69,14 @@ def test_from_a_file_to_an_audit(page, server, tmp_path):
     )
     report = downloaded(page, "Download report with this audit", tmp_path / "audit.html")
     assert "Fresh rows" in report.read_text(encoding="utf-8")
+    page.refusals = [422]
+    choose_file(page, "monday.csv", loans(2, rows=40))
+    expect(page.locator(".audit .verdict")).to_contain_text("40")
+    press(page, "Retune on these rows")
+    expect(page.get_by_role("button", name="Retune with the nearest limits")).to_be_visible()
+    expect(page.locator(".audit")).not_to_contain_text(LABELS["confidence"])
+
+    page.get_by_label("Or a stored table").select_option(label="march.csv")
     press(page, "Retune on these rows")
     expect(page.get_by_role("heading", name="Your retuned mlr model")).to_be_visible()
     expect(page.locator(".limits .met")).to_have_count(2)

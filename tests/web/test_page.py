@@ -134,6 +134,9 @@ def test_clicking_a_point_of_a_tradeoff_chooses_it(page, tradeoff_job):
     page.goto(f"/#/{tradeoff_job['path']}")
     settled(page)
     assert tradeoff_job["result"]["switch_back"] != 0
+    plot = page.locator("[data-figure=tradeoff][data-drawn]")
+    expect(plot).to_contain_text("Number of columns used")
+    expect(plot).not_to_contain_text("Test rows")
     point = page.locator("[data-figure=tradeoff][data-drawn] .scatterlayer .point").first
     with page.expect_response(re.compile("preview=true")) as answer:
         point.click(force=True)
@@ -144,7 +147,10 @@ def test_clicking_a_point_of_a_tradeoff_chooses_it(page, tradeoff_job):
 def test_a_comparison_and_its_report(page, comparison, tmp_path):
     verdict = comparison["tables"][0]["verdict"]
     page.goto(f"/#/{comparison['path']}/choose")
-    expect(page.locator("aside")).to_contain_text("The best family for this is")
+    offered = page.locator("aside .family a")
+    expect(offered).to_have_count(2)
+    assert sorted(offered.all_inner_texts()) == sorted(comparison["labels"].values())
+    expect(page.locator("aside .family")).to_contain_text(re.compile("search rows.*test rows"))
     page.get_by_role("link", name="Result").click()
     expect(page.locator(".verdict")).to_have_text(verdict)
 
@@ -203,6 +209,17 @@ def test_with_a_key(page, tmp_path):
         expect(page.locator(".heading .badge")).to_have_text("Queued")
         press(page, "Cancel")
         expect(page.get_by_text("Nothing was found")).to_be_visible()
+
+        page.get_by_role("link", name="Back to the set-up").click()
+        page.get_by_label("Seed").fill("3")
+        page.get_by_role("link", name="Jobs").click()
+        page.get_by_role("checkbox").check()
+        press(page, "Forget key")
+        page.get_by_label("API key").fill(secret)
+        assert page.evaluate("sessionStorage.length") == 0
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Jobs").click()
+        expect(page.get_by_role("checkbox")).not_to_be_checked()
 
         page.get_by_role("link", name="API").click()
         page.get_by_text("List Datasets").click()

@@ -34,6 +34,42 @@ def test_ticks_outlast_paging(page, surface_job, tradeoff_job):
     expect(page.get_by_role("button", name="Compare ticked jobs")).to_be_enabled()
 
 
+def test_ticks_go_with_their_jobs_and_jobs_go_by_name(page, server, upload, finished):
+    page.refusals = [404]
+    data, search = upload("ab"), {"generations": 1, "seed": 7}
+    kept, gone = (finished("jobs", data=data, family={"name": "knn"}, search=search) for _ in "ab")
+    page.goto(f"/#/{kept['path']}/details")
+    press(page, "Rename")
+    page.get_by_label("Name", exact=True).fill("First try")
+    press(page, "Save")
+    expect(page.get_by_role("heading", name="First try")).to_be_visible()
+    page.get_by_role("link", name="Jobs").click()
+    expect(page.get_by_role("link", name="First try, seed 7")).to_be_visible()
+    for job in (kept, gone):
+        page.get_by_label(f"Compare job {job['id']}").check()
+    server.http.delete(f"/v1/{gone['path']}").raise_for_status()
+
+    page.goto("/#/jobs?offset=9000")
+    page.get_by_role("link", name="Show the newest").click()
+    expect(page.get_by_role("button", name="Untick 1 job")).to_be_visible()
+    expect(page.get_by_role("button", name="Compare ticked jobs")).to_be_disabled()
+
+
+def test_a_tie_is_a_tie_everywhere(page, server, upload, finished):
+    data = [upload("ab", name="first.csv"), upload("abc", name="second.csv")]
+    families = [{"name": "knn", "label": label} for label in ("one", "two")]
+    tie = finished("comparisons", data=data, families=families, search={"generations": 1})
+    assert tie["tables"][0]["standings"] == {"one": "tied", "two": "tied"}
+    page.goto(f"/#/{tie['path']}")
+    expect(page.get_by_role("cell", name="Tied")).to_have_count(6)  # overall, and on each table
+    expect(page.locator("main")).not_to_contain_text("Leads")
+    report = server.http.get(f"/v1/{tie['path']}/report").text
+    assert report[report.index("<main>") : report.index("</main>")].count("<td>Tied</td>") == 6
+
+    page.get_by_role("link", name="Comparisons").click()
+    expect(page.locator("tbody tr").first).to_contain_text(tie["overall"]["verdict"])
+
+
 def test_lists_give_the_table_and_the_target(page, server, upload, finished):
     comparison = finished("comparisons", data=[upload("ab", name="pets.csv")], families=["knn"])
     server.http.post(f"/v1/{comparison['path']}/selections", json={}).raise_for_status()
@@ -76,5 +112,6 @@ def test_tradeoffs_compared_across_tables(page, finished, upload):
     page.get_by_role("link", name="Choose a point").click()
     page.get_by_label("Choose", exact=True).select_option(label="Most accurate within my limits")
     preview = type_and_preview(page, "Number of columns used, at most", "3")
-    assert preview["selection"]["aim"]["objective"] == "log_loss"
+    assert preview["selection"]["priorities"][0]["objective"] == "log_loss"
+    assert preview["member"] is not None
     expect(page.get_by_role("heading", name=re.compile("^The trade-off: "))).to_be_visible()

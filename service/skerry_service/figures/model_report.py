@@ -17,8 +17,8 @@ from skerry_schema.audits import Audit, AuditRequest
 from skerry_schema.base import Split, text_of
 from skerry_schema.jobs import Job
 from skerry_schema.plain import plain
-from skerry_schema.words import VERDICTS
 from skerry_schema.selections import Cost, LimitVerdict, ModelInfo, SplitReport
+from skerry_schema.words import VERDICTS
 from skerry_service.figures import evidence
 from skerry_service.figures.document import Html, document, element, table
 from skerry_service.figures.report import heading
@@ -86,11 +86,7 @@ def _summary(model: ModelInfo, audited: Audit | None) -> str:
         return ""
     text = "Its limits have not been checked on rows that played no part in choosing it."
     if verdicts:
-        counts = [
-            f"{verdicts.count(v)} {w.lower()}"
-            for v, w in VERDICTS.items()
-            if v in verdicts
-        ]
+        counts = [f"{verdicts.count(v)} {w.lower()}" for v, w in VERDICTS.items() if v in verdicts]
         counts += [f"{len(limits) - len(verdicts)} not checked"] * (len(verdicts) < len(limits))
         text = f"Its limits on the {'fresh' if audited else 'test'} rows: {', '.join(counts)}."
     return element(
@@ -156,7 +152,7 @@ def _decisions(kept: KeptModel) -> Html:
         and f"It has a rule of its own for each group of {_names(rule.grouping.columns)}.",
         "Row weights": data.weight and f"Figures count each row by “{data.weight}”.",
         "Retuned": model.retuned_from and f"It keeps the fit of {model.retuned_from}.",
-        "How it was chosen": plain(model.explanation),
+        "How it was chosen": model.plain_explanation,
     }
     rows = (
         element("tr", element("th", name), element("td", text))
