@@ -1,6 +1,7 @@
 """What things are called for people. The page, the reports and `plain` messages all use these."""
 
 VERDICTS = {"broken": "Broken", "unsure": "Not settled", "confirmed": "Confirmed"}
+NO_VERDICT = {"fact": "A fact about the model", "unchecked": "Not checked"}
 
 STANDINGS = {
     "leads": "Leads",
@@ -58,9 +59,12 @@ LABELS = {
     "target": "Column of true values",
     "costs": "Costs",
     "actions": "Send unsure cases to a person",
+    "never": "Never give",
+    "under_cost": "The cost of each unit too low",
+    "over_cost": "The cost of each unit too high",
     "aim": "Aim, within the limits",
     "by": "Groups by",
-    "each_group": "Hold the matrix's limits in every group",
+    "each_group": "Hold the limits above in every group",
     "rule_by_group": "Let the rule read the group",
     "confidence": "How sure a limit must be",
     "priors": "Share of cases in use",

@@ -36,7 +36,7 @@ def test_from_a_file_to_an_audit(page, server, tmp_path):
     page.get_by_label("Costs grow with").select_option("amount")
     page.get_by_label("The multiple of the amount for “bad” taken for “good”").fill("0.1")
     page.get_by_label("Groups by").select_option("region")
-    page.get_by_label("Hold the matrix's limits in every group").check()
+    page.get_by_label("Hold the limits above in every group").check()
     preview = type_and_preview(page, "The limit on “good” taken for “bad”", "10")
     settled(page)
     wanted = preview["selection"]

@@ -2,8 +2,7 @@
 
 import { action, downloadButton } from "./actions.js";
 import { post, upload } from "./api.js";
-import { confusionMatrix } from "./chooser/confusion.js";
-import { groupTable } from "./chooser/group-table.js";
+import { decisions } from "./chooser/decisions.js";
 import { verdictTable } from "./chooser/limits.js";
 import { reportTiles } from "./chooser/summary.js";
 import { asWritten } from "./chooser/selection.js";
@@ -26,24 +25,18 @@ function mixTable(name, mix) {
   return table([name, "When it was kept", "Now"], rows);
 }
 
-function byClass(audit, model) {
-  const matrix = confusionMatrix(audit.classes);
-  matrix.show(audit, audit.actions);
+function mixFold(audit) {
   const mixes = h(
     "div.pair",
     audit.class_mix && mixTable("True class", audit.class_mix),
     mixTable("Decision", audit.decision_mix),
   );
-  return [
-    matrix.element,
-    groupTable(audit, model),
-    h(
-      "details",
-      { open: audit.class_mix?.moved || audit.decision_mix.moved },
-      h("summary", "The mix of classes and of decisions"),
-      mixes,
-    ),
-  ];
+  return h(
+    "details",
+    { open: audit.class_mix?.moved || audit.decision_mix.moved },
+    h("summary", "The mix of classes and of decisions"),
+    mixes,
+  );
 }
 
 /** This screen has no boxes for limits, so a refusal offers the nearest that these rows allow. */
@@ -68,6 +61,7 @@ function retuning(model, request) {
 
 function findings(audit, model, source, request) {
   const path = `models/${model.id}`;
+  const hasRule = Boolean(model.classes || model.sides);
   const retune = retuning(model, request);
   const report = `${path}/report?${new URLSearchParams(request)}`;
   return [
@@ -75,14 +69,15 @@ function findings(audit, model, source, request) {
     warnings(noticesOf(audit, source)),
     verdictTable(audit.limits, "These rows"),
     reportTiles(audit, model),
-    audit.classes && byClass(audit, model),
+    decisions(audit, model),
+    audit.decision_mix && mixFold(audit),
     h(
       "div.actions",
-      audit.classes && retune.button,
+      hasRule && retune.button,
       downloadButton("Download report with this audit", report, `${model.id}-audit.html`),
     ),
     retune.refusal,
-    audit.classes &&
+    hasRule &&
       h(
         "small",
         "Retuning makes a new model: the same fit, with its rule set afresh for the same wishes.",

@@ -10,7 +10,7 @@ const MOST_POINTS = 300;
 
 const asText = (name) => name.replace(/[&<>%$]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-function axis(text, options) {
+export function axis(text, options) {
   const font = { size: 12, color: "#566673" };
   return {
     title: { text, font, standoff: 6 },

@@ -16,6 +16,10 @@ export const tableLink = async (id) => h("a", { href: `#/tables/${id}` }, await 
 
 export const specOf = async (job) => (await getOnce(`jobs/${job}`)).spec;
 
+/** Scores of very many classes have no ROC surface. Their job holds one model, to set a rule for. */
+export const hasNoFront = ({ spec }) =>
+  spec.family.name === "scores" && spec.problem.kind === "tradeoff";
+
 export const modelName = (model) =>
   model.name ?? `Your ${model.retuned_from ? "retuned " : ""}${model.family} model`;
 

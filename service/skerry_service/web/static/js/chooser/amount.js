@@ -1,6 +1,8 @@
 // A box for a number, which knows its place in a selection.
 
 import { h } from "../dom.js";
+import { field } from "../fields.js";
+import { isShare, titleOf } from "../metrics.js";
 
 const rounded = (value) => Number(value.toPrecision(12));
 
@@ -58,6 +60,7 @@ const SUBJECT = ["true", "predicted", "objective", "class"];
 export function limitBox(subject, side, box) {
   const isMine = (limit) =>
     limit[side] != null &&
+    Boolean(limit.each_class) === Boolean(subject.each_class) &&
     SUBJECT.every((key) => String(limit[key] ?? "") === String(subject[key] ?? ""));
   return {
     ...box,
@@ -65,6 +68,14 @@ export function limitBox(subject, side, box) {
     limits: () => (box.get() === undefined ? [] : [{ ...subject, [side]: box.get() }]),
     restore: ({ limits = [] }) => box.set(limits.find(isMine)?.[side]),
   };
+}
+
+/** A labelled box for a limit on the worse side of a figure that is best at its `direction`. */
+export function limitField(objective, direction) {
+  const side = direction === "min" ? "max" : "min";
+  const name = `${titleOf(objective)}, ${side === "max" ? "at most" : "at least"}`;
+  const box = limitBox({ objective }, side, amount(isShare(objective) ? "percent" : "any", name));
+  return { ...box, element: field(null, isShare(objective) ? `${name} (%)` : name, box.input) };
 }
 
 export const withUnit = ({ input }, unit) => h("span.unit", input, unit);

@@ -4,8 +4,11 @@ import { h } from "../dom.js";
 import { LABELS } from "../words.js";
 import { table } from "../widgets.js";
 import { amount, limitBox, withUnit } from "./amount.js";
+import { areMany } from "./class-table.js";
 
-export function byClassPart(classes) {
+/** For many classes the precisions are in the main table, and `eachClass` is above it. */
+export function byClassPart(classes, eachClass) {
+  const isWhole = !areMany(classes);
   const rows = classes.map((label) => ({
     label,
     precision: limitBox(
@@ -20,16 +23,24 @@ export function byClassPart(classes) {
     ),
     prior: amount("percent", `The share of “${label}” in use`),
   }));
-  const names = ["Class", "Right when predicted, at least", "Predicted for at most", LABELS.priors];
+  const names = [
+    "Class",
+    ...(isWhole ? ["Right when predicted, at least"] : []),
+    "Predicted for at most",
+    LABELS.priors,
+  ];
   const cells = rows.map(({ label, precision, share, prior }) => [
     String(label),
-    ...[precision, share, prior].map((box) => withUnit(box, "%")),
+    ...[isWhole && precision, share, prior].filter(Boolean).map((box) => withUnit(box, "%")),
   ]);
-  const boxes = rows.flatMap(({ precision, share }) => [precision, share]);
+  const boxes = [
+    ...eachClass.boxes,
+    ...rows.flatMap(({ precision, share }) => (isWhole ? [precision, share] : [share])),
+  ];
   const hint = "Fill in the last column if the classes will be mixed otherwise than in your table.";
   return {
-    title: "Precision, workload and the mix of classes",
-    body: [h("p.hint", hint), table(names, cells)],
+    title: `${isWhole ? "Precision, workload" : "Workload"} and the mix of classes`,
+    body: [isWhole && eachClass.element, h("p.hint", hint), table(names, cells)],
     boxes,
     limits: () => boxes.flatMap((box) => box.limits()),
     read() {
@@ -40,7 +51,8 @@ export function byClassPart(classes) {
       const shares = new Map(Object.entries(selection.priors ?? {}));
       rows.forEach(({ label, prior }) => prior.set(shares.get(String(label))));
       boxes.forEach((box) => box.restore(selection));
-      return shares.size > 0 || boxes.some(({ input }) => input.value);
+      const inFold = isWhole ? boxes : boxes.slice(eachClass.boxes.length);
+      return shares.size > 0 || inFold.some(({ input }) => input.value);
     },
   };
 }

@@ -36,7 +36,9 @@ function costBoxes(name) {
   };
 }
 
-function cellOf(truth, predicted, isRight) {
+const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
+
+export function cellOf(truth, predicted, isRight) {
   const name = isRight ? `“${truth}” found` : `“${truth}” taken for “${predicted}”`;
   const box = amount("percent", `The limit on ${name}`);
   const limit = isRight
@@ -59,7 +61,24 @@ function cellOf(truth, predicted, isRight) {
     marks.textContent = [limitText, costText].filter(Boolean).join(" ");
     return cost;
   }
-  return { truth, predicted, limit, costs, editor, marks, readCost };
+  function restore(selection) {
+    costs?.restore(own(own(selection.costs, truth), predicted));
+    limit.restore(selection);
+  }
+  return { truth, predicted, limit, editor, marks, readCost, restore };
+}
+
+/** A selection's `costs`, from those of the cells that have one. */
+export function costsOf(cells, hasCosts, column) {
+  const priced = cells
+    .map((cell) => ({ ...cell, cost: cell.readCost(hasCosts, column) }))
+    .filter(({ cost }) => cost !== undefined);
+  return Object.fromEntries(
+    [...Map.groupBy(priced, ({ truth }) => truth)].map(([truth, row]) => [
+      truth,
+      Object.fromEntries(row.map(({ predicted, cost }) => [predicted, cost])),
+    ]),
+  );
 }
 
 export function matrixForm(classes) {
@@ -79,26 +98,11 @@ export function matrixForm(classes) {
   return {
     element: matrix.element,
     boxes: grid.flat().map((cell) => cell.limit),
-    show(report, actions) {
-      matrix.show(report, actions);
+    show(report, choice) {
+      matrix.show(report, choice);
       refit();
     },
-    costs(hasCosts, column) {
-      const costsIn = (cells) =>
-        cells
-          .map((cell) => [cell.predicted, cell.readCost(hasCosts, column)])
-          .filter(([, cost]) => cost !== undefined);
-      const rows = grid
-        .map((cells) => [cells[0].truth, costsIn(cells)])
-        .filter(([, row]) => row.length);
-      return Object.fromEntries(rows.map(([truth, row]) => [truth, Object.fromEntries(row)]));
-    },
-    restore(selection) {
-      const own = (object, key) => (object && Object.hasOwn(object, key) ? object[key] : undefined);
-      for (const { truth, predicted, costs, limit } of grid.flat()) {
-        costs?.restore(own(own(selection.costs, truth), predicted));
-        limit.restore(selection);
-      }
-    },
+    read: (hasCosts, column) => ({ costs: costsOf(grid.flat(), hasCosts, column) }),
+    restore: (selection) => grid.flat().forEach((cell) => cell.restore(selection)),
   };
 }

@@ -4,6 +4,13 @@ import { fill, h } from "../dom.js";
 import { fetchFigures, figureCard } from "../figures.js";
 import { later } from "../states.js";
 
+export const RING = {
+  marker: { symbol: "circle-open", size: 20, color: "#17242e", line: { width: 2 } },
+  mode: "markers",
+  hoverinfo: "skip",
+  showlegend: false,
+};
+
 /** Picking a point by eye on the test rows would use them up. */
 const withoutTestRows = ({ data, layout }) => ({
   data: data.filter((trace) => trace.legendgroup !== "test"),
@@ -24,19 +31,12 @@ function placeOf({ x, y, customdata, meta, legendgroup }, { member, estimates })
 function ringed({ data, layout }, choice) {
   const rings = data
     .filter((trace) => trace.customdata)
-    .map((trace) => {
-      const { xaxis, yaxis } = trace;
-      const marker = { symbol: "circle-open", size: 20, color: "#17242e", line: { width: 2 } };
-      return {
-        ...placeOf(trace, choice),
-        xaxis,
-        yaxis,
-        marker,
-        mode: "markers",
-        hoverinfo: "skip",
-        showlegend: false,
-      };
-    });
+    .map((trace) => ({
+      ...placeOf(trace, choice),
+      ...RING,
+      xaxis: trace.xaxis,
+      yaxis: trace.yaxis,
+    }));
   return { data: [...data, ...rings], layout: { ...layout, uirevision: "kept" } };
 }
 

@@ -4,6 +4,8 @@ import { action } from "../actions.js";
 import { post } from "../api.js";
 import { fill, h } from "../dom.js";
 import { noticesOf, warnings } from "../notices.js";
+import { outlineView } from "../outline.js";
+import { hasNoFront } from "../records.js";
 import { go, remember } from "../router.js";
 import { loading, problemNote } from "../states.js";
 import { limitList } from "./limits.js";
@@ -50,13 +52,16 @@ function preview(choice, origin, more) {
 /** `path` is that of a job or of a comparison; `job` and its `table` give what can be named.
  * `origin(choice)` says where a comparison's choice comes from. */
 export function chooser({ path, job, table, query, signal, dataset, origin }) {
+  const itself = h("div.stack.itself");
+  const columns = table.columns.filter(({ name }) => name !== job.spec.data.target);
+  const isJob = path.startsWith("jobs/");
   const form =
-    job.spec.problem.kind === "tradeoff"
-      ? objectivesForm(job, path, signal)
-      : mistakesForm(
-          job.result.classes,
-          table.columns.filter(({ name }) => name !== job.spec.data.target),
-        );
+    job.spec.problem.kind === "tradeoff" && !hasNoFront(job)
+      ? objectivesForm(job, columns, { isJob, itself, signal })
+      : mistakesForm(job.result.classes, columns, {
+          isTree: isJob && job.spec.family.name === "tree",
+          itself,
+        });
   const route = (isPreview) =>
     `${path}/selections?${new URLSearchParams({ preview: isPreview, ...(dataset && { dataset }) })}`;
   const curve = priceCurve(`${path}/curve${dataset ? `?dataset=${dataset}` : ""}`, signal);
@@ -132,6 +137,14 @@ export function chooser({ path, job, table, query, signal, dataset, origin }) {
       const choice = await post(route(true), selection, asked);
       markMissed();
       form.show(choice);
+      fill(
+        itself,
+        outlineView(choice.outline, choice.classes),
+        h(
+          "p.hint",
+          `Keep this choice to ${choice.outline.is_cut ? "see all of it, and " : ""}download it.`,
+        ),
+      );
       settle("ready", preview(choice, origin, curve.buttonsFor(selection)));
     } catch (problem) {
       if (!asked.aborted) refuse(problem, selection);

@@ -77,7 +77,7 @@ export function confusionMatrix(classes, extra = () => null) {
     // The square root lets a mistake of a few percent show.
     element.style.setProperty("--depth", Math.sqrt(rate.value ?? 0));
   }
-  function show({ rates, confusion, weighted, effective_rows: worth }, actions) {
+  function show({ rates, confusion, weighted, effective_rows: worth }, { actions, selection }) {
     showActions(actions);
     confusion.forEach((counts, row) => {
       fill(
@@ -91,6 +91,8 @@ export function confusionMatrix(classes, extra = () => null) {
     });
     fill(
       weighting,
+      Object.values(selection.actions).some((action) => action.answer) &&
+        "A case that is passed on also counts under the class of its final answer. ",
       worth != null &&
         (weighted
           ? `Rates count the rows' weights, with which they are worth ${counted(worth, "row")}.`

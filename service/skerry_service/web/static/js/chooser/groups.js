@@ -28,16 +28,21 @@ function cutsBox() {
   };
 }
 
-function gapPart(classes, review) {
+/** The shares of a classifier that groups can be kept alike in, for `figureSelect`. */
+export function classGaps(classes, review) {
   const forClasses = (objective, text) =>
     classes.map((label) => [text(label), () => ({ objective, class: label })]);
-  const figure = figureSelect([
+  return [
     ...forClasses("recall", (label) => `“${label}” found`),
     ...forClasses("predicted_share", (label) => `Predicted as “${label}”`),
     ...forClasses("precision", (label) => `“${label}” right when predicted`),
     ["Cases wrong", () => ({ objective: "error_rate" })],
     ["Reviewed", () => ({ objective: "predicted_share", class: review.name() }), review.isOn],
-  ]);
+  ];
+}
+
+function gapPart(gaps) {
+  const figure = figureSelect(gaps);
   const box = amount("percent", "The largest gap");
   const isMine = (limit) => limit.max_gap != null;
   return {
@@ -58,14 +63,14 @@ function gapPart(classes, review) {
   };
 }
 
-export function groupsPart(classes, columns, review) {
+export function groupsPart(columns, gaps) {
   const column = columnSelect(
     columns.filter(({ kind }) => ["category", "number"].includes(kind)),
     "No column",
   );
   const cuts = cutsBox();
   const cutsField = field("by.cuts", "Cut into bands at", cuts.input, "Or each value is a group.");
-  const gap = gapPart(classes, review);
+  const gap = gapPart(gaps);
   const [inEach, byGroup] = [0, 1].map(() => h("input", { type: "checkbox" }));
   const further = h(
     "div.stack",

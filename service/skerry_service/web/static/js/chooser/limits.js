@@ -4,8 +4,9 @@ import { h } from "../dom.js";
 import { interval, percent } from "../format.js";
 import { formatOf, titleOf } from "../metrics.js";
 import { table } from "../widgets.js";
-import { VERDICTS } from "../words.js";
+import { NO_VERDICT, VERDICTS } from "../words.js";
 
+const EACH_CLASS = { precision: "Each class right when given", recall: "Each class found" };
 const NAMES = {
   precision: (label) => `“${label}” right when predicted`,
   predicted_share: (label) => `Predicted as “${label}”`,
@@ -16,7 +17,12 @@ const SIDES = { min: "at least", max: "at most", max_gap: "a gap between groups 
 const ABOUT_VERDICTS = `${VERDICTS.confirmed}: these rows alone show that the limit holds. ${VERDICTS.broken}: they show that it does not. ${VERDICTS.unsure}: they show neither, as is usual near a limit.`;
 
 /** What a limit bounds, as `{name, format}`. */
-export function subjectOf({ true: truth, predicted, objective, class: label }) {
+export function subjectOf({ true: truth, predicted, objective, class: label, each_class: isEach }) {
+  if (isEach)
+    return {
+      name: EACH_CLASS[objective] ?? `${titleOf(objective)} of each class`,
+      format: formatOf(objective),
+    };
   if (predicted != null) return { name: `“${truth}” taken for “${predicted}”`, format: percent };
   if (truth != null) return { name: `The error on “${truth}”`, format: percent };
   const name = label != null && NAMES[objective]?.(label);
@@ -34,17 +40,21 @@ function describe(limit) {
   };
 }
 
-const inGroup = (group) => group != null && ` in “${group}”`;
+/** Of a limit on each class or in each group, the one that is nearest to it. */
+const where = (label, group) => [
+  label != null && ` for “${label}”`,
+  group != null && ` in “${group}”`,
+];
 
 /** `more(position)` adds to a limit's item. */
 export function limitList(reports, more) {
-  const items = reports.map(({ limit, value, bound, met, group }, position) => {
+  const items = reports.map(({ limit, value, bound, met, group, class: label }, position) => {
     const { text, format } = describe(limit);
     const margin = bound !== value && `, or ${format(bound)} with the margin`;
     const reached = h(
       "small",
       `${met ? "Reaches" : "The nearest is"} ${format(value)}`,
-      inGroup(group),
+      where(label, group),
       margin,
     );
     return h(
@@ -58,14 +68,18 @@ export function limitList(reports, more) {
 
 /** Each limit on rows that had no part in the choice, which `rowsName` names. */
 export function verdictTable(reports, rowsName) {
-  const rows = reports.map(({ limit, test, test_group: group, verdict }) => {
-    const { text, format } = describe(limit);
-    return [
-      text,
-      test && [format(test.value), inGroup(group), " ", h("small", interval(test, format))],
-      verdict && h(`span.badge.${verdict}`, VERDICTS[verdict]),
-    ];
-  });
+  const rows = reports.map(
+    ({ limit, test, test_group: group, test_class: label, verdict, is_fact: isFact }) => {
+      const { text, format } = describe(limit);
+      return [
+        text,
+        test && [format(test.value), where(label, group), " ", h("small", interval(test, format))],
+        verdict
+          ? h(`span.badge.${verdict}`, VERDICTS[verdict])
+          : h("small", NO_VERDICT[isFact ? "fact" : "unchecked"]),
+      ];
+    },
+  );
   return (
     rows.length > 0 && [table(["Limit", rowsName, "Verdict"], rows), h("p.hint", ABOUT_VERDICTS)]
   );

@@ -5,6 +5,7 @@ const DEFAULTS = {
   ensemble: 1,
   rule_by_group: false,
   each_group: false,
+  each_class: false,
   tolerance: 0,
   standard_errors: 0,
 };
@@ -77,7 +78,13 @@ export function isFaithful(shown, wanted) {
   const [first, second] = [shown, { method: shown.method, ...asWritten(wanted) }]
     .map(asWritten)
     .map((each) =>
-      spelling({ ...each, costs: costTerms(each), limits: each.limits?.flatMap(oneSided) }),
+      spelling({
+        ...each,
+        costs: costTerms(each),
+        under_cost: termsOf(each.under_cost),
+        over_cost: termsOf(each.over_cost),
+        limits: each.limits?.flatMap(oneSided),
+      }),
     );
   return first === second;
 }

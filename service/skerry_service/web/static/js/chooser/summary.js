@@ -25,6 +25,12 @@ export function headlines(report, { selection: { aim }, actions }) {
   const shares = actions.map((action) => `predicted_share:${action}`);
   const named = Object.entries({
     ...report.objectives,
+    ...Object.fromEntries(
+      ["under_share", "over_share"].map((name) => [
+        name,
+        report.figures[name] ?? report.objectives[name],
+      ]),
+    ),
     [aimed]: report.figures[aimed] ?? report.objectives[aimed],
   }).filter(([name]) => !/^(rate:|auc:|error_rate$)/.test(name) && !shares.includes(name));
   const title = (name) => titleOf(name) + (MIXES_CLASSES.test(name) ? basis : "");

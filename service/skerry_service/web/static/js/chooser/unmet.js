@@ -14,15 +14,6 @@ function shortage({ class: label, group, rows, needed }) {
   return `${subject} has ${count(rows)} rows, and being that sure of its limit takes ${count(needed)}, even with no mistakes.`;
 }
 
-/** A missed limit moved to what was reached, rounded outwards to four digits. */
-function loosened({ limit, bound, met }) {
-  if (met || bound == null) return limit;
-  const step = 10 ** (Math.floor(Math.log10(Math.abs(bound) || 1)) - 3);
-  const side =
-    limit.min != null && bound < limit.min ? "min" : limit.max == null ? "max_gap" : "max";
-  return { ...limit, [side]: Math[side === "min" ? "floor" : "ceil"](bound / step) * step };
-}
-
 /** What the chooser's own boxes can do about it. */
 function looser({ limits, met_with_rule_by_group: isMetByGroup }) {
   const hasMargin = limits.some(({ value, bound }) => value !== bound);
@@ -38,13 +29,15 @@ function looser({ limits, met_with_rule_by_group: isMetByGroup }) {
  */
 export function unmetLimits(context, selection, { offer, more, cure = looser(context) }) {
   const { limits, too_few_rows: shortages, never_predicts: never } = context;
-  const title =
-    selection.method === "member" ? "This point misses a limit" : "Nothing meets these limits";
+  const nothing = context.is_certain
+    ? "Nothing meets these limits"
+    : "Nothing was found that meets these limits";
+  const title = selection.method === "member" ? "This point misses a limit" : nothing;
   return [
     problemNote({ title, detail: [...new Set(shortages.map(shortage)), cure].join(" ") }),
     limitList(limits, more),
     never.length > 0 &&
       h("p.note.warning", `The nearest point never predicts “${never.join("”, “")}”.`),
-    offer(asWritten({ ...selection, limits: limits.map(loosened) })),
+    context.nearest_limits && offer(asWritten({ ...selection, limits: context.nearest_limits })),
   ];
 }

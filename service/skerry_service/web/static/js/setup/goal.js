@@ -11,12 +11,12 @@ const ABOUT = {
   separability: "For a target of classes: which pairs can be told apart, whatever the costs?",
 };
 const QUICK_FAMILIES = ["mlr", "linear"];
-const FAMILIES_FOR = { model_size: ["tree"], weight_norm: ["mlp"] };
-const MOST_LIKELY_CLASSES = 30;
+const FAMILIES_FOR = { model_size: ["tree"], leaves: ["tree"], weight_norm: ["mlp"] };
+export const MOST_LIKELY_CLASSES = 30;
 
-export const isQuantity = (column) =>
+export const isQuantity = (column, mostClasses = MOST_LIKELY_CLASSES) =>
   column.kind === "number" &&
-  (column.distinct > MOST_LIKELY_CLASSES || !column.examples.every(Number.isInteger));
+  (column.distinct > mostClasses || !column.examples.every(Number.isInteger));
 
 export function goalPart(knownObjectives) {
   const named = (name) => knownObjectives.find((each) => each.name === name);

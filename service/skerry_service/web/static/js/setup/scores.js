@@ -6,6 +6,7 @@ import { field, namedField, select } from "../fields.js";
 import { CHOICES, LABELS } from "../words.js";
 
 const MOST_COLUMNS = 100;
+const MOST_UNFOLDED = 12;
 const TYPES = [["", "Automatic"], ...Object.entries(CHOICES["family.score_type"])];
 
 function requireDistinct(bound) {
@@ -35,15 +36,18 @@ export function scoresPart(columns, given) {
   const type = select(TYPES, { value: given?.score_type });
   const hint =
     "Type the class whose score each column holds. Columns that are named after their classes need nothing.";
+  const fields = h(
+    "div.fields",
+    inputs.map(([name, input]) => field(null, name, input)),
+  );
   const element = h(
     "fieldset.stack",
     { "data-field": "family.columns" },
     h("legend", LABELS["family.columns"]),
     h("p.hint", hint),
-    h(
-      "div.fields",
-      inputs.map(([name, input]) => field(null, name, input)),
-    ),
+    inputs.length > MOST_UNFOLDED
+      ? h("details", h("summary", "The class of each column"), fields)
+      : fields,
     h("div.fields", namedField("family.score_type", type)),
   );
   function read() {

@@ -28,7 +28,7 @@ import { loadMetrics } from "../metrics.js";
 import { shortened } from "../names.js";
 import { noticesOf, remarks, setupOf } from "../notices.js";
 import { progressView, withEarlier } from "../progress.js";
-import { recordLink, tableLink, tableOf } from "../records.js";
+import { hasNoFront, recordLink, tableLink, tableOf } from "../records.js";
 import { go } from "../router.js";
 import { empty, later, problemNote } from "../states.js";
 import { card, heading, liveBadge, properties, scoreTiles, table, tabs, tile } from "../widgets.js";
@@ -144,6 +144,7 @@ function finished(job, path, { tab, query, signal, source }) {
     progress: ["Progress", () => progressView(path, job, [job], { signal })],
     details: ["Details", () => details(job, path)],
   };
+  if (hasNoFront(job)) return tabs(path, { choose: parts.choose, details: parts.details }, tab);
   const size = tile(
     "Points on the front",
     count(result.front_size),
@@ -174,7 +175,7 @@ export async function jobView(place) {
   const facts = [
     status.element,
     job.name && about,
-    GOALS[problem.kind],
+    !hasNoFront(job) && GOALS[problem.kind],
     await tableLink(data.dataset),
     job.comparison && h("a", { href: `#/comparisons/${job.comparison}` }, "Part of a comparison"),
     job.extends && ["Extends ", recordLink(job.extends, "an earlier job")],

@@ -3,21 +3,24 @@
 import { deleteButton, downloadButton, renameButton } from "../actions.js";
 import { get } from "../api.js";
 import { auditCard } from "../audit.js";
-import { confusionMatrix } from "../chooser/confusion.js";
-import { groupTable } from "../chooser/group-table.js";
+import { decisions } from "../chooser/decisions.js";
 import { limitList, verdictTable } from "../chooser/limits.js";
 import { priceLine } from "../chooser/price.js";
 import { asWritten } from "../chooser/selection.js";
+import { sidesChart } from "../chooser/sides.js";
 import { choiceSnippets, useSnippets } from "../chooser/snippets.js";
 import { headlines } from "../chooser/summary.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { capital, count, counted, moment } from "../format.js";
 import { loadMetrics } from "../metrics.js";
 import { isDefault, noticesOf, remarks, setupOf } from "../notices.js";
+import { outlineView } from "../outline.js";
 import { modelName, recordLink, tableLink, tableOf } from "../records.js";
+import { later } from "../states.js";
 import { card, estimateText, heading, properties, table } from "../widgets.js";
 
 const MOST_CLASSES_SIDE_BY_SIDE = 5;
+const SQL_FAMILIES = ["tree", "mlr", "linear", "scores"];
 const ABOUT = {
   search: "The rows that the choice was made on, so these figures flatter it a little.",
   validation: "Rows held out of the search, for choosing.",
@@ -47,6 +50,7 @@ function summary(model) {
         verdictTable(model.limits, "Test rows"),
       ],
     limits && [h("h3", "Limits, on the search rows"), limits, priceLine(model.price)],
+    sidesChart(model),
   );
 }
 
@@ -57,21 +61,35 @@ function matrices(model, hasWarnings) {
     test: `${ABOUT.test} ${hasWarnings ? "Read the warnings above before you rely on them." : "Expect these rates on new rows like them."}`,
   };
   const cards = ["test", "validation", "search"]
-    .filter((split) => estimates[split]?.rates)
-    .map((split) => {
-      const matrix = confusionMatrix(classes);
-      matrix.show(estimates[split], actions);
-      return card(
-        `${capital(split)} rows`,
-        about[split],
-        matrix.element,
-        groupTable(estimates[split], model),
-      );
-    });
+    .filter((split) => estimates[split] && (classes || estimates[split].groups))
+    .map((split) =>
+      card(`${capital(split)} rows`, about[split], decisions(estimates[split], model)),
+    );
   if (!cards.length) return null;
   const isWide =
     model.selection.by != null || classes.length + actions.length > MOST_CLASSES_SIDE_BY_SIDE;
   return h(isWide ? "div.stack" : "div.pair", cards);
+}
+
+/** Its answer has a long model cut short, and one from an early release has none. */
+function itself({ id, family, classes, outline }, path) {
+  const whole = () =>
+    later("Loading the model", async () =>
+      outlineView(await get(`${path}/file?format=json`), classes),
+    );
+  const shown = h("div.stack", outline ? outlineView(outline, classes) : whole());
+  const more = h(
+    "button",
+    { onclick: () => (fill(shown, whole()), more.remove()) },
+    "Show all of it",
+  );
+  const buttons = [
+    outline?.is_cut && more,
+    downloadButton("Download as text", `${path}/file?format=text`, `${id}.txt`),
+    SQL_FAMILIES.includes(family) &&
+      downloadButton("Download as SQL", `${path}/file?format=sql`, `${id}.sql`),
+  ];
+  return card("The model itself", null, shown, h("div.actions", buttons));
 }
 
 function inside(model) {
@@ -158,6 +176,7 @@ export async function modelView({ id, signal }) {
     heading(modelName(model), facts, actions),
     remarks(said, () => setupOf([job])),
     summary(model),
+    itself(model, path),
     matrices(model, !said.every(isDefault)),
     auditCard(model, tables.items, data.target),
     card("Use it", null, useSnippets(model, file)),

@@ -14,11 +14,12 @@ import {
 } from "../fields.js";
 import { counted, moment } from "../format.js";
 import { noticesOf, remarks } from "../notices.js";
+import { hasNoFront } from "../records.js";
 import { go, search } from "../router.js";
 import { columnsPart } from "../setup/columns.js";
 import { keepDraft } from "../setup/draft.js";
 import { familiesPart } from "../setup/families.js";
-import { goalPart, isQuantity } from "../setup/goal.js";
+import { goalPart, isQuantity, MOST_LIKELY_CLASSES } from "../setup/goal.js";
 import { optionsPart } from "../setup/options.js";
 import { rereadForm } from "../upload.js";
 import { card, heading } from "../widgets.js";
@@ -26,7 +27,10 @@ import { card, heading } from "../widgets.js";
 /** Beside a model's scores, the target is a column of classes. */
 function likelyTarget(columns, wanted, hasScores) {
   const usable = columns.filter(({ kind }) => ["category", "number"].includes(kind));
-  const classes = usable.filter((column) => hasScores && !isQuantity(column));
+  // Numbered classes may be many, but then each has a column of scores.
+  const isOfClasses = (column) =>
+    !isQuantity(column, Math.max(columns.length, MOST_LIKELY_CLASSES));
+  const classes = hasScores ? usable.filter(isOfClasses) : [];
   return (
     columns.find(({ name }) => name === wanted) ??
     columns.find(({ name }) => /^(class|label|target|outcome)$/i.test(name)) ??
@@ -92,7 +96,7 @@ function searchForm(table, { knownFamilies, knownObjectives, otherTables, jobs }
     const { data, problem, family } = job.spec;
     insist(target, data.target);
     columns.restore(data);
-    goal.restore(problem);
+    if (!hasNoFront(job)) goal.restore(problem);
     more.restore(job, knownFamilies.find(({ name }) => name === family.name)?.generations);
   }
   goal.element.addEventListener("change", suitGoal);
