@@ -107,7 +107,7 @@ def limit_curve(
     if not values and given.reason is None:
         others = [limit for k, limit in enumerate(selection.limits) if k != number]
         eased = solve(selection.model_copy(update={"limits": others})) if others else free
-        values = _range_beyond(constraint, given, eased)
+        values = _range_beyond(constraint, _range_about(constraint, given, eased, solve)[-1])
     points = []
     for at in sorted(set(values or _range_about(constraint, given, free, solve))):
         found = given if at == constraint.threshold else solve(moved(selection, constraint, at))
@@ -143,10 +143,9 @@ def _range_about(
     return [constraint.threshold, *(float(f"{value:.3g}") for value in (tightest, *spread))]
 
 
-def _range_beyond(constraint: Constraint, given: Solution, eased: Solution) -> list[float]:
-    """From a limit that is not met to well past where the choice without it would meet it."""
+def _range_beyond(constraint: Constraint, reach: float) -> list[float]:
+    """From a limit that is not met to well past `reach`, where the other limits leave its figure."""
     own = constraint.threshold
-    reach = _range_about(constraint, given, eased)[-1]
     spread = own + (reach - own) * np.linspace(0, 1.5, _CURVE_POINTS + 1)[1:]
     spread = spread.clip(0, 1) if constraint.metric.is_share else spread
     return [own, *(float(f"{value:.3g}") for value in spread)]

@@ -28,7 +28,7 @@ function costField(path, columns) {
     "for every row",
   );
   for (const each of [...column.options].slice(1)) each.text = `× the row's ${each.value}`;
-  column.ariaLabel = `${LABELS[path]} grows with`;
+  column.ariaLabel = `A column for the cost of being ${path === "under_cost" ? "low" : "high"}`;
   const element = namedField(path, box.input);
   element.append(column);
   return {
