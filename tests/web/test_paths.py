@@ -37,7 +37,7 @@ def tickets(rows=4000, n_classes=77):
     """A small model's probabilities, and the answer of a larger one that is seldom wrong."""
     rng = np.random.default_rng(0)
     names, y = np.array([f"card_topic_{k}" for k in range(n_classes)]), np.arange(rows) % n_classes
-    clarity = np.linspace(2, 6, n_classes)
+    clarity = np.linspace(1.5, 4, n_classes)
     signal = rng.normal(size=(rows, n_classes)) + np.eye(n_classes)[y] * clarity
     scores = softmax(signal * clarity - clarity**2 / 2, axis=1).round(5)
     large = np.where(rng.random(rows) < 0.97, y, rng.integers(n_classes, size=rows))
@@ -122,6 +122,7 @@ def test_from_a_file_to_a_rule_for_77_classes(page, keep_choice):
     lines = page.locator(".classes tbody tr:visible")
     expect(lines).to_have_count(77)
     unshown = {each["class"] for each in preview["never_given"]} | {"card_topic_76"}
+    assert 1 < len(unshown) < 70
     expect(page.locator(".never:not(:empty)")).to_have_count(len(unshown))
     press(page, "Given")
     given = sorted(each["given"] for each in preview["estimates"]["search"]["by_class"])

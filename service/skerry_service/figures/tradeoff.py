@@ -133,7 +133,9 @@ def _axis(outcome: Outcome, objective: int, values: np.ndarray) -> Json:
     is_wide = column.min() > 0 and column.max() > 100 * column.min()
     scale = {"type": "log", "dtick": 1, "tickformat": ",~g"}
     metric = METRICS.get(result.objectives[objective].partition(":")[0])
-    unit = {"tickformat": ".2~%"} if metric and metric.is_share else {}
+    unit: Json = {"tickformat": ".2~%"} if metric and metric.is_share else {}
+    if not unit and np.ptp(column) < 8 and (column % 1 == 0).all():
+        unit = {"dtick": 1}  # no tree has 2.5 leaves
     return style.axis(title, **(scale if is_wide else {}) | unit)
 
 

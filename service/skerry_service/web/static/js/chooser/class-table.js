@@ -30,7 +30,7 @@ function whyNever(label, { never_given: unshown = [], selection }) {
   if (selection.never?.some(isMine)) return "Ruled out";
   const found = unshown.find((each) => isMine(each.class));
   if (!found) return null;
-  return `Never given: ${found.needed ? `it would take about ${counted(found.needed, "row")}` : "too often wrong"}`;
+  return `Never given: ${found.needed ? `needs about ${counted(found.needed, "row")}` : "too often wrong"}`;
 }
 
 function lineOf(label, boxes) {

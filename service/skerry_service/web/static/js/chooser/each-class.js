@@ -8,7 +8,7 @@ const WISHES = [
   [
     "precision",
     "Each class right when given, at least",
-    "A class that can't be shown to be is never given.",
+    "A class is never given unless the rows show that.",
   ],
   ["recall", "Each class found, at least"],
 ];
@@ -20,5 +20,5 @@ export function eachClassPart() {
   const fields = WISHES.map(([, name, hint], k) =>
     field(null, `${name} (%)`, boxes[k].input, hint),
   );
-  return { element: h("div.fields.settings", fields), boxes };
+  return { element: h("div.fields.halves.settings", fields), boxes };
 }

@@ -51,12 +51,14 @@ export function limitList(reports, more) {
   const items = reports.map(({ limit, value, bound, met, group, class: label }, position) => {
     const { text, format } = describe(limit);
     const margin = bound !== value && `, or ${format(bound)} with the margin`;
-    const reached = h(
-      "small",
-      `${met ? "Reaches" : "The nearest is"} ${format(value)}`,
-      where(label, group),
-      margin,
-    );
+    const reached =
+      value != null &&
+      h(
+        "small",
+        `${met ? "Reaches" : "The nearest is"} ${format(value)}`,
+        where(label, group),
+        margin,
+      );
     return h(
       met ? "li.met" : "li.unmet",
       h("span.sign", { role: "img", "aria-label": met ? "Met" : "Not met" }, met ? "✓" : "✕"),

@@ -64,7 +64,7 @@ export function objectivesForm({ id, result }, columns, { isJob, itself, signal 
     element: h(
       "div.stack",
       sides?.element,
-      h("div.settings", card("Which point?", null, h("div.fields", fields), moved)),
+      h("div.settings", card("Which point?", null, h("div.fields.halves", fields), moved)),
       h("div.beside", charts.element, card("The model itself", null, itself)),
     ),
     boxes: [...boxes, ...(sides?.boxes ?? [])],

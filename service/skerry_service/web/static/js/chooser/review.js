@@ -25,7 +25,7 @@ export function reviewPart(classes, columns) {
     return { ...box, element: field(null, `${name} (%)`, box.input, hint) };
   });
   const fields = h(
-    "div.fields",
+    "div.fields.halves",
     field(
       "actions",
       "The second opinion is in",
