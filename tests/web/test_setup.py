@@ -171,6 +171,18 @@ def test_what_was_decided_by_default_can_be_changed(page):
     assert second["search"]["generations"] == 1
 
 
+def test_a_copy_of_the_target_can_be_used_after_all(page):
+    rows = "".join(f"{n % 7}.5,{'xy'[n % 2]},{'ab'[n % 2]}\n" for n in range(60))
+    page.goto("/")
+    choose_file(page, "table.csv", f"p,code,kind\n{rows}".encode())
+    set_generations(page, 1)
+    started(page)
+    page.locator(".defaults li", has_text="'code'").get_by_role("link").click()
+    expect(page.get_by_label("Learn from code")).not_to_be_checked()
+    page.get_by_label("Read code as").select_option("category")
+    assert started(page)["data"]["kinds"] == {"code": "category"}
+
+
 def test_a_folder_is_not_blamed_on_the_server(page, tmp_path):
     page.goto("/")
     zone = page.locator(".drop").bounding_box()

@@ -11,6 +11,7 @@ const DEFAULTS = {
   dates_as_cycles: "data.kinds",
   ids_kept_together: "data.group",
   copies_kept_together: "data.independent_rows",
+  target_copies: "data.kinds",
   spellings_merged: "data.spellings",
 };
 

@@ -7,7 +7,9 @@ import { CHOICES, LABELS } from "../words.js";
 import { table } from "../widgets.js";
 
 const KINDS = ["number", "category", "date", "id", "text"];
-const UNUSED_KINDS = ["id", "text", "empty"];
+// A column that a job left out as a copy of its target is used only once its kind is stated.
+const COPY = "copy of the target";
+const UNUSED_KINDS = ["id", "text", "empty", COPY];
 const SPELLINGS = CHOICES["data.spellings"];
 const MOST_UNSCROLLED = 14;
 const FIRST_SHOWN = 100;
@@ -66,7 +68,8 @@ export function columnsPart(columns) {
   const changed = (isWanted) =>
     Object.fromEntries(
       controls
-        .filter(({ column, kind }) => kind.value !== column.kind && isWanted(kind.value))
+        .filter(({ column, kind, isStated }) => isStated || kind.value !== column.kind)
+        .filter(({ kind }) => kind.value !== COPY && isWanted(kind.value))
         .map(({ column, kind }) => [column.name, kind.value]),
     );
 
@@ -83,11 +86,17 @@ export function columnsPart(columns) {
       if (place >= FIRST_SHOWN) show(Infinity);
       return controls[place]?.kind;
     },
-    restore({ ignore, kinds, spellings }) {
-      const stated = new Map(Object.entries({ ...kinds, ...spellings }));
-      for (const { column, use, kind } of controls) {
-        use.checked = !ignore.includes(column.name);
-        pick(kind, stated.get(column.name) ?? column.kind);
+    restore({ spec: { data }, notices }) {
+      const stated = new Map(Object.entries({ ...data.kinds, ...data.spellings }));
+      for (const { code, figures } of notices)
+        if (code === "target_copies") for (const name of figures.columns) stated.set(name, COPY);
+      for (const each of controls) {
+        const { column, use, kind } = each;
+        const value = stated.get(column.name);
+        if (value === COPY) kind.append(h("option", COPY));
+        each.isStated = value !== undefined;
+        use.checked = !data.ignore.includes(column.name);
+        pick(kind, value ?? column.kind);
         for (const control of [use, kind]) control.dispatchEvent(new Event("change"));
       }
     },

@@ -6,7 +6,15 @@ import { fill, h } from "../dom.js";
 import { isFinal, pause } from "../events.js";
 import { capital, count, counted, measure, moment } from "../format.js";
 import { progressBar } from "../progress.js";
-import { comparisonName, dataOf, jobName, modelName, specOf, tableName } from "../records.js";
+import {
+  comparisonName,
+  dataOf,
+  hasNoFront,
+  jobName,
+  modelName,
+  specOf,
+  tableName,
+} from "../records.js";
 import { go, reload } from "../router.js";
 import { empty } from "../states.js";
 import { badge, heading, table } from "../widgets.js";
@@ -78,6 +86,7 @@ function list({ section, route = section, names, row, live = () => [], none, act
 
 function outcome(job) {
   if (!job.result) return !isFinal(job.status) && progressBar(job);
+  if (hasNoFront(job)) return counted(job.result.classes.length, "class", "classes");
   const { scores, measure: name } = job.result;
   const split = scores.test ? "test" : "search";
   return (

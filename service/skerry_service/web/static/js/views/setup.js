@@ -95,7 +95,7 @@ function searchForm(table, { knownFamilies, knownObjectives, otherTables, jobs }
   function restore(job) {
     const { data, problem, family } = job.spec;
     insist(target, data.target);
-    columns.restore(data);
+    columns.restore(job);
     if (!hasNoFront(job)) goal.restore(problem);
     more.restore(job, knownFamilies.find(({ name }) => name === family.name)?.generations);
   }
