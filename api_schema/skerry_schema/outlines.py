@@ -23,10 +23,11 @@ class Term(Answer):
 
 
 class Outline(Answer):
-    """All its text is plain. An ensemble, and a family that is not readable, has only `text`."""
+    """All its text is plain. An ensemble, and a family that is not readable, has only words."""
 
     text: str = Field(description="All of this, laid out for a terminal.")
     is_cut: bool = Field(False, description="Whether a long model has been cut short.")
+    about: str | None = Field(None, description="The model in words, without `nodes` or `terms`.")
     nodes: list[TreeNode] | None = Field(
         None, description="A tree, depth first. Where it is cut, a node has `leaves` but no child."
     )

@@ -22,6 +22,7 @@ from skerry_schema.base import Estimate
 from skerry_schema.errors import quoted
 from skerry_schema.notices import Coded
 from skerry_schema.selections import LimitVerdict, SplitReport, Verdict
+from skerry_schema.words import VERDICTS
 
 # The risk of a wrong `broken` is shared among this many audits, so that one can run every night.
 AUDITS = 90
@@ -48,7 +49,8 @@ def audit(predictor: Predictor, rows: LabelledRows) -> Audit:
             each.verdict = None
     mixes = _mixes(predictor, rows, report, criteria, observed.decisions)
     counts = Counter(each.verdict for each in limits if not each.is_fact)
-    found = ", ".join(f"{counts[v]} {v or 'with no verdict'}" for v in _WORST_FIRST if counts[v])
+    words = {v: VERDICTS[v].lower() if v else "with no verdict" for v in _WORST_FIRST}
+    found = ", ".join(f"{counts[v]} {word}" for v, word in words.items() if counts[v])
     opening = f"Limits on these {report.rows:,} rows: {found}."
     if not counts:
         opening = f"The model has no limits to check on these {report.rows:,} rows."

@@ -104,9 +104,9 @@ def limit_curve(
         raise Refusal("unsupported_combination", detail, "selection.method")
     constraint = given.criteria.constraints.tightest(given.point)[number]
     free = solve(selection.model_copy(update={"limits": []}))
-    if not values and given.reason is None:
-        others = [limit for k, limit in enumerate(selection.limits) if k != number]
-        eased = solve(selection.model_copy(update={"limits": others})) if others else free
+    others = [limit for k, limit in enumerate(selection.limits) if k != number]
+    if others and not values and given.reason is None:
+        eased = solve(selection.model_copy(update={"limits": others}))
         values = _range_beyond(constraint, _range_about(constraint, given, eased, solve)[-1])
     points = []
     for at in sorted(set(values or _range_about(constraint, given, free, solve))):
@@ -144,7 +144,7 @@ def _range_about(
 
 
 def _range_beyond(constraint: Constraint, reach: float) -> list[float]:
-    """From a limit that is not met to well past `reach`, where the other limits leave its figure."""
+    """From a limit that is not met to well past `reach`, where the other limits leave it."""
     own = constraint.threshold
     spread = own + (reach - own) * np.linspace(0, 1.5, _CURVE_POINTS + 1)[1:]
     spread = spread.clip(0, 1) if constraint.metric.is_share else spread

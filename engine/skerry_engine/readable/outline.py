@@ -18,8 +18,8 @@ _CUT_SHORT = (
     "This is cut short. `model.text()`, `skerry show --full` and `format=text` give it all."
 )
 _SIZES = {
-    "model_size": "Its model_size is {:,.0f}.",
-    "weight_norm": "Its weight_norm is {:.3g}.",
+    "model_size": "Its size is {:,.0f}.",
+    "weight_norm": "The size of its weights is {:.3g}.",
 }
 
 
@@ -42,6 +42,8 @@ class _Writer:
         if len(models) > 1:
             parts.insert(0, f"The average of {len(models)} models.")
             outline.nodes = outline.outcomes = outline.scores = outline.terms = None
+        if outline.nodes is None and outline.terms is None:
+            outline.about = "\n\n".join(parts)
         if self.unstated:
             lines = self.unstated.in_words(self.classes, self.predictor.encoder.threshold)
             outline.rule = list(map(self._clipped, self._first(lines, _RULE_LINES)))

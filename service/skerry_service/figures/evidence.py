@@ -13,7 +13,7 @@ from skerry_schema.selections import (
     SplitFigures,
     SplitReport,
 )
-from skerry_schema.words import VERDICTS
+from skerry_schema.words import NO_VERDICT, VERDICTS
 from skerry_service.figures.document import Html, element, table
 from skerry_service.figures.wording import plain_number
 
@@ -64,10 +64,8 @@ def limit_title(limit: Limit) -> str:
 
 
 def verdict_cell(found: LimitVerdict) -> str:
-    if found.is_fact:
-        return "A fact about the model"
     if found.verdict is None:
-        return "Not checked"
+        return NO_VERDICT["fact" if found.is_fact else "unchecked"]
     group = "" if found.test_group is None else f" in “{found.test_group}”"
     group = group if found.test_class is None else f" for “{text_of(found.test_class)}”{group}"
     verdict = element("strong", VERDICTS[found.verdict])

@@ -66,11 +66,12 @@ function coefficients({ scores, terms }, classes) {
 
 /** `classes` is null for a regression. */
 export function outlineView(outline, classes) {
-  const { nodes, terms, rule, text } = outline;
-  if (!nodes && !terms) return h("pre.words", text);
-  const about = `Each leaf gives its ${outline.outcomes}. Rows and shares are of the rows that it was fitted on.`;
+  const { about, nodes, terms, rule } = outline;
+  const legend = `Each leaf gives its ${outline.outcomes}. Rows and shares are of the rows that it was fitted on.`;
   return [
-    nodes ? [tree(nodes, classes), h("p.hint", about)] : coefficients(outline, classes),
+    about && h("pre.words", about),
+    nodes && [tree(nodes, classes), h("p.hint", legend)],
+    terms && coefficients(outline, classes),
     rule.length > 0 && h("pre.words", rule.join("\n")),
   ];
 }

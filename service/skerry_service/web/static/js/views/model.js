@@ -152,7 +152,7 @@ export async function modelView({ id, signal }) {
   const job = await get(`jobs/${model.job}`, signal);
   const { data } = job.spec;
   const origin = model.retuned_from ? retuned(model) : await chosen(model, job);
-  const said = noticesOf(model, ...origin.doubts);
+  const said = noticesOf(model, ...origin.doubts).filter(({ code }) => code !== "no_surface");
   const file = `${id}.skerry`;
   const facts = [
     origin.link,
