@@ -213,13 +213,13 @@ def test_with_a_key(page, tmp_path):
         page.get_by_role("link", name="Back to the set-up").click()
         page.get_by_label("Seed").fill("3")
         page.get_by_role("link", name="Jobs").click()
-        page.get_by_role("checkbox").check()
+        page.get_by_label("Compare job").check()
         press(page, "Forget key")
         page.get_by_label("API key").fill(secret)
         assert page.evaluate("sessionStorage.length") == 0
         page.keyboard.press("Enter")
         page.get_by_role("link", name="Jobs").click()
-        expect(page.get_by_role("checkbox")).not_to_be_checked()
+        expect(page.get_by_label("Compare job")).not_to_be_checked()
 
         page.get_by_role("link", name="API").click()
         page.get_by_text("List Datasets").click()

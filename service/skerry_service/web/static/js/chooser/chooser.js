@@ -83,6 +83,9 @@ export function chooser({ path, job, table, query, signal, dataset, origin }) {
       "A choice is made without the test rows. Keep it to see how it does there, and to download the model.",
     ),
   );
+  new ResizeObserver(() => aside.style.setProperty("--height", `${aside.offsetHeight}px`)).observe(
+    aside,
+  );
   // On a narrow screen the preview is out of sight, below the form.
   const brief = h("button.note.bad.brief", { onclick: () => aside.scrollIntoView() });
   const notice = h("div.notice");

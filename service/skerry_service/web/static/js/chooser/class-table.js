@@ -98,7 +98,12 @@ export function classTable(classes, boxesFor) {
     oninput,
   });
   return {
-    element: h("div.stack", h("div.between", finder, tally), h("div.scroll.class-frame", listing)),
+    element: h(
+      "div.stack",
+      h("div.between", finder, tally),
+      h("div.scroll.class-frame", listing),
+      h("small.if-narrow", "The table scrolls sideways too."),
+    ),
     /** `choice` says which classes are never given. */
     show(report, choice) {
       listing.classList.toggle("no-actions", !choice.actions.length);
