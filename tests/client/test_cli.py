@@ -53,7 +53,7 @@ def test_several_files_are_ranked_together(skerry, pets, pets_file, tmp_path):
     command = ["compare", pets_file, "half.csv", "--family", "knn", "--family", "mlr", *SMALL]
     out = skerry(*command, "--target", target, "--target", "kind").out
     assert "Data set half.csv (data_" in out
-    assert re.search(r"test G +search G +accuracy +log_loss +auc\n", out)
+    assert re.search(r"test G +search G +standing +accuracy +log_loss +auc\n", out)
     assert re.search(r"mean rank +wins.*\n\w+ +1\.[05]0", out)
     assert "at least 6 data sets" in out
     assert "On 'half.csv'" in skerry(*command, "--target", target, code=2).err
