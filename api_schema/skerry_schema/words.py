@@ -54,7 +54,7 @@ LABELS = {
     "problem.kind": "Goal",
     "search.generations": "Generations",
     "search.max_seconds": "Time limit, seconds",
-    "search.max_rows": "Most rows to search on",
+    "search.max_rows": "Most rows to use",
     "search.seed": "Seed",
     "target": "Column of true values",
     "costs": "Costs",

@@ -73,7 +73,7 @@ export function optionsPart(table, otherTables) {
     validationShare.value = data.validation_fraction ? percent(data.validation_fraction) : "";
     generations.value = search.generations === usualGenerations ? "" : search.generations;
     seconds.value = search.max_seconds ?? "";
-    mostRows.value = search.max_rows < table.rows ? search.max_rows : "";
+    mostRows.value = search.max_rows ?? "";
     seed.value = search.seed || "";
     element.open = true;
   }
