@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
@@ -12,6 +13,7 @@ from sklearn.tree import DecisionTreeRegressor, ExtraTreeClassifier
 from benchmarks.local_jobs import run
 from skerry import TunedDecisionClassifier
 from skerry_engine.data.table import Table
+from skerry_engine.data.units import find_copies
 from skerry_engine.formats.front import read_front, write_front
 from skerry_engine.formats.model import read_model, write_model
 from skerry_engine.kernels.cells import CellLayout
@@ -162,6 +164,19 @@ def test_a_strongly_shrunk_fit_is_shipped_with_the_folds_spread_of_scores():
     shipped = predictor.probabilities(Table.from_frame(rows))
     spreads = [np.log(each[:, 1] / each[:, 0]).std() for each in (shipped, in_folds)]
     assert spreads[0] == pytest.approx(spreads[1], rel=0.04)
+
+
+def test_sure_scores_that_round_alike_are_not_copies():
+    rng = np.random.default_rng(0)
+    y = rng.integers(60, size=3000)
+    logits = rng.normal(size=(3000, 60)) + np.eye(60)[y] * rng.uniform(0, 24, (3000, 1))
+    scores = softmax(logits, axis=1).round(5)
+    assert len(np.unique(scores, axis=0)) < 2500
+    codes = find_copies(list(scores.T), y)
+    assert codes is None or len(np.unique(codes)) > 2970
+    unsure = np.flatnonzero(scores.max(axis=1) < 0.9)[:200]
+    again = np.concatenate([np.arange(3000), unsure])
+    assert (find_copies(list(scores[again].T), y[again])[3000:] == unsure).all()
 
 
 def test_corrected_counts_are_the_folds_plus_the_shipped_fits_less_the_flattery():

@@ -131,7 +131,10 @@ def find_copies(columns: Sequence[np.ndarray], y: np.ndarray) -> np.ndarray | No
         # Values on a fine grid could have taken many more levels than they did.
         fill = np.quantile(gaps, 0.01) / np.median(gaps) if len(gaps) > FEW_LEVELS else 1
         levels = np.searchsorted(values, column[repeated])
-        log_twins += np.log(np.where(counts > 1, counts, fill) / n)[levels]
+        shares = np.where(counts > 1, counts, fill) / n
+        if len(values) > 2 and (values[np.isfinite(values)] % 1).any():
+            shares[[0, -1]] = 1  # rounded to their ends, a sure row's scores all coincide at once
+        log_twins += np.log(shares)[levels]
     is_suspect = np.zeros(len(y), bool)
     is_suspect[repeated] = log_twins < np.log(_CHANCE)
     conflicts = is_suspect & (np.bincount(first, y != y[first], len(y)) > 0)

@@ -40,7 +40,7 @@ class Mlr(LinearModel):
 
     def for_more_rows(self, params: Params, growth: float) -> Params:
         # Shrunk less than the folds' fits, its scores would spread past a rule that they set.
-        return params | {"penalty": params["penalty"] * growth}
+        return {**params, "penalty": params["penalty"] * growth}
 
 
 class Linear(LinearModel):

@@ -257,7 +257,7 @@ class Learner:
         if is_searched(self.genome.params(genes)):
             return self.small_trees.fit(self.genome.params(genes), self._columns(genes), chosen)
         x, y, weights = self._training(genes, chosen)
-        params = self.genome.params(genes)
+        params: Params = self.genome.params(genes)
         if isinstance(chosen, slice) and self._calibrates:
             in_a_fold = np.mean([len(rows.y[fold.train]) for fold in self.cv.folds])
             params = self.family.for_more_rows(params, len(y) / in_a_fold)
