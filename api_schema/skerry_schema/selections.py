@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, computed_field, model_validator
 
-from skerry_schema.base import Answer, Estimate, Id, Label, Name, Parameters, Request, Rows, Split
+from skerry_schema.base import Answer, Estimate, Label, Name, Parameters, Request, Split
 from skerry_schema.figures import Figure
 from skerry_schema.margins import Margin, Sides
 from skerry_schema.notices import Warned
@@ -394,21 +394,3 @@ class ModelInfo(Choice):
     def plain_explanation(self) -> str:
         """`explanation` without the API's names, as the page and the report show it."""
         return plain(self.explanation)
-
-
-class PredictionRequest(Request):
-    dataset: Id | None = None
-    rows: Rows | None = None
-    probabilities: bool = False
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if (self.dataset is None) == (self.rows is None):
-            raise ValueError("give either `dataset` or `rows`")
-        return self
-
-
-class Predictions(Warned):
-    predictions: list[Label] = Field(description="A class, an action or a number for each row.")
-    probabilities: list[list[float]] | None = Field(None, description="In the order of `classes`.")
-    classes: list[Label] | None = None

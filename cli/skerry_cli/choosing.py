@@ -18,7 +18,7 @@ from skerry_cli.records import RUNS, find_finished
 if TYPE_CHECKING:
     from skerry import Client, Comparison, Job
     from skerry_engine.data.table import Table
-    from skerry_schema.selections import Predictions
+    from skerry_schema.predictions import Predictions
 
 Repeated = list[str] | None
 ModelOrFile = Annotated[str, Argument(metavar="MODEL", help="A model file, or a model's id.")]
@@ -259,7 +259,7 @@ def read_here(file: Path, reading: Reading, features: list[str]) -> "Table":
 
 def _predict_here(model: Path, file: Path, reading: Reading, probabilities: bool) -> "Predictions":
     from skerry_engine.formats.model import read_model
-    from skerry_schema.selections import Predictions
+    from skerry_schema.predictions import Predictions
 
     predictor = read_model(model.read_bytes())
     table = read_here(file, reading, predictor.features)

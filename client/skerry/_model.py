@@ -19,7 +19,8 @@ from skerry._plots import sides_figure
 from skerry._resource import Resource
 from skerry._tables import TableLike, as_array, label_column
 from skerry_schema.outlines import Outline
-from skerry_schema.selections import Choice, Method, ModelInfo, Predictions, Selection
+from skerry_schema.predictions import Predictions
+from skerry_schema.selections import Choice, Method, ModelInfo, Selection
 
 if TYPE_CHECKING:
     import numpy as np

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from skerry_schema.notices import notices_of
-from skerry_schema.selections import PredictionRequest
+from skerry_schema.predictions import PredictionRequest
 from skerry_service.api.json_rows import JsonRows
 from skerry_service.api.streaming import in_pieces, json_parts
 from skerry_service.config.enforcement import limit_error

@@ -11,7 +11,8 @@ from fastapi.responses import StreamingResponse
 from skerry_schema.audits import Audit, AuditRequest, RetuneRequest
 from skerry_schema.base import Id, Page, Renaming
 from skerry_schema.outlines import Outline
-from skerry_schema.selections import ModelInfo, PredictionRequest, Predictions, Selection
+from skerry_schema.predictions import PredictionRequest, Predictions
+from skerry_schema.selections import ModelInfo, Selection
 from skerry_service.api import examples
 from skerry_service.api.bodies import JsonRoute
 from skerry_service.api.bulk import bulk_turn, in_turns
