@@ -58,7 +58,7 @@ def orders(n, seed, start):
     placed = pd.Timestamp(start) + pd.to_timedelta(-np.sort(-rng.uniform(0, 60, n)), "D").round("s")
     wait = rng.uniform(0, 5, n)
     shipped = placed + pd.to_timedelta(wait, "D").round("s")
-    y = ((wait > 4) | (placed.dayofweek == 6)) * 1
+    y = ((wait > 4) | (placed.day_of_week == 6)) * 1
     return pd.DataFrame({"placed": placed, "shipped": shipped, "y": y})
 
 

@@ -199,7 +199,7 @@ def test_bad_input_is_refused(wish, large, code, field):
 
 def test_more_classes_than_the_limit_are_refused():
     with pytest.raises(skerry.InvalidInput) as caught:
-        tuned(np.arange(1_001), np.eye(1_001))
+        tuned(np.arange(1_001).repeat(3), np.eye(1_001).repeat(3, axis=0))
     assert caught.value.context == {"limit": "max_score_classes", "max": 1_000}
 
 

@@ -42,7 +42,7 @@ def assert_predicts_its_report(outcome, rows, **selection):
 
 @pytest.mark.parametrize("family", CLASSIFIERS)
 def test_every_family_predicts_its_test_confusion_matrix(family):
-    train, test = blobs([50, 40, 30], width=3), blobs([50, 50, 50], width=3, seed=1)
+    train, test = blobs([50, 60, 30], width=3), blobs([50, 50, 50], width=3, seed=1)
     if family == "scores":
         train, test = ((softmax(x), y) for x, y in (train, test))
         family = {"name": "scores", "columns": {str(k): f"x{k}" for k in range(3)}}
