@@ -77,8 +77,9 @@ def test_the_last_fit_is_that_of_every_row(family):
     outcome = run(RARE, family, **QUICK)
     learner, rows = outcome.problem.learner, outcome.dataset.search
     params = learner.genome.params(outcome.members.models.genes[0])
-    if family == "mlr":  # as much penalty for each row as five folds had
-        params["penalty"] *= 5 / 4
+    if family == "mlr":  # as much penalty for each row as the folds had
+        folds = outcome.spec.search.folds
+        params["penalty"] *= folds / (folds - 1)
     expected = learner.family.fit(params, rows.x, rows.y, outcome.spec.search.seed)
     np.testing.assert_equal(outcome.fitted(0).state, expected)
 
