@@ -205,10 +205,10 @@ def flood(scene: Scene) -> Iterator[Finding]:
 
 
 def cores_in_use(scene: Scene) -> float:
-    processes = scene.processes()
-    before = total(cpu_seconds, processes)
+    """Over one second, by the processes that outlast it."""
+    before = {each: total(cpu_seconds, [each]) for each in scene.processes()}
     time.sleep(1)
-    return total(cpu_seconds, processes) - before
+    return total(lambda each: cpu_seconds(each) - before[each], list(before))
 
 
 def heaviest(scene: Scene) -> Iterator[Finding]:

@@ -25,4 +25,4 @@ class Limits(BaseModel):
     max_heavy_waiting: PositiveInt = Field(64, description="Those that one key has waiting.")
     max_heavy_wait_seconds: PositiveFloat = Field(15, description="The wait for a turn at one.")
     max_heavy_seconds: PositiveFloat = Field(40, description="The work on one.")
-    max_heavy_bytes: PositiveInt = Field(2 * 2**30, description="Memory for all of them together.")
+    max_heavy_bytes: PositiveInt = Field(3 * 2**29, description="Memory for all of them together.")

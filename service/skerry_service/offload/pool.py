@@ -20,7 +20,7 @@ from skerry_service.storage.backend import Backend
 
 _WATCH_SECONDS = 0.02
 # Work whose caller has left may go on this long, since a new worker costs more.
-_GRACE_SECONDS = 1.0
+_GRACE_SECONDS = 0.5
 _CACHE_SHARE = 3  # a worker's cache may take one part in this many of all the workers' memory
 _RETRY = "Send it again shortly."
 _SHRINK = "Ask for less: fewer limits, groups, points or rows."
@@ -70,9 +70,12 @@ class WorkerPool:
         self._is_open = True
 
     def keep_spare(self) -> None:
-        has_room = len(self._busy) < self._settings.max_heavy_requests
-        if self._is_open and has_room and not self._idle:
-            self._idle.append(Worker(*self._modules))
+        """Starts a worker ahead of need. With keys it starts them all, since one key's flood
+        would otherwise leave another key a worker that is still importing."""
+        room = self._settings.max_heavy_requests - len(self._busy)
+        wanted = room if self._settings.has_keys else min(room, 1)
+        while self._is_open and len(self._idle) < wanted:
+            self._idle.insert(0, Worker(*self._modules))
 
     async def run(self, task: Task) -> Any:
         if self._turns.waiting(task.key) >= self._settings.max_heavy_waiting:
