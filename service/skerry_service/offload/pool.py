@@ -83,7 +83,7 @@ class WorkerPool:
         with self._turns.queue(task.key) as turn:
             await self._wait(turn, task)
             try:
-                async with self._worker() as worker:
+                async with self._worker(task.key) as worker:
                     return await self._run_on(worker, task)
             except MemoryError:
                 raise self._error("max_heavy_bytes", "This request takes more memory") from None
@@ -109,10 +109,14 @@ class WorkerPool:
             raise self._error("max_heavy_wait_seconds", what, "busy")
 
     @asynccontextmanager
-    async def _worker(self) -> AsyncIterator[Worker]:
-        while self._idle and not self._idle[-1].is_alive:
-            self._idle.pop().close()
-        worker = self._idle.pop() if self._idle else Worker(*self._modules)
+    async def _worker(self, key: str) -> AsyncIterator[Worker]:
+        for dead in [each for each in self._idle if not each.is_alive]:
+            self._idle.remove(dead)
+            dead.close()
+        self.keep_spare()
+        # A key with a backlog takes the newest, and leaves a worker that is ready to the others.
+        at = 0 if self._turns.waiting(key) else -1
+        worker = self._idle.pop(at) if self._idle else Worker(*self._modules)
         self._busy.add(worker)
         try:
             self.keep_spare()
@@ -157,20 +161,23 @@ class WorkerPool:
             self._check_memory(worker)
 
     def _check_memory(self, worker: Worker) -> None:
-        """Past the limit on all the workers, the idle ones go first, and then the largest."""
+        """Past the limit on all the workers, the idle ones go first, and then the largest.
+
+        With keys one idle worker is spared, for the key that comes next.
+        """
         most = self._settings.max_heavy_bytes
         sizes = {each: each.memory_bytes() for each in self._busy if each.is_alive}
         if sum(sizes.values()) + sum(each.memory_bytes() for each in self._idle) > most:
-            self._close_idle()
+            self._close_idle(but=int(self._settings.has_keys))
         if sum(sizes.values()) > most and worker is max(sizes, key=sizes.__getitem__):
             if len(sizes) == 1:
                 raise MemoryError
             what = "This request and those beside it take more memory"
             raise self._error("max_heavy_bytes", what, "busy")
 
-    def _close_idle(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+    def _close_idle(self, but: int = 0) -> None:
+        while len(self._idle) > but:
+            self._idle.pop(0).close()
 
     def _error(self, limit: str, what: str, code: str = "limit_exceeded") -> Refusal:
         return limit_error(self._settings, limit, what, _RETRY if code == "busy" else _SHRINK, code)
