@@ -68,3 +68,20 @@ def refitted(predictor, family, rows=slice(None), without=(), **weights):
     )
     calibration = np.linspace(0.9, -0.2, len(labels) + 1) if labels else np.empty(0)
     return replace(predictor, models=[Fitted(family, state, calibration, None)])
+
+
+def searched_scores(score_type, calibrate, n_columns):
+    """A `scores` job and its rows, some of which are all but certain."""
+    rng, labels = np.random.default_rng(0), THREE[: max(n_columns, 2)]
+    y = rng.integers(len(labels), size=300)
+    logits = rng.normal(size=(300, len(labels))) + np.eye(len(labels))[y]
+    logits[:20] *= 15
+    p = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+    p[0], p[1] = np.eye(len(labels))[[0, -1]]
+    with np.errstate(divide="ignore"):
+        scores = {"probabilities": p, "log_probabilities": np.log(p)}.get(score_type, logits)
+    named = labels[-n_columns:]
+    frame = pd.DataFrame(scores[:, -n_columns:], columns=named).assign(y=np.array(labels)[y])
+    family = {"name": "scores", "columns": {label: label for label in named}}
+    outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
+    return outcome, frame

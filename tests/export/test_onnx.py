@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import onnx
-import pandas as pd
 import pytest
 
 from skerry_engine.data.grouping import Groups
@@ -15,7 +14,17 @@ from skerry_engine.families.registry import family_class
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import Bands
 from tests.export.helpers import assert_agrees, run, session_of
-from tests.export.models import FITTED, THREE, TRADEOFF, TWO, kept, loans, refitted, searched
+from tests.export.models import (
+    FITTED,
+    THREE,
+    TRADEOFF,
+    TWO,
+    kept,
+    loans,
+    refitted,
+    searched,
+    searched_scores,
+)
 
 
 def fresh():
@@ -104,18 +113,7 @@ def test_a_rule_tuned_to_a_limit_keeps_each_leaf_on_its_side(labels):
     ],
 )
 def test_every_kind_of_scores(score_type, calibrate, n_columns):
-    rng, labels = np.random.default_rng(0), THREE[: max(n_columns, 2)]
-    y = rng.integers(len(labels), size=300)
-    logits = rng.normal(size=(300, len(labels))) + np.eye(len(labels))[y]
-    logits[:20] *= 15
-    p = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
-    p[0], p[1] = np.eye(len(labels))[[0, -1]]
-    with np.errstate(divide="ignore"):
-        scores = {"probabilities": p, "log_probabilities": np.log(p)}.get(score_type, logits)
-    named = labels[-n_columns:]
-    frame = pd.DataFrame(scores[:, -n_columns:], columns=named).assign(y=np.array(labels)[y])
-    family = {"name": "scores", "columns": {label: label for label in named}}
-    outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
+    outcome, frame = searched_scores(score_type, calibrate, n_columns)
     assert_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
 
 

@@ -17,7 +17,16 @@ from skerry_engine.readable.sql.model import to_sql
 from skerry_schema.errors import Refusal
 from skerry_schema.specs import Bands
 from tests.export.helpers import assert_sql_agrees
-from tests.export.models import THREE, TRADEOFF, TWO, kept, loans, refitted, searched
+from tests.export.models import (
+    THREE,
+    TRADEOFF,
+    TWO,
+    kept,
+    loans,
+    refitted,
+    searched,
+    searched_scores,
+)
 
 SMALL_TREE = {"name": "tree", "ranges": {"leaves": [8, 8]}}
 
@@ -73,18 +82,7 @@ def test_dates_by_their_cycles_and_spans(family):
 @pytest.mark.parametrize("calibrate", TWO)
 @pytest.mark.parametrize("score_type", ["probabilities", "logits", "log_probabilities"])
 def test_every_kind_of_scores(score_type, calibrate, n_columns):
-    rng, labels = np.random.default_rng(0), THREE[: max(n_columns, 2)]
-    y = rng.integers(len(labels), size=300)
-    logits = rng.normal(size=(300, len(labels))) + np.eye(len(labels))[y]
-    logits[:20] *= 15
-    p = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
-    p[0], p[1] = np.eye(len(labels))[[0, -1]]
-    with np.errstate(divide="ignore"):
-        scores = {"probabilities": p, "log_probabilities": np.log(p)}.get(score_type, logits)
-    named = labels[-n_columns:]
-    frame = pd.DataFrame(scores[:, -n_columns:], columns=named).assign(y=np.array(labels)[y])
-    family = {"name": "scores", "columns": {label: label for label in named}}
-    outcome = searched(frame, family | {"score_type": score_type, "calibrate": calibrate})
+    outcome, frame = searched_scores(score_type, calibrate, n_columns)
     assert_sql_agrees(kept(outcome, costs={"bad": {"fair": 2}}), frame)
 
 
