@@ -163,6 +163,8 @@ def tenfold(folder: Path, trials: int | None) -> Iterator[Line]:
             started = time.perf_counter()
             long.job.select(limits=missed(MISSED))
             selecting = time.perf_counter() - started
+            long.job.preview(limits=missed(MISSED / 2))
+            previewing = time.perf_counter() - started - selecting
     for clock, (a, b) in {
         "time": (short.seconds, long.seconds),
         "islands' CPU time": (each.result.usage.island_cpu_seconds for each in (short, long)),
@@ -170,7 +172,7 @@ def tenfold(folder: Path, trials: int | None) -> Iterator[Line]:
         found = f"{b / a:.1f}×: {a:.0f} s, then {b:.0f} s"
         yield Line(f"ten times the rows: {clock}", found, "12×", b <= 12 * a)
     yield Line("memory, with a selection", f"{peak[0]:.1f} GB", "6 GB", peak[0] < 6)
-    yield Line("that selection", f"{selecting:.0f} s")
+    yield Line("that selection, and then a preview", f"{selecting:.0f} s, {previewing:.1f} s")
 
 
 def _job(bench: Bench, train: pd.DataFrame, test: pd.DataFrame) -> Callable:

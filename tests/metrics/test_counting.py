@@ -5,6 +5,7 @@ import pytest
 
 from skerry_engine.kernels.bayes_rule import as_probabilities, decide_many
 from skerry_engine.kernels.cells import CellLayout
+from skerry_engine.kernels.counting import sum_by_threshold
 from skerry_engine.metrics import METRICS
 from skerry_engine.metrics.base import ConfusionMetric
 from skerry_engine.metrics.cost import ExpectedCost
@@ -53,6 +54,19 @@ def test_counts_are_sums_over_the_rows(seed):
             assert found.errors[rule, cell] == pytest.approx(w.sum())
             assert found.amounts[rule, 0, cell] == pytest.approx(w @ a)
             assert found.products[rule, 0, 1, cell] == pytest.approx(w**2 @ a)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_row_goes_to_its_second_place_only_below_its_threshold(seed):
+    rng = np.random.default_rng(seed)
+    scores, parts = rng.integers(5, size=70) / 4, rng.integers(3, size=70)  # with ties
+    thresholds = rng.choice([-np.inf, 0, 0.25, 0.6, 1, np.inf], (3, 11 * seed + 1))
+    places, values = rng.integers(4, size=(70, 2)), rng.normal(size=(70, 2))
+    expected = np.zeros((4, 2, thresholds.shape[1]))
+    for row, rule in np.ndindex(70, thresholds.shape[1]):
+        is_below = scores[row] < thresholds[parts[row], rule]
+        expected[places[row, int(is_below)], :, rule] += values[row]
+    assert (sum_by_threshold(scores, parts, thresholds, places, values, 4) == expected).all()
 
 
 def sample(n, rng, priors=None):

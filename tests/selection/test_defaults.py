@@ -126,7 +126,7 @@ def test_the_design_effect_is_that_of_the_variance_of_a_mean(seed):
     rng = np.random.default_rng(seed)
     units = np.arange(4000) // 8
     values = rng.normal(size=500)[units] + rng.normal(size=4000)  # half the variance is shared
-    found = design_effect(units, np.ones(4000), values[:, None])
+    found = design_effect(units, np.ones(4000), [values])
     assert found == pytest.approx(1 + 7 * 0.5, rel=0.1)
 
 

@@ -124,6 +124,9 @@ def test_the_cache_lets_go_of_what_was_used_longest_ago():
     assert loads == list("abcb")
     assert [get("huge", 11), get("a"), get("huge", 11)] == ["HUGE", "A", "HUGE"]
     assert loads[4:] == ["huge", "huge"]
+    for key, size, reloaded in [("a", 9, []), ("new", 2, []), ("new", 3, ["a"])]:
+        cache.make_way(key, lambda size=size: size)
+        assert get("a") == "A" and loads[6:] == reloaded
 
 
 def test_a_delete_does_not_wait_for_an_open_reader(tmp_path):

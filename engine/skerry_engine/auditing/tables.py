@@ -35,7 +35,7 @@ def read_rows(predictor: Predictor, table: Table, target: str | None = None) -> 
         group = find_group(table, rows, truth, kinds, encoder.features)
     units = None
     if (of_labelled := find_units(table, rows, truth, group, kinds)) is not None:
-        units = -1 - np.arange(len(given))
+        units = of_labelled.max() + 1 + np.arange(len(given))
         units[has_label] = of_labelled
     layout = CellLayout(len(classes)) if classes else None
     targets = Targets(given.y, layout, weights=given.scaled_weights, units=units)

@@ -28,6 +28,8 @@ class Cells:
         return len(self.values)
 
     def take(self, positions: np.ndarray) -> "Cells":
+        if is_every_row(positions, len(self)):
+            return self
         rows = positions if self.rows is None else self.rows[positions]
         written = None if self.written is None else self.written.take(positions)
         return replace(self, values=self.values.take(positions), rows=rows, written=written)
@@ -73,6 +75,11 @@ class Cells:
         if is_text(values):
             is_word &= ~is_missing_token(values).to_numpy(zero_copy_only=False)
         return unread[is_word]
+
+
+def is_every_row(positions: np.ndarray, n_rows: int) -> bool:
+    """Whether these positions are all the rows in order, so that taking them need copy nothing."""
+    return len(positions) == n_rows and bool((positions[1:] > positions[:-1]).all())
 
 
 def shortened(value: object, most: int = 60) -> object:

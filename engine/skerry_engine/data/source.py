@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from skerry_engine.data.cells import Cells
+from skerry_engine.data.cells import Cells, is_every_row
 from skerry_engine.data.table import Table
 from skerry_engine.data.texts import Spellings
 from skerry_schema.errors import Refusal, suggestion
@@ -28,7 +28,8 @@ class SourceColumns:
     def of(cls, table: Table, rows: np.ndarray) -> "SourceColumns":
         sink = io.BytesIO()
         texts = [field.name for field in table.arrow.schema if field.type != pa.float64()]
-        arrow = table.arrow.take(rows).replace_schema_metadata()
+        arrow = table.arrow.replace_schema_metadata()
+        arrow = arrow if is_every_row(rows, len(arrow)) else arrow.take(rows)
         pq.write_table(
             arrow, sink, compression="zstd", use_dictionary=texts, write_statistics=False
         )

@@ -59,9 +59,13 @@ def _indicated(column: Distinct, y: np.ndarray) -> int | None:
 
 def _pair_off(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether codes (n_rows,) match one to one, in too many rows for chance."""
-    pairs, counts = np.unique(a * (b.max() + 1) + b, return_counts=True)
+    counts, partners = np.bincount(a), np.zeros(a.max() + 1, b.dtype)
+    partners[a] = b
+    if (partners[a] != b).any():
+        return False
+    partners, counts = partners[counts > 0], counts[counts > 0]
     evidence = -float(np.sum(counts * np.log(counts / len(a))))
-    return len(pairs) == len(np.unique(a)) == len(np.unique(b)) and evidence > _LEAST_EVIDENCE
+    return len(np.unique(partners)) == len(partners) and evidence > _LEAST_EVIDENCE
 
 
 def _is_rescaled(x: np.ndarray, y: np.ndarray) -> bool:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -106,31 +105,26 @@ class Rules(Candidates):
 class Counted(Candidates):
     """n threshold rules on one model's probabilities, with what each of them gives."""
 
-    rules: list[ThresholdRule]
+    shared: ThresholdRule  # what they have in common: all but the thresholds
+    thresholds: np.ndarray  # (n, 1 or G + 1, Q)
     counted: Confusions
 
     def __len__(self) -> int:
-        return len(self.rules)
+        return len(self.thresholds)
 
     @property
-    def rule(self) -> Rule:
-        return self.rules[0]
+    def rule(self) -> ThresholdRule:
+        return replace(self.shared, thresholds=self.thresholds[0])
 
     def rules_out(self, k: int, group: int | None) -> np.ndarray:
-        return np.all(self._ruled_out[:, slice(None) if group is None else [group], k], axis=1)
+        is_all = group is None or not self.shared.grouping
+        return np.isinf(self.thresholds[:, slice(None) if is_all else [group], k]).all(axis=1)
 
     def take(self, chosen: np.ndarray) -> "Counted":
-        return Counted([self.rules[at] for at in chosen], self.counted.take(chosen))
+        return Counted(self.shared, self.thresholds[chosen], self.counted.take(chosen))
 
     def confusions(self) -> Confusions:
         return self.counted
-
-    @cached_property
-    def _ruled_out(self) -> np.ndarray:
-        """(n, 1 or G + 1, Q), with as many groups as are counted."""
-        found = np.array([rule.ruled_out for rule in self.rules])
-        n_groups = max(found.shape[1], len(self.counted.groups))
-        return np.broadcast_to(found, (len(found), n_groups, found.shape[2]))
 
 
 @dataclass(frozen=True)
@@ -168,7 +162,8 @@ class Observed(Candidates):
     def rules_out(self, k: int, group: int | None) -> np.ndarray:
         if not isinstance(self.applied, ThresholdRule):
             return super().rules_out(k, group)
-        return Counted([self.applied], self.confusions()).rules_out(k, group)
+        alone = Counted(self.applied, self.applied.thresholds[None], self.confusions())
+        return alone.rules_out(k, group)
 
     def take(self, chosen: np.ndarray) -> "Observed":
         return self

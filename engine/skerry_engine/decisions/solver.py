@@ -101,6 +101,8 @@ class Solver:
             return (
                 best if is_gain and (not is_cost or self._is_clear_gain(best, rule, aim)) else rule
             )
+        if aim.is_share and rule.values(aim)[0] == (1 if aim.direction == "max" else 0):
+            return rule  # none could do better
         for span in _LINE_SPANS:
             for k in range(1 if layout.n_classes == 2 else layout.n_classes):
                 best = self._line_search(best, k, span, aim)

@@ -1,7 +1,9 @@
 """A job's prepared rows, as a part of its front."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.dataset import Dataset, Rows
@@ -60,4 +62,18 @@ def _read_rows(document: Document, encoder: Encoder) -> Rows:
 
 
 def _packed(rows: Rows, encoder: Encoder) -> Parts:
-    return encoder.pack([rows.column(name, "") for name in encoder.features])
+    return encoder.pack(_Columns(rows, encoder.features))
+
+
+@dataclass(frozen=True)
+class _Columns(Sequence):
+    """Decodes each column when it is asked for, so that a long table's are never all in memory."""
+
+    rows: Rows
+    names: list[str]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.rows.column(self.names[at], "")

@@ -161,8 +161,8 @@ def _decide(terms: np.ndarray, matrices: np.ndarray, groups: np.ndarray) -> np.n
                         tiles[g, j, k, lane] = matrices[first + lane, g, k, j]
         for row in range(len(terms)):
             store(lanes, 0, _cheapest(terms, row, tiles[groups[row]]))
-            for lane in range(width):
-                decisions[row, first + lane] = np.int32(lanes[lane])
+            for lane in range(width):  # an unsigned index can't wrap round, so this vectorises
+                decisions[row, np.uint64(first + lane)] = np.int32(lanes[lane])
     return decisions
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 FEW_CLASSES = 12  # with more, a matrix is too wide to read
 MOST_IN_A_MATRIX = 50  # classes. With more, nothing is kept for each pair of them
@@ -63,8 +62,8 @@ class CellLayout:
 
     def summed(self, cells: np.ndarray, into: np.ndarray, width: int) -> np.ndarray:
         """(n, width): the values (n, C), added up by each one's place `into` (C,)."""
-        ones, places = np.ones(len(into)), np.arange(len(into) + 1)
-        return np.ascontiguousarray(cells @ csr_array((ones, into, places), (len(into), width)))
+        places = (np.arange(len(cells))[:, None] * width + into).ravel()
+        return np.bincount(places, cells.ravel(), len(cells) * width).reshape(-1, width)
 
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:

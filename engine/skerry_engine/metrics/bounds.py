@@ -73,6 +73,8 @@ def _upper_bound(
 ) -> np.ndarray:
     """Worked out once for each distinct count, as a front has far fewer counts than members."""
     hits = hits.astype(np.int64)
+    if len(hits) == 1:
+        return _clopper_pearson(hits / effect, np.divide(trials, effect), alpha)
     if isinstance(trials, np.ndarray):
         pairs, inverse = np.unique(trials.astype(np.int64) << 32 | hits, return_inverse=True)
         bounds = _clopper_pearson((pairs & 0xFFFFFFFF) / effect, (pairs >> 32) / effect, alpha)

@@ -1,5 +1,7 @@
 """How much evidence some rows are, when they come in groups or have unequal weights."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
@@ -7,32 +9,45 @@ _QUANTILES = [0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98]
 _HEAVY_SHARE = 0.05  # of the total weight; a few freak weights are not what a class is like
 
 
-def design_effect(units: np.ndarray, weights: np.ndarray, values: np.ndarray) -> float:
+def design_effect(units: np.ndarray, weights: np.ndarray, figures: Iterable[np.ndarray]) -> float:
     """How many times the variance of a mean grows because rows of one unit are alike (Kish).
 
-    `units` and `weights` are (N,). The result is the largest over the columns of `values` (N, V):
-    from 1, for rows that are independent, to the effect of rows that are copies. It is the latter
-    if no column varies.
+    `units`, as codes from 0, `weights` and each of the `figures` are (N,). The result is the
+    largest over the figures: from 1, for rows that are independent, to the effect of rows that are
+    copies. It is the latter if no figure varies.
     """
-    units = np.unique(units, return_inverse=True)[1]
-    totals = np.bincount(units, weights)
-    if len(totals) == len(units):
+    sizes = np.bincount(units)
+    if (n_units := np.count_nonzero(sizes)) == len(units):
         return 1.0
-    of_copies = float(totals @ totals / (weights @ weights))
-    values = values[:, np.ptp(values, axis=0) > 0]
-    if len(totals) < 2 or not values.shape[1]:
+    # A row that is alone in its unit adds nothing, and in a long table most rows are.
+    shared = np.flatnonzero((sizes > 1)[units])
+    codes = (sizes > 1).cumsum()[units[shared]]
+
+    def growth(values: np.ndarray) -> float:
+        own = values[shared]
+        sums = np.bincount(codes, own)
+        return float(1 + (sums @ sums - own @ own) / (values @ values))
+
+    of_copies, total, effects = growth(weights), weights.sum(), []
+    for figure in figures:
+        if n_units > 1 and (figure != figure[0]).any():
+            deviations = figure.astype(np.float64)
+            deviations -= deviations @ weights / total
+            effects.append(growth(np.multiply(deviations, weights, out=deviations)))
+    if not effects:
         return of_copies
-    deviations = weights * (values - np.average(values, axis=0, weights=weights)).T
-    effect = max((np.bincount(units, each) ** 2).sum() / (each @ each) for each in deviations)
     # With few units the variance is itself uncertain (after Korn and Graubard).
-    freedom = len(totals) - 1
-    effect *= len(totals) / freedom * (stdtrit(freedom, 0.95) / ndtri(0.95)) ** 2
-    return float(np.clip(effect, 1, of_copies))
+    widening = n_units / (n_units - 1) * (stdtrit(n_units - 1, 0.95) / ndtri(0.95)) ** 2
+    return float(np.clip(max(effects) * widening, 1, of_copies))
 
 
-def sides_of_thresholds(scores: np.ndarray) -> np.ndarray:
-    """(N, 9): whether each of the scores (N,) is above each of a range of thresholds."""
-    return (scores[:, None] > np.quantile(scores, _QUANTILES)).astype(np.float64)
+def sides_of_thresholds(scores: np.ndarray, amounts: np.ndarray | None) -> Iterator[np.ndarray]:
+    """For each of a range of thresholds, whether each of the scores (N,) is above it, and then
+    that times each of the amounts (N, A)."""
+    places = (np.array(_QUANTILES) * (len(scores) - 1)).astype(np.int64)
+    for threshold in np.sort(scores)[places]:
+        yield (is_above := scores > threshold)
+        yield from () if amounts is None else (is_above * each for each in amounts.T)
 
 
 def heavy_weights(y: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:

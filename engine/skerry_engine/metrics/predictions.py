@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from skerry_engine.indicators.envelopes import Strips
 from skerry_engine.kernels.bayes_rule import Ranking
 from skerry_engine.kernels.cells import MOST_IN_A_MATRIX, CellLayout, ListedCells
-from skerry_engine.kernels.counting import sum_by_decision
+from skerry_engine.kernels.counting import sum_by_decision, sum_by_threshold
 from skerry_engine.metrics.confusion import ClassCounts, Confusions
 from skerry_engine.metrics.evidence import (
     design_effect,
@@ -74,7 +74,7 @@ class Targets:
     # (N,): codes below `n_groups`, or `n_groups` for a row that is in none of the groups.
     groups: np.ndarray | None = None
     n_groups: int = 0
-    units: np.ndarray | None = None  # (N,): equal for rows that belong together
+    units: np.ndarray | None = None  # (N,): codes from 0, equal for rows that belong together
     # A model's outputs, which show how alike a unit's rows are. Without them they count as copies.
     outputs: np.ndarray | None = None
     least_heavy: float = 0  # a weight that a row of any class is known to be able to have
@@ -183,17 +183,16 @@ class Targets:
             for k in range(n_classes)
         ]
         commonest = np.argsort(-np.bincount(self.y))[:_MOST_CLASSES_COMPARED]
-        of_mix = design_effect(self.units, self.terms[:, 0], 1.0 * (self.y[:, None] == commonest))
+        of_mix = design_effect(self.units, self.terms[:, 0], (self.y == k for k in commonest))
         return np.array([*within, max(*within, of_mix)])
 
     def _effect(self, chosen: np.ndarray, scores: np.ndarray | None) -> float:
         """The design effect on the rows in the mask (N,), of any threshold on the scores (N,)."""
         if self.units is None or not chosen.any():
             return self.copies
-        terms = self.terms[chosen]
-        sides = np.empty((len(terms), 0)) if scores is None else sides_of_thresholds(scores[chosen])
-        values = np.hstack([sides * (term / terms[:, 0])[:, None] for term in terms.T])
-        return max(self.copies, design_effect(self.units[chosen], terms[:, 0], values))
+        amounts = None if self.amounts is None else self.amounts[chosen]
+        sides = () if scores is None else sides_of_thresholds(scores[chosen], amounts)
+        return max(self.copies, design_effect(self.units[chosen], self.terms[:, 0][chosen], sides))
 
     @cached_property
     def group_rows(self) -> list[np.ndarray]:
@@ -218,7 +217,7 @@ class Targets:
         decisions = np.atleast_2d(decisions.T).T
         again = refit and (refit[0], np.atleast_2d(refit[1].T).T)
         if self.is_listed:
-            return Tally(self, decisions, again).count(np.arange(decisions.shape[1])[:, None])
+            return Tally(self, decisions, again).count()
         layout, n_slots = self.classes.layout, self.n_groups + 1
         strata = self.y if self.groups is None else self.groups * layout.n_classes + self.y
 
@@ -298,8 +297,7 @@ class Tally:
     def __init__(
         self, targets: Targets, options: np.ndarray, refit: tuple[Refit, np.ndarray] | None = None
     ) -> None:
-        self._targets, self._has_refit = targets, refit is not None
-        rows, self._values = targets, targets.summands
+        self._targets, rows, self._values = targets, targets, targets.summands
         if refit is not None:
             rows = targets.take(np.append(np.arange(len(targets.y)), refit[0].rows))
             options = np.vstack([options, refit[1]])
@@ -315,23 +313,30 @@ class Tally:
         self.groups = np.zeros(len(rows.y), np.int64) if rows.groups is None else rows.groups
         self.weights = self._values[:, 0]
         slots = self.groups + (targets.n_groups + 1) * (np.arange(len(rows.y)) >= len(targets.y))
-        self._places = self.cells + slots[:, None] * len(self.layout.true)
+        self._places = np.ascontiguousarray(self.cells + slots[:, None] * len(self.layout.true))
+        self._shape = (1 + (refit is not None), targets.n_groups + 1, len(self.layout.true))
 
     @property
     def size(self) -> int:
         """How many numbers are kept of each rule."""
-        return (self._targets.n_groups + 1) * len(self.layout.true) * self._values.shape[1]
+        return math.prod(self._shape[1:]) * self._values.shape[1]
 
-    def count(self, picks: np.ndarray) -> Confusions:
-        """Of n rules, from the option that each picks for each row (n, N + M), or for all."""
-        shape = (1 + self._has_refit, self._targets.n_groups + 1, len(self.layout.true))
-        sums = np.empty((*shape[:2], len(picks), self._values.shape[1], shape[2]))
-        firsts = np.arange(len(self._places)) * self._places.shape[1]
-        for rule, picked in enumerate(picks):
-            places = self._places.take(firsts + picked)
-            for v, values in enumerate(self._values.T):
-                sums[:, :, rule, v] = np.bincount(places, values, np.prod(shape)).reshape(shape)
-        return self._targets.unpacked(self.layout, sums[0], sums[1] if self._has_refit else None)
+    def count(self) -> Confusions:
+        """Of the K rules that each give every row the same one of its options."""
+        size = math.prod(self._shape)
+        sums = [[np.bincount(at, v, size) for v in self._values.T] for at in self._places.T]
+        return self._unpacked(np.array(sums).T)
+
+    def cut(self, scores: np.ndarray, parts: np.ndarray, thresholds: np.ndarray) -> Confusions:
+        """Of n rules that give a row its second option if its score (N + M,) is below the rule's
+        threshold (n, P) for its part (N + M,), and otherwise its first."""
+        rows = self._places, np.ascontiguousarray(self._values), math.prod(self._shape)
+        return self._unpacked(sum_by_threshold(scores, parts, thresholds.T.copy(), *rows))
+
+    def _unpacked(self, sums: np.ndarray) -> Confusions:
+        """From sums (places, V, n)."""
+        own, *change = sums.reshape(*self._shape, *sums.shape[1:]).transpose(0, 1, 4, 3, 2).copy()
+        return self._targets.unpacked(self.layout, own, change[0] if change else None)
 
 
 def _unseen_cells(targets: Targets) -> list[np.ndarray]:

@@ -8,7 +8,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from skerry_engine.metrics.base import ConfusionMetric
+from skerry_engine.metrics.bounds import REPORTED_ALPHA, estimate
 from skerry_engine.metrics.confusion import ClassCounts, Confusions
+from skerry_schema.base import Estimate
 
 _STEP = 1e-20
 _CELLS_AT_ONCE = 2_000_000
@@ -54,6 +56,11 @@ class OfTotals(ConfusionMetric):
         margins = np.concatenate([self._margins(part, alpha) for part in parts])
         return (self.values(confusions) + (margins if upper else -margins)).clip(self.lowest, 1)
 
+    def estimate_from(self, confusion: Confusions) -> Estimate:
+        value, margin = self.values(confusion)[0], self._margins(confusion, REPORTED_ALPHA)[0]
+        low, high = np.clip([value - margin, value + margin], self.lowest, 1)
+        return estimate(value, (low, high))
+
     def _margins(self, confusions: Confusions, alpha: float) -> np.ndarray:
         classes, slopes = confusions.classes, self._slopes(confusions)
         layout, influences = classes.layout, _by_cell(classes, *slopes)
@@ -78,7 +85,7 @@ class OfTotals(ConfusionMetric):
                 stepped = [each + 1j * _STEP * (n == at) for n, each in enumerate(totals)]
                 pairs = zip(sums, self.terms(*stepped), strict=True)
                 change = self.formula([total + 1j * term.imag for total, term in pairs]).imag
-                slopes.append(np.nan_to_num(change, posinf=0, neginf=0) / _STEP)
+                slopes.append(np.where(np.isfinite(change), change, 0) / _STEP)
         is_class = np.arange(totals[0].shape[1]) < confusions.classes.layout.n_classes
         return [each * (is_class | self.counts_actions) for each in slopes]
 

@@ -119,7 +119,7 @@ def _check_problem(problem: Problem) -> None:
     dataset = problem.dataset
     problem.check()
     preferred_member(problem, np.zeros((1, len(problem.objectives))))  # checks the names
-    if dataset.classes:
+    if dataset.classes and problem.spec.data.split == "ordered":
         sizes = np.bincount(problem.targets["search"].y, minlength=len(dataset.classes))
         if not sizes.all():
             raise Refusal(

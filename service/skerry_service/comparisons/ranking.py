@@ -6,7 +6,6 @@ from itertools import groupby
 from sqlalchemy import Row
 
 from skerry_engine.comparison.tables import compare
-from skerry_engine.formats.front import read_front
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.comparisons import ComparisonTable, Entry
 from skerry_schema.errors import Refusal, quoted
@@ -91,7 +90,7 @@ def _outcomes(backend: Backend, section: list[Row]) -> dict[str, Outcome]:
         what = f"Choosing among these fronts takes about {needed:,} bytes"
         cure = "Choose from one of its jobs, or from a comparison of fewer."
         raise limit_error(backend.settings, "max_comparison_bytes", what, cure)
-    return {member.job: backend.load(member.outcome, read_front) for member in section}
+    return {member.job: backend.load_front(member.outcome) for member in section}
 
 
 def _names(backend: Backend, members: Sequence[Row]) -> dict[str, str]:

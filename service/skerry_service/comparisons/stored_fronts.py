@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from sqlalchemy import Row
 
-from skerry_engine.formats.front import read_front
 from skerry_engine.search.outcome import Outcome
 from skerry_service.storage.backend import Backend
 
@@ -28,7 +27,7 @@ class StoredFronts(Mapping[str, Outcome]):
     def __getitem__(self, job: str) -> Outcome:
         self._on_progress(min(self._reads / self._expected_reads, 0.99))
         self._reads += 1
-        return self._backend.load(self._members[job].outcome, read_front)
+        return self._backend.load_front(self._members[job].outcome)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._members)

@@ -2,7 +2,6 @@
 
 from sqlalchemy import Connection, Row, Select, select
 
-from skerry_engine.formats.front import read_front
 from skerry_engine.search.outcome import Outcome
 from skerry_schema.base import Status
 from skerry_schema.errors import Refusal
@@ -29,7 +28,7 @@ def load_outcome(backend: Backend, caller: Caller, id: str) -> Outcome:
         row = ownership.find(connection, jobs, caller, id)
     if row.outcome is None:
         raise Refusal("not_ready", f"Job {id!r} has no front: {why_no_front(row)}")
-    return backend.load(row.outcome, read_front)
+    return backend.load_front(row.outcome)
 
 
 def why_no_front(job: Row) -> str:

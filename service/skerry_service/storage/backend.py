@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from skerry_engine.data.dataset import Dataset
+from skerry_engine.formats.front import read_front
+from skerry_engine.search.outcome import Outcome
 from skerry_service.config.settings import Settings
 from skerry_service.storage import blobs
 from skerry_service.storage.cache import Cache
@@ -36,6 +38,16 @@ class Backend:
             return parse(data), max(size, len(data))
 
         return self._cache.get(blob_id, load)
+
+    def load_front(self, blob_id: str) -> Outcome:
+        """A long table's front grows several times in use, so two would outgrow a worker."""
+
+        def stored_bytes() -> int:
+            with self.database.read() as connection:
+                return blobs.total_bytes(connection, [blob_id])
+
+        self._cache.make_way(blob_id, stored_bytes)
+        return self.load(blob_id, read_front)
 
     def remember(self, key: str, compute: Callable[[], Value]) -> Value:
         """Cache a small value that never changes, computing it on first use."""

@@ -1,5 +1,6 @@
 """A least-recently-used cache, bounded in bytes. A blob never changes, so none goes stale."""
 
+import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
@@ -28,6 +29,13 @@ class Cache:
                 return entry[0]
         finally:
             self._loading.pop(key, None)
+
+    def make_way(self, key: str, size: Callable[[], int]) -> None:
+        """Lets go of everything if `key` is yet to be loaded, and would take over a quarter."""
+        if self._entries and key not in self._entries and size() > self._capacity / 4:
+            with self._lock:
+                self._entries.clear()
+            gc.collect()  # values that refer to themselves would keep their memory
 
     def _keep(self, key: str, entry: tuple[Any, int]) -> None:
         if entry[1] > self._capacity:

@@ -124,7 +124,7 @@ def _fit_number(
 
 def _layout(column: Cells, kind: str, search_rows: np.ndarray) -> str | None:
     """The search rows decide. The rest of the file only says whether the day or month is first."""
-    search = column.values.take(search_rows)
+    search = column.take(search_rows).values
     if kind != "date":
         return dates.number_layout(search)
     layouts = dates.infer_layouts(search)

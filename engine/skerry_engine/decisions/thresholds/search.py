@@ -41,7 +41,7 @@ class ThresholdSearch:
             textbook = [bayes] if self._note(bayes := self._counted(start)) == 0 else []
         keeping = replace(start, thresholds=np.where(start.ruled_out, np.inf, ALWAYS["saving"]))
         starts = [self._counted(each) for each in self._weightings(keeping)]
-        rule = min(starts, key=lambda each: losses(each, self._aim)[0]).rules[0]
+        rule = min(starts, key=lambda each: losses(each, self._aim)[0]).rule
         sweeps = self._sweep(rule)
         if not self._is_met and (walked := self._walk(rule)):
             sweeps += self._sweep(walked)
@@ -120,9 +120,9 @@ class ThresholdSearch:
             ]
             if not short:
                 return
-            thresholds = found.rules[0].thresholds[None, : rows.shape[0]].copy()
+            thresholds = found.rule.thresholds[None, : rows.shape[0]].copy()
             thresholds[..., short] = np.inf
-            found = rows.count(thresholds, found.rules[0].measure)
+            found = rows.count(thresholds, found.rule.measure)
 
     def _walk(self, rule: ThresholdRule) -> ThresholdRule | None:
         """Moves each class's weight until its own limits just hold, by steps that are cut whenever
@@ -150,7 +150,7 @@ class ThresholdSearch:
             found = self._counted(replace(rule, weights=weights, thresholds=thresholds))
             violations = np.array([c.violation(found, alpha)[0] for c, _, _ in pushes])
             broken, loss = violations > 0, losses(found, self._aim)[0]
-            best = min(best, (violations[broken].sum(), loss, found.rules[0]), key=lambda e: e[:2])
+            best = min(best, (violations[broken].sum(), loss, found.rule), key=lambda e: e[:2])
             if not broken.any():
                 self._note(found)
             # Late in the walk no limit gives ground, so that all can come to hold at once.
@@ -167,7 +167,7 @@ class ThresholdSearch:
     def _line_search(self, k: int) -> None:
         """Moves the weight of the class that the aim names, while the limits hold and it gains."""
         for step in _LINE_STEPS:
-            rule = self._best.rules[0]
+            rule = self._best.rule
             for factor in np.exp([step, -step]):
                 weights = rule.weights * np.where(np.arange(rule.weights.shape[1]) == k, factor, 1)
                 self._note(self._counted(replace(rule, weights=weights)))

@@ -49,14 +49,13 @@ class Rows:
 
     def count(self, thresholds: np.ndarray, measure: Sureness) -> Counted:
         """The rules with these thresholds (n, 1 or G, Q)."""
-        picks = [self.sureness[measure] < each[self.group, self.first] for each in thresholds]
-        rules = [
-            replace(self.rule, thresholds=with_unseen_group(each), measure=measure)
-            if self.rule.grouping
-            else replace(self.rule, thresholds=each, measure=measure)
-            for each in thresholds
-        ]
-        return Counted(rules, self.tally.count(np.array(picks)))
+        parts, flat = (
+            self.group * self.shape[1] + self.first,
+            thresholds.reshape(len(thresholds), -1),
+        )
+        counted = self.tally.cut(self.sureness[measure], parts, flat)
+        thresholds = with_unseen_group(thresholds) if self.rule.grouping else thresholds
+        return Counted(replace(self.rule, measure=measure), thresholds, counted)
 
     def cuts(self, parts: list[Part], measure: Sureness) -> list[np.ndarray]:
         """For each of some parts of one kind, all the thresholds that differ on its rows, from
@@ -176,8 +175,8 @@ class _Bracket:
 
 
 def with_unseen_group(by_group: np.ndarray) -> np.ndarray:
-    """(G, Q) to (G + 1, Q), whose last row is the mean of the others."""
-    return np.vstack([by_group, by_group.mean(axis=0)])
+    """(…, G, Q) to (…, G + 1, Q), whose last row is the mean of the others."""
+    return np.concatenate([by_group, by_group.mean(axis=-2, keepdims=True)], axis=-2)
 
 
 def _view(thresholds: np.ndarray, part: Part) -> np.ndarray:

@@ -97,7 +97,7 @@ class _Program:
     def ratio(self, metric: Metric) -> tuple[np.ndarray, np.ndarray]:
         """What each choice adds to the numerator and to the denominator, about 1 for a row."""
         tally, weights = self._rows.tally, self._rows.tally.weights
-        classes = tally.count(np.zeros((1, 1), np.int64)).classes
+        classes = tally.count().classes
         if isinstance(metric, InGroup):
             weights, metric = weights * (tally.groups == metric.group), metric.metric
         assert isinstance(metric, Ratio)
