@@ -26,9 +26,21 @@ BEST_MODEL_TITLES = {
     "accuracy": "Accuracy",
     "log_loss": "Log loss",
     "auc": "AUC",
+    "average_precision": "Average precision",
     "rmse": "RMSE",
     "mae": "MAE",
 }
+
+# What a limit bounds. Each {} is a class, in order.
+LIMITED = {
+    "rate": "“{}” taken for “{}”",
+    "error": "The error on “{}”",
+    "precision": "“{}” right when predicted",
+    "predicted_share": "Predicted as “{}”",
+    "recall": "“{}” found",
+}
+LIMITED_IN_EACH_CLASS = {"precision": "Each class right when given", "recall": "Each class found"}
+SIDES = {"min": "at least", "max": "at most", "max_gap": "a gap between groups of at most"}
 
 # For each field of a request that the page has a control for, that control's label.
 LABELS = {

@@ -13,18 +13,12 @@ from skerry_schema.comparisons import (
     ranked_labels,
 )
 from skerry_schema.jobs import BestModel, Job, JobResult
-from skerry_schema.words import STANDINGS
+from skerry_schema.words import BEST_MODEL_TITLES, STANDINGS
 
 MEANINGS = {
     "G": "G is the share of all better-than-random trade-offs that a front reaches: 1 is perfect.",
     "M": "M is the mean AUC over all pairs of classes: 0.5 is guessing and 1 is perfect.",
     "hypervolume": "Hypervolume is the room between a front and its reference: more is better.",
-}
-FIGURES = {
-    "auc": "AUC",
-    "average_precision": "average precision",
-    "log_loss": "log loss",
-    "rmse": "RMSE",
 }
 DELTA_MEANING = "δ(row, column) is the share that the row's front reaches and the column's doesn't."
 
@@ -59,7 +53,7 @@ def _best_model(best: BestModel) -> str:
     names = list(best.figures["search"])
     rows = ([split, *(number(each[n]) for n in names)] for split, each in best.figures.items())
     of_class = "" if best.positive is None else f", for the class {best.positive!r}"
-    figures = table(["split", *(FIGURES.get(name, name) for name in names)], rows)
+    figures = table(["split", *(BEST_MODEL_TITLES.get(name, name) for name in names)], rows)
     return f"{printable(f'Its best model{of_class}:')}\n{figures}"
 
 

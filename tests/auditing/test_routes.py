@@ -73,7 +73,7 @@ def test_the_report_gives_the_evidence(job, tmp_path):
     costs = {"bad": {"good": {"column": "amount", "times": 0.01}}}
     model = job.select(limits=[MISSES], by="sex", costs=costs, actions={"<b>ask": 0.6})
     text = text_of_report(model.report(tmp_path / "kept.html"))
-    assert "Share of true “bad” decided as “good”: at most 0.2" in text
+    assert "“bad” taken for “good”: at most 0.2" in text
     assert "0.01 × the row's “amount”" in text and "“<b>ask”" in text
     assert "By “sex”, on the test rows" in text
     assert re.search(r"Decisions that change\s+p\s", text)

@@ -185,10 +185,17 @@ def test_uploaded_scores_can_be_searched_and_ticked_for_comparison(page):
     expect(page.locator(".plot").last.locator(".heatmaplayer")).to_contain_text("0")
 
 
+def test_a_job_leads_with_its_best_models_figures(page, surface_job):
+    page.goto(f"/#/{surface_job['path']}")
+    accuracy = surface_job["result"]["best_model"]["figures"]["test"]["accuracy"]
+    expect(page.locator(".scores .tile b").first).to_have_text(f"{accuracy:.1%}")
+
+
 def test_a_jobs_report_has_its_scores_as_text(server, surface_job):
     report = server.http.get(f"/v1/{surface_job['path']}/report").raise_for_status().text
     body = report[report.index("<main>") : report.index("</main>")]
     assert f"{surface_job['result']['scores']['test']['G']['value']:.3f}" in body
+    assert f"{surface_job['result']['best_model']['figures']['test']['log_loss']:.3f}" in body
     assert "&lt;img src=x" in body and "<img" not in body and "<b>" not in body
 
 

@@ -24,6 +24,23 @@ def test_a_cancelled_comparison_keeps_its_fronts(page, server, upload):
     settled(page)
 
 
+def test_cancelling_a_comparison_of_ticked_jobs_leaves_them_running(page, server, upload):
+    spec = {"data": upload("ab"), "family": {"name": "knn"}, "search": {"generations": 10**6}}
+    jobs = [server.http.post("/v1/jobs", json=spec).json()["id"] for _ in range(2)]
+    try:
+        comparison = server.http.post("/v1/comparisons", json={"jobs": jobs}).json()
+        page.goto(f"/#/comparisons/{comparison['id']}")
+        press(page, "Cancel")
+        expect(page.get_by_role("dialog")).to_contain_text("go on")
+        press(page, "Stop")
+        expect(page.locator(".heading .badge")).to_have_text("Cancelled")
+        statuses = {server.http.get(f"/v1/jobs/{job}").json()["status"] for job in jobs}
+        assert statuses <= {"queued", "running"}
+    finally:
+        for job in jobs:
+            server.http.post(f"/v1/jobs/{job}/cancel")
+
+
 def test_ticks_outlast_paging(page, surface_job, tradeoff_job):
     page.goto("/#/jobs")
     page.get_by_role("checkbox").first.check()

@@ -13,7 +13,7 @@ from skerry_schema.selections import (
     SplitFigures,
     SplitReport,
 )
-from skerry_schema.words import NO_VERDICT, VERDICTS
+from skerry_schema.words import LIMITED, LIMITED_IN_EACH_CLASS, NO_VERDICT, SIDES, VERDICTS
 from skerry_service.figures.document import Html, element, table
 from skerry_service.figures.wording import plain_number
 
@@ -44,23 +44,21 @@ def figure_title(name: str) -> str:
 def limited_title(limit: Limit) -> str:
     name = (limit.objective or "").replace("f_beta", f"f{limit.beta or 1:g}")
     if limit.each_class:
-        return f"{name.replace('_', ' ').capitalize()} of each class"
-    if name:
-        return figure_title(name if limit.label is None else f"{name}:{text_of(limit.label)}")
-    if limit.predicted is None:
-        return figure_title(f"error:{text_of(limit.true)}")
-    return f"Share of true “{text_of(limit.true)}” decided as “{text_of(limit.predicted)}”"
+        title = name.replace("_", " ").capitalize()
+        return LIMITED_IN_EACH_CLASS.get(name, f"{title} of each class")
+    labels = [text_of(k) for k in (limit.true, limit.predicted, limit.label) if k is not None]
+    if (kind := name or ("error" if limit.predicted is None else "rate")) in LIMITED:
+        return LIMITED[kind].format(*labels)
+    return figure_title(":".join([name, *labels]))
 
 
 def limit_title(limit: Limit) -> str:
-    each = " in each group" if limit.each_group else ""
-    sides = [
-        ("at least", limit.min, each),
-        ("at most", limit.max, each),
-        ("a gap between groups of at most", limit.max_gap, ""),
-    ]
-    bounds = (f"{words} {value:g}{where}" for words, value, where in sides if value is not None)
-    return f"{limited_title(limit)}: {' and '.join(bounds)}"
+    bounds = (
+        f"{words} {value:g}"
+        for side, words in SIDES.items()
+        if (value := getattr(limit, side)) is not None
+    )
+    return f"{limited_title(limit)}: {', '.join(bounds)}{' in each group' * limit.each_group}"
 
 
 def verdict_cell(found: LimitVerdict) -> str:

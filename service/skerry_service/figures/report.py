@@ -105,15 +105,21 @@ def _estimate(estimate: Estimate | None) -> str:
 
 
 def _job_summary(result: JobResult) -> Html:
+    best = result.best_model.figures if result.best_model else {}
+    names = list(best.get("search", ()))
     rows = [
-        (split.capitalize(), f"{result.rows[split]:,}", _estimate(scores.get(result.measure)))
+        [
+            *(split.capitalize(), f"{result.rows[split]:,}", _estimate(scores.get(result.measure))),
+            *(plain_number(best[split][name]) for name in names),
+        ]
         for split, scores in result.scores.items()
     ]
+    titles = (f"{BEST_MODEL_TITLES[name]} of the best model" for name in names)
     size = f"The front has {result.front_size:,} points, from {result.candidates:,} candidates."
     return element(
         "section.card",
         element("p.verdict", size),
-        table(["Split", "Rows", result.measure], rows),
+        table(["Split", "Rows", result.measure, *titles], rows),
         _meaning(result.measure, result.scores["search"].get(result.measure)),
     )
 

@@ -1,9 +1,9 @@
 // Small pieces that several views share.
 
 import { fill, h } from "./dom.js";
-import { capital, FRONT, interval, measure } from "./format.js";
+import { capital, FRONT, interval, measure, number, percent } from "./format.js";
 import { search } from "./router.js";
-import { MEANING } from "./words.js";
+import { BEST_MODEL_TITLES, MEANING } from "./words.js";
 
 export const badge = (status) => h(`span.badge.${status}`, capital(status));
 
@@ -26,7 +26,19 @@ export const card = (title, hint, ...body) =>
 export const tile = (name, value, detail) =>
   h("div.tile", h("dt", name), h("dd", h("b", value), h("small", detail)));
 
-export function scoreTiles({ measure: name, scores }, ...more) {
+/** On the rows that had least part in finding it. */
+function bestModelTiles({ figures, positive }) {
+  const split = ["test", "validation", "search"].find((each) => figures[each]);
+  return Object.entries(figures[split]).map(([name, value]) =>
+    tile(
+      `${BEST_MODEL_TITLES[name]} on ${split} rows`,
+      (name === "accuracy" ? percent : number)(value),
+      name === "average_precision" ? `of the best model, for “${positive}”` : "of the best model",
+    ),
+  );
+}
+
+export function scoreTiles({ measure: name, scores, best_model: best }, ...more) {
   const tiles = Object.entries(scores)
     .filter(([, estimates]) => estimates[name])
     .map(([split, { [name]: estimate }]) =>
@@ -36,7 +48,7 @@ export function scoreTiles({ measure: name, scores }, ...more) {
   const caveat = isSampled && " Its range covers the computation only, not the luck of the rows.";
   return h(
     "div.scores",
-    h("dl.tiles", tiles, more),
+    h("dl.tiles", best && bestModelTiles(best), tiles, more),
     h("p.hint", FRONT, " ", MEANING[name], caveat),
   );
 }

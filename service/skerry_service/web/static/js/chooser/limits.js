@@ -4,28 +4,22 @@ import { h } from "../dom.js";
 import { interval, percent } from "../format.js";
 import { formatOf, titleOf } from "../metrics.js";
 import { table } from "../widgets.js";
-import { NO_VERDICT, VERDICTS } from "../words.js";
-
-const EACH_CLASS = { precision: "Each class right when given", recall: "Each class found" };
-const NAMES = {
-  precision: (label) => `“${label}” right when predicted`,
-  predicted_share: (label) => `Predicted as “${label}”`,
-  recall: (label) => `“${label}” found`,
-};
-const SIDES = { min: "at least", max: "at most", max_gap: "a gap between groups of at most" };
+import { LIMITED, LIMITED_IN_EACH_CLASS, NO_VERDICT, SIDES, VERDICTS } from "../words.js";
 
 const ABOUT_VERDICTS = `${VERDICTS.confirmed}: these rows alone show that the limit holds. ${VERDICTS.broken}: they show that it does not. ${VERDICTS.unsure}: they show neither, as is usual near a limit.`;
+
+const named = (kind, ...labels) => LIMITED[kind]?.replace(/{}/g, () => labels.shift());
 
 /** What a limit bounds, as `{name, format}`. */
 export function subjectOf({ true: truth, predicted, objective, class: label, each_class: isEach }) {
   if (isEach)
     return {
-      name: EACH_CLASS[objective] ?? `${titleOf(objective)} of each class`,
+      name: LIMITED_IN_EACH_CLASS[objective] ?? `${titleOf(objective)} of each class`,
       format: formatOf(objective),
     };
-  if (predicted != null) return { name: `“${truth}” taken for “${predicted}”`, format: percent };
-  if (truth != null) return { name: `The error on “${truth}”`, format: percent };
-  const name = label != null && NAMES[objective]?.(label);
+  if (predicted != null) return { name: named("rate", truth, predicted), format: percent };
+  if (truth != null) return { name: named("error", truth), format: percent };
+  const name = label != null && named(objective, label);
   return { name: name || titleOf(objective, label ?? undefined), format: formatOf(objective) };
 }
 
