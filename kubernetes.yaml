@@ -28,7 +28,7 @@ items:
             enableServiceLinks: false
             containers:
               - name: ray
-                image: &image skerry:0.2.0
+                image: &image skerry:0.3.0
                 env: *ray-token
                 ports: [{name: gcs-server, containerPort: 6379}]
                 resources: {limits: {cpu: "2", memory: 6Gi}}

@@ -1,7 +1,6 @@
 """What the wrapper reads from X, what it passes on, and that it chooses as a job does."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import skerry
 from skerry import TunedDecisionClassifier as Tuned
 from tests.auditing.shifted import MISSES, misses, shifted
+from tests.compatibility.recorded import PICKLES
 from tests.selection.helpers import keep
 from tests.selection.loans import FRESH, loans, loans_job, triage
 
@@ -154,8 +154,8 @@ def test_it_passes_the_checks_of_scikit_learn_with_routing():
     assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
 
 
-def test_pickles_of_an_earlier_release_predict_as_they_did():
-    path = Path(__file__).parents[1] / "compatibility" / "pickles" / "0.2.0.pickle"
+@pytest.mark.parametrize("path", sorted(PICKLES.iterdir()), ids=lambda path: path.stem)
+def test_pickles_of_every_release_predict_as_they_did(path):
     for tuned, X, columns, decisions in pickle.loads(path.read_bytes()):
         assert tuned.predict(np.array(X), columns=columns).tolist() == decisions
         assert sklearn.clone(tuned).get_params()["independent_rows"] is False

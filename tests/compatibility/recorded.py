@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.server_process import ServerProcess
 from tests.service.helpers import Api
 
-RELEASES = Path(__file__).with_name("releases")
+RELEASES, PICKLES = (Path(__file__).with_name(each) for each in ("releases", "pickles"))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Servers that are stopped, frozen and killed."""
 
+import os
 import signal
 from collections import Counter
 from ipaddress import ip_address
@@ -16,6 +17,8 @@ from tests.service.helpers import ENDLESS, Api, batch_spec, id_of, job_spec
 
 @pytest.fixture(scope="module")
 def mortal(tmp_path_factory):
+    if not os.getenv("SKERRY_TEST_CLUSTER"):
+        pytest.skip("restarts Ray for minutes: set SKERRY_TEST_CLUSTER=1")
     folder = tmp_path_factory.mktemp("mortal")
     plugins = sleeping.plugin_environment(folder)
     with ServerProcess(folder, plugins, max_cpus=1, **faults.QUICK_RECOVERY) as server:
