@@ -53,6 +53,15 @@ def patients(n_patients: int, rng: np.random.Generator, visits: int = 10) -> pd.
     return frame(x, rows.y.to_numpy(), patient_id=rows.index)
 
 
+def purchases(n_rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """In date order, by the same 150 customers. Each has a leaning, and an age that tells them."""
+    leaning, age = np.random.default_rng(0).normal(size=(2, 150))
+    customer, x = rng.integers(150, size=n_rows), rng.normal(size=(n_rows, 2))
+    y = (x @ [1, 0.6] + leaning[customer] + rng.normal(size=n_rows) > 1) * 1
+    when = pd.date_range("2025-01-01", periods=n_rows, freq="5h")
+    return frame(np.column_stack([x, age[customer]]), y, customer_id=customer, when=when)
+
+
 def oversampled(rng: np.random.Generator) -> pd.DataFrame:
     rows = plain(800, rng, 0.2)
     extra = rows[rows.y == 1].sample(len(rows) - 2 * rows.y.sum(), replace=True, random_state=rng)
@@ -147,6 +156,11 @@ def groups(folder: Path, trials: int | None) -> Iterator[Line]:
             trials or 200,
         )
     yield held("copies, forest", oversampled, partial(wrapped, forest), 0.1, fresh, trials or 200)
+
+
+def returning(folder: Path, trials: int | None) -> Iterator[Line]:
+    name, fit = "dated rows of ids that come back, boosting", partial(job, "gradient_boosting", 4)
+    yield held(name, partial(purchases, 2_000), fit, 0.1, population(purchases), trials or 100)
 
 
 def coarse(folder: Path, trials: int | None) -> Iterator[Line]:
@@ -297,7 +311,10 @@ def nightly(folder: Path, trials: int | None) -> Iterator[Line]:
     yield Line("nights to catch a doubled rate", found, "3", np.median(nights) <= 3)
 
 
-PARTS = {part.__name__: part for part in (dates, groups, coarse, others, tidy, audits, nightly)}
+PARTS = {
+    part.__name__: part
+    for part in (dates, groups, returning, coarse, others, tidy, audits, nightly)
+}
 
 if __name__ == "__main__":
     run_parts("defaults", __doc__, PARTS)

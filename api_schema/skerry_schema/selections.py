@@ -339,7 +339,7 @@ class Choice(RuleReport):
     parameters: Parameters
     features: list[str] = Field(description="The columns that a prediction needs.")
     job_features: list[str] | None = Field(
-        None, description="All that its job had, if it reads fewer. An array may have these."
+        None, description="All that its job had, in the table's order, if not as `features`."
     )
 
 

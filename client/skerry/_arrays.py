@@ -98,9 +98,8 @@ def find_units(
     given = None if groups is None else codes_of(groups)
     if is_independent:
         return units.joined(given)
-    named = (name for name in numbers if units.ID_NAME.search(units.words(name)))
-    ids = [n for n in named if units.is_id(n, len(np.unique(numbers[n])), len(y))]
-    features = {name: values for name, values in numbers.items() if name not in ids}
+    features = _without_ids(numbers, len(y))
+    ids = [name for name in numbers if name not in features]
     if given is None:
         first = np.unique(units.row_hashes([y, *features.values()]), return_index=True)[1]
         ids += [
@@ -109,6 +108,17 @@ def find_units(
         name = units.grouping_id({name: codes(numbers[name]) for name in ids}, y)
         given = None if name is None else codes(numbers[name])
     return units.joined(given, units.find_copies(list(features.values()), y))
+
+
+def copies_in(X: Any, y: np.ndarray) -> np.ndarray | None:
+    """(n_rows,): codes that are equal for the rows that are copies of one another, if any are."""
+    return units.find_copies(list(_without_ids(as_numbers(X, len(y)), len(y)).values()), y)
+
+
+def _without_ids(numbers: Mapping[str, np.ndarray], n_rows: int) -> dict[str, np.ndarray]:
+    named = (name for name in numbers if units.ID_NAME.search(units.words(name)))
+    ids = [name for name in named if units.is_id(name, len(np.unique(numbers[name])), n_rows)]
+    return {name: values for name, values in numbers.items() if name not in ids}
 
 
 def codes_of(column: ArrayColumn) -> np.ndarray:

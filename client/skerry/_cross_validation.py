@@ -14,10 +14,11 @@ from sklearn.utils.metadata_routing import get_routing_for_object, process_routi
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_method_params, has_fit_parameter
 
-from skerry._arrays import time_order
+from skerry._arrays import copies_in, time_order
 from skerry._errors import InvalidInput, warn
 from skerry._scoring import Scoring
 from skerry_engine.data.folds import Fold, make_folds
+from skerry_engine.data.units import acts_as_id
 from skerry_engine.metrics.predictions import Refit
 
 _SAMPLED_ROWS = 1_000
@@ -72,7 +73,8 @@ def folds_of(
     """The positions (fit, held out) of each fold, with every unit (n_rows,) on one side.
 
     A number of folds are shuffled and stratified by any classes, or else follow the rows' time
-    if they have one. A splitter's fold that fits only on earlier rows is left as it is.
+    if they have one. Time then parts the rows of an id that was found, unless each has one target.
+    A splitter's fold that fits only on earlier rows is left as it is.
     """
     has_classes = y.dtype.kind != "f"
     splitter, rows = check_cv(cv, y, classifier=has_classes), np.arange(len(y))
@@ -80,9 +82,21 @@ def folds_of(
         in_time = time_order(X)
         order = rows if in_time is None else in_time
         options = {"stratified": has_classes, "ordered": in_time is not None}
+        is_found = in_time is not None and groups is None
+        if is_found and units is not None and not acts_as_id(units, y, is_quantity=False):
+            units = copies_in(X, y)  # ids come back over time, as they will in new rows
         apart = None if units is None else units[order]
         folds = make_folds(y[order], apart, splitter.get_n_splits(), **options, seed=0)
         folds = [(order[fit], order[held]) for fit, held in folds]
+        if in_time is not None and has_classes and folds:
+            # The earliest rows may lack a rare class, and few estimators can fit one class alone.
+            folds = [(fit, held) for fit, held in folds if np.ptp(y[fit])]
+            if not folds:
+                detail = (
+                    "The rows run in order of a date, and all but the latest are of one class, so "
+                    "none can be predicted from earlier ones. Give a shuffled `cv`."
+                )
+                raise InvalidInput("class_too_small", detail, "cv")
     else:
         groups = (units if groups is None else groups) if _takes_groups(splitter) else None
         folds = [(rows[fit], rows[held]) for fit, held in splitter.split(X, y, groups)]

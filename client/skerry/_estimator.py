@@ -9,7 +9,7 @@ from skerry._errors import InvalidInput, as_sdk_errors, warn
 from skerry._options import SelectionOptions, selection_of
 from skerry._packages import needs_packages
 from skerry._plots import sides_figure
-from skerry._tables import TableLike, as_array, label_column, to_arrow, with_target
+from skerry._tables import TableLike, as_array, beside, label_column, to_arrow, with_target
 from skerry_schema.errors import quoted
 from skerry_schema.selections import Choice, Method
 
@@ -77,10 +77,11 @@ class Estimator:
         """Changes nothing. `retune` sets the rule afresh."""
         return self
 
-    def predict(self, X: TableLike) -> "np.ndarray":
-        """One label, action or number for each row. Columns are matched by name."""
+    def predict(self, X: TableLike, *, columns: TableLike = None) -> "np.ndarray":
+        """As `Model.predict`."""
         with as_sdk_errors():
-            predictions, warnings = self._predictor.predict_with_warnings(self._table(X))
+            table = self._table(X, columns=columns)
+            predictions, warnings = self._predictor.predict_with_warnings(table)
         warn(warnings)
         return as_array(predictions, self._predictor.rule.actions if self._predictor.rule else ())
 
@@ -99,12 +100,19 @@ class Estimator:
             return float(r2_score(y, self.predict(X), sample_weight=sample_weight))
         return share_right(y, self.predict(X), sample_weight)
 
-    def audit(self, data: TableLike, y: Any = None, *, target: str | None = None) -> Audit:
+    def audit(
+        self,
+        data: TableLike,
+        y: Any = None,
+        *,
+        target: str | None = None,
+        columns: TableLike = None,
+    ) -> Audit:
         """As `Model.audit`."""
         from skerry_engine.auditing.audit import audit
 
         with as_sdk_errors():
-            found = audit(self._predictor, self._labelled(data, y, target))
+            found = audit(self._predictor, self._labelled(data, y, target, columns))
         assert self.report_ is not None
         return Audit._of(self.report_, found.model_dump())
 
@@ -114,6 +122,7 @@ class Estimator:
         y: Any = None,
         *,
         target: str | None = None,
+        columns: TableLike = None,
         method: Method | None = None,
         **options: Unpack[SelectionOptions],
     ) -> "Estimator":
@@ -122,7 +131,9 @@ class Estimator:
 
         selection = selection_of({"method": method, **options}) if method or options else None
         with as_sdk_errors():
-            new = Estimator(retune(self._predictor, self._labelled(data, y, target), selection))
+            new = Estimator(
+                retune(self._predictor, self._labelled(data, y, target, columns), selection)
+            )
         warn(new.report_.warnings if new.report_ else ())
         return new
 
@@ -195,13 +206,15 @@ class Estimator:
 
         return write_model(self._predictor)
 
-    def _labelled(self, data: TableLike, y: Any, target: str | None) -> "LabelledRows":
+    def _labelled(
+        self, data: TableLike, y: Any, target: str | None, columns: TableLike
+    ) -> "LabelledRows":
         from skerry_engine.auditing.tables import read_rows
 
         target = label_column(y, target)
-        return read_rows(self._predictor, self._table(data, y), target)
+        return read_rows(self._predictor, self._table(data, y, columns), target)
 
-    def _table(self, data: TableLike, y: Any = None) -> "Table":
+    def _table(self, data: TableLike, y: Any = None, columns: TableLike = None) -> "Table":
         from skerry_engine.data.table import Table
 
         if isinstance(data, str | Path):
@@ -212,9 +225,8 @@ class Estimator:
             )
         if isinstance(data, Table):  # as the command line has read it
             return data
-        table = to_arrow(
-            data, self._predictor.features, self.report_.job_features if self.report_ else None
-        )
+        names = self._predictor.features, self.report_.job_features if self.report_ else None
+        table = to_arrow(beside(data, columns, *names), *names)
         return Table.from_frame(table if y is None else with_target(table, y))
 
     def __repr__(self) -> str:

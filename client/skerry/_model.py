@@ -17,7 +17,7 @@ from skerry._errors import InvalidInput, warn
 from skerry._options import SelectionOptions
 from skerry._plots import sides_figure
 from skerry._resource import Resource
-from skerry._tables import TableLike, as_array, label_column
+from skerry._tables import TableLike, as_array, beside, label_column
 from skerry_schema.outlines import Outline
 from skerry_schema.predictions import Predictions
 from skerry_schema.selections import Choice, Method, ModelInfo, Selection
@@ -60,8 +60,12 @@ class Model(ModelInfo, Resource):
     _collection = "models"
     id: str
 
-    def predict(self, data: "Dataset | TableLike") -> "np.ndarray":
-        """One label, action or number for each row. Columns are matched by name."""
+    def predict(self, data: "Dataset | TableLike", *, columns: TableLike = None) -> "np.ndarray":
+        """One label, action or number for each row. Columns are matched by name.
+
+        `columns` holds more about rows in memory, such as amounts beside an array of scores.
+        """
+        data = beside(data, columns, self.features, self.job_features)
         return as_array(self._predictions(data, probabilities=False).predictions, self.actions)
 
     def predict_proba(self, data: "Dataset | TableLike") -> "np.ndarray":
@@ -71,13 +75,18 @@ class Model(ModelInfo, Resource):
         return as_array(self._predictions(data, probabilities=True).probabilities)
 
     def audit(
-        self, data: "Dataset | TableLike", y: Any = None, *, target: str | None = None
+        self,
+        data: "Dataset | TableLike",
+        y: Any = None,
+        *,
+        target: str | None = None,
+        columns: TableLike = None,
     ) -> Audit:
         """Its figures on fresh labelled rows, and whether each limit holds there.
 
         The labels are `y`, or the column `target`, or else the column that it was trained on.
         """
-        with self._labelled(data, y, target) as rows:
+        with self._labelled(data, y, target, columns) as rows:
             return Audit._of(self, self._api.post(self._route("audit"), rows))
 
     def retune(
@@ -86,6 +95,7 @@ class Model(ModelInfo, Resource):
         y: Any = None,
         *,
         target: str | None = None,
+        columns: TableLike = None,
         method: Method | None = None,
         **options: Unpack[SelectionOptions],
     ) -> "Model":
@@ -94,7 +104,7 @@ class Model(ModelInfo, Resource):
         Any of a selection's arguments make a new selection, in place of the whole of its own.
         """
         selection = {"method": method, **options} if method or options else None
-        with self._labelled(data, y, target) as rows:
+        with self._labelled(data, y, target, columns) as rows:
             answer = self._api.post(self._route("retune"), rows | {"selection": selection})
         model = Model._from(self._api, answer)
         warn(model.warnings)
@@ -107,11 +117,12 @@ class Model(ModelInfo, Resource):
         y: Any = None,
         *,
         target: str | None = None,
+        columns: TableLike = None,
     ) -> Path:
         """Writes one HTML file for a reviewer. With fresh labelled rows, it has their audit."""
         if data is None:
             return self._api.save(self._route("report"), path)
-        with self._labelled(data, y, target) as rows:
+        with self._labelled(data, y, target, columns) as rows:
             return self._api.save(self._route("report"), path, **rows)
 
     def rename(self, name: str | None) -> None:
@@ -149,14 +160,14 @@ class Model(ModelInfo, Resource):
 
     @contextmanager
     def _labelled(
-        self, data: "Dataset | TableLike", y: Any, target: str | None
+        self, data: "Dataset | TableLike", y: Any, target: str | None, columns: TableLike
     ) -> Iterator[dict[str, Any]]:
         """The fields of a request that name the rows and their labels."""
         target = label_column(y, target)
         if y is not None and isinstance(data, Dataset):
             detail = "A stored data set has its own labels. Name their column in `target`."
             raise InvalidInput("invalid_value", detail, "y")
-        with self._stored(data, y) as stored:
+        with self._stored(beside(data, columns, self.features, self.job_features), y) as stored:
             yield {"dataset": stored.id, "target": target}
 
     @contextmanager

@@ -33,9 +33,7 @@ def to_arrow(
     columns = _named_columns(data)
     if columns is None:
         array = _matrix(data)
-        if job_features and len(job_features) == array.shape[1]:
-            features = job_features
-        columns = list(zip(_names(array.shape[1], features), array.T, strict=True))
+        columns = list(zip(_names(array.shape[1], features, job_features), array.T, strict=True))
     arrays = [_column(name, values) for name, values in columns]
     if len(lengths := sorted({len(array) for array in arrays})) > 1:
         raise InvalidInput("invalid_value", f"The columns differ in length: {quoted(lengths)}.")
@@ -73,6 +71,22 @@ def with_columns(table: "pa.Table", more: TableLike | None) -> "pa.Table":
             raise InvalidInput("invalid_value", detail, "columns")
         table = table.append_column(name, column)
     return table
+
+
+def beside(
+    data: TableLike,
+    columns: TableLike | None,
+    features: Sequence[str],
+    job_features: Sequence[str] | None,
+) -> TableLike:
+    """The rows of a model with these features, joined with any more `columns` about them."""
+    if columns is None:
+        return data
+    given = to_arrow(columns).column_names
+    own, of_job = (
+        [name for name in each or () if name not in given] for each in (features, job_features)
+    )
+    return with_columns(to_arrow(data, own, of_job), columns)
 
 
 def as_array(values: Any, actions: Sequence[str] = ()) -> Any:
@@ -150,9 +164,21 @@ def _dense(matrix: Any) -> Any:
     return matrix.toarray()
 
 
-def _names(width: int, features: Sequence[str]) -> Sequence[str]:
+def _names(
+    width: int, features: Sequence[str], job_features: Sequence[str] | None
+) -> Sequence[str]:
     """For an array's columns, with a warning wherever they are a guess."""
     positional = [f"x[{index}]" for index in range(width)]
+    if job_features and len(job_features) == width:
+        is_reordered = len(features) == width and list(features) != list(job_features)
+        if is_reordered and positional[0] not in features:
+            detail = (
+                f"The array's columns have no names, and could be in the order of the model's "
+                f"features, {quoted(features)}, or of its table, {quoted(job_features)}. Give a "
+                "data frame or a dict of columns."
+            )
+            raise InvalidInput("invalid_value", detail)
+        features = job_features
     if set(features) <= set(positional):
         if features and positional[-1] not in features:
             warn([f"The array has {width} columns, and the model reads only {quoted(features)}."])
@@ -160,6 +186,8 @@ def _names(width: int, features: Sequence[str]) -> Sequence[str]:
     if len(features) != width:
         detail = f"The array has {width} column(s), and the model needs {quoted(features)}."
         raise InvalidInput("invalid_value", detail)
+    # A model has its scores in the order of its classes, which an array need not follow.
+    features = sorted(features, key=lambda n: positional.index(n) if n in positional else width)
     if width > 1:
         warn([f"The array's columns have no names, so they are read as {quoted(features)}."])
     return features

@@ -54,7 +54,11 @@ def tune_scores(
     has_rates = len(classes) <= MOST_IN_A_MATRIX
     if len(absent := np.setdiff1d(np.arange(len(classes)), targets.y)) and has_rates:
         names = quoted(classes.labels[k] for k in absent)
-        raise Refusal("class_too_small", f"No row to tune on has the class {names}. Add some.")
+        detail = (
+            f"No row to tune on has the class {names}. Add some or, if its rows come before all "
+            "those that folds in order of time hold out, give a shuffled `cv`."
+        )
+        raise Refusal("class_too_small", detail)
     given, selection = score_columns(scores, len(classes)), with_method(selection, "min_cost")
     encoding = fit_score_encoder(given, 1, targets.y, targets.weights, *reading)
     model = Fitted(Scores(len(classes)), {}, np.empty(0), None)

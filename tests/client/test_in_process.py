@@ -85,3 +85,23 @@ def test_a_script_needs_no_ray_no_port_and_no_close(tmp_path):
     )
     assert (done.stdout, done.stderr) == ("[0 1]\nFalse []\n", "")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::skerry.SkerryWarning")
+def test_an_array_of_scores_keeps_the_order_that_it_was_given_in(here, tmp_path):
+    rng, classes = np.random.default_rng(0), np.array(["low", "medium", "high"])
+    p, fresh = rng.dirichlet(np.ones(3), (2, 200))
+    y, truth = classes[p.argmax(axis=1)], classes[fresh.argmax(axis=1)]
+    more = {"amount": np.ones(200), "second": truth}
+    job = here.scores(y, p, classes, columns=more, search=SEARCH)
+    model = job.select(
+        costs={"high": {"low": "amount"}}, actions={"ask": {"answer": "second", "cost": 5}}
+    )
+    for each in (model, skerry.load(model.download(tmp_path / "model.skerry"))):
+        assert (each.predict(np.column_stack([fresh, more["amount"]])) == truth).all()
+        assert (each.predict(fresh, columns=more) == truth).all()
+        assert each.audit(fresh, truth, columns=more).error_rate.value == 0
+
+    named = here.scores(y, dict(zip(classes, p.T, strict=True)), classes, search=SEARCH)
+    with pytest.raises(skerry.InvalidInput):  # in the table's order, or in that of its features?
+        named.select("min_cost").predict(fresh)

@@ -31,7 +31,7 @@ def test_the_tree_tutorial_prints_a_tree_whose_limit_holds(tmp_path, monkeypatch
     model = names["model"]
     size, missed = model.limits
     assert size.value <= 6 and missed.bound <= 0.15 and missed.test.value <= 0.15
-    assert model.outline.text in capsys.readouterr().out
+    assert model.outline.text in capsys.readouterr().out and model.outline.text in page
     assert {node.column for node in model.outline.nodes[1:]} <= set(model.features)
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv("tumours.csv").to_sql("tumours", database)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.local_jobs import run
 from skerry_engine.data.table import Table
 from skerry_engine.decisions.rules import CostMatrixRule
 from skerry_engine.families.registry import family_class
@@ -65,6 +66,19 @@ def test_a_tree_s_rules_give_its_decisions_with_alike_siblings_merged(tree):
             assert sides[0].outcome is None or sides[0].outcome != sides[1].outcome
             counts = sum(side.rows * np.array(side.means) for side in sides)
             assert counts == pytest.approx(parent.rows * np.array(parent.means))
+
+
+def test_a_range_of_weekdays_runs_on_past_the_end_of_its_cycle():
+    days = pd.date_range("2025-01-01", periods=600, freq="7h")
+    rows = pd.DataFrame({"day": days, "y": np.where(days.day_of_week < 5, "busy", "quiet")})
+    outcome = run(
+        rows, {"name": "tree", "ranges": {"leaves": 2}}, search={"generations": 1}
+    ).outcome
+    ranges = [
+        re.findall(r"(\w+day) to (\w+day)", n.condition)
+        for n in outline_of(kept(outcome)).nodes[1:]
+    ]
+    assert sorted(ranges) == [[("Monday", "Friday")], [("Saturday", "Sunday")]]
 
 
 def test_a_leaf_says_at_which_amount_its_decision_changes(tree):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
@@ -96,6 +97,55 @@ def test_a_repeated_id_groups_the_rows_and_a_few_levels_are_a_category():
     assert choice.estimates["test"].effective_rows == pytest.approx(63, abs=2)
     assert misses(predictor.predict(Table.from_frame(FRESH.assign(plant_id=3)))) <= 0.15
     assert prepared(rows, independent_rows=True).search.groups is None
+
+
+def payments(n=2400):
+    """Customers come back all along, each with a leaning, and the sign of `x` turns at the end."""
+    rng = np.random.default_rng(0)
+    x, customer = rng.normal(size=n), rng.integers(120, size=n)
+    risk = np.where(np.arange(n) < 0.75 * n, 3, -3) * x + rng.normal(0, 1.5, 120)[customer]
+    paid = pd.date_range("2025-01-01", periods=n, freq="7h")
+    y = (risk + rng.normal(size=n) > 0) * 1
+    return pd.DataFrame({"paid": paid, "customer_id": customer, "x": x, "y": y})
+
+
+def test_ids_that_come_back_are_split_by_time_and_still_count_for_less():
+    outcome, choice, _ = chosen(payments(), "mlr")
+    assert outcome.dataset.search.source.rows.max() < outcome.dataset.test.source.rows.min()
+    assert all(
+        f.train.max() < 1800 * k / 5 for k, f in enumerate(outcome.problem.learner.cv.folds, 1)
+    )
+    assert choice.limits[0].verdict == "broken" and "customer_id" not in choice.features
+    assert choice.estimates["search"].effective_rows < 0.8 * choice.estimates["search"].rows
+
+
+def test_dated_ids_stay_together_if_named_or_if_each_has_one_target():
+    named = prepared(payments(), group="customer_id", test_fraction=0.25)
+    found = prepared(payments().eval("y = customer_id % 2"), test_fraction=0.25)
+    for dataset in (named, found):
+        seen, held = (
+            set(r.column("customer_id", "").numbers()) for r in (dataset.search, dataset.test)
+        )
+        assert seen.isdisjoint(held)
+
+
+def test_the_wrappers_folds_follow_time_past_returning_ids_and_a_late_rare_class():
+    spans = []
+
+    class Spy(DummyClassifier):
+        def fit(self, X, y):
+            assert len(set(y)) == 2
+            self.last_ = X.paid.max()
+            return super().fit(X, y)
+
+        def predict_proba(self, X):
+            spans.append((self.last_, X.paid.min()))
+            return super().predict_proba(X)
+
+    rows = payments()
+    TunedDecisionClassifier(Spy()).fit(rows.iloc[:, :3], rows.y * (rows.index > 500))
+    folds = [(fitted, held) for fitted, held in spans if fitted < rows.paid.max()]
+    assert len(folds) == 4 and all(fitted < held for fitted, held in folds)
 
 
 @pytest.mark.parametrize("cv", [5, KFold(4, shuffle=True, random_state=0)])

@@ -94,6 +94,12 @@ def test_a_class_can_be_ruled_out_by_hand(n_classes):
     assert (decided[p.argmax(axis=1) == 0] == "ask").all() and 1 in decided
 
 
+def test_a_class_that_is_ruled_out_is_not_offered_as_an_aim():
+    y, p, _ = tickets(3, 600)
+    limits = [{"objective": "error_rate", "max": 0.9}]
+    assert tuned(y, p, never=[0], limits=limits).report_.limits[0].used_up_by.label in (1, 2)
+
+
 def test_costs_of_many_classes_give_the_bayes_rule(many):
     p, columns = many[1][:2_000], {"sum": many[2]["sum"][:2_000]}
     y = np.random.default_rng(0).multinomial(1, p).argmax(axis=1)  # so that p is calibrated
@@ -180,6 +186,16 @@ def test_columns_of_many_classes_in_another_order_are_warned_of(many):
         ({"actions": {"ask": {"cost": 1}}}, [0], "invalid_request", None),
         ({"never": [9]}, [0], "unknown_class", "never"),
         ({"never": [0, 1, 2]}, [0], "invalid_request", "never"),
+        (
+            {
+                "actions": {},
+                "never": [1],
+                "limits": [{"objective": "recall", "class": 1, "min": 0.5}],
+            },
+            [0],
+            "invalid_request",
+            "limits.0",
+        ),
         ({"limits": [EACH_PRECISE | {"class": 1}]}, [0], "invalid_request", None),
         (
             {"limits": [EACH_PRECISE | {"objective": "error_rate"}]},

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.local_jobs import run
 from skerry_engine.auditing.audit import audit
 from skerry_engine.auditing.retune import retune
 from skerry_engine.auditing.tables import read_rows
@@ -282,6 +283,12 @@ def test_a_wrong_objective_is_told_those_of_its_task():
     with pytest.raises(Refusal) as caught:
         demand_job(objectives=["rmse", "mean_ovr"])
     assert "'under_share'" in caught.value.detail and "'recall'" not in caught.value.detail
+
+
+def test_a_family_of_regressions_with_no_objectives_is_offered_some():
+    with pytest.raises(Refusal) as caught:
+        run(ROWS, "linear")
+    assert caught.value.context["problem"]["kind"] == "tradeoff"
 
 
 @pytest.mark.parametrize("times", [0.5, 10])

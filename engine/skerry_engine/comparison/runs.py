@@ -19,14 +19,14 @@ class Run:
     result: JobResult
     splits: list[Split]  # those that it was scored on
     samples_costs: bool
-    test_groups: np.ndarray | None  # (N,): codes of `data.group`
+    test_groups: np.ndarray | None  # (N,): equal for rows that belong together
 
     @classmethod
     def of(cls, id: str, load: Callable[[], Outcome]) -> "Run":
         outcome = load()
         splits, test = outcome.splits if len(outcome.order) else [], outcome.dataset.test
         samples_costs = bool(outcome.spec.search.cost_samples)
-        return cls(id, load, outcome.result, splits, samples_costs, test.groups if test else None)
+        return cls(id, load, outcome.result, splits, samples_costs, test.units if test else None)
 
 
 # Each entry's runs, one for each seed, by its label.

@@ -37,7 +37,7 @@ def find_group(
     if y.dtype.kind == "i":  # a code for the class repeats too
         copies = target_copies((columns[name] for name in ids), y)
         ids = [name for name in ids if name not in copies]
-    return units.grouping_id({name: _codes(columns[name]) for name in ids}, y)
+    return units.grouping_id({name: id_codes(columns[name]) for name in ids}, y)
 
 
 def find_units(
@@ -51,7 +51,9 @@ def find_units(
     columns = {name: table.cells(name).take(rows) for name in kinds}
     copies = units.find_copies(list(_as_numbers(columns, kinds).values()), y)
     has_group = group is not None and group in table.names
-    return units.joined(_codes(table.cells(group or "").take(rows)) if has_group else None, copies)
+    return units.joined(
+        id_codes(table.cells(group or "").take(rows)) if has_group else None, copies
+    )
 
 
 def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[str, np.ndarray]:
@@ -72,7 +74,7 @@ def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[
     return numbers
 
 
-def _codes(cells: Cells) -> np.ndarray:
+def id_codes(cells: Cells) -> np.ndarray:
     """Each row's group number, (n_rows,). A row with no group is a group of its own."""
     present = drop_missing_tokens(cells.values)
     distinct = Distinct.unchecked(replace(cells, values=present))

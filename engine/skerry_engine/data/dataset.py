@@ -9,6 +9,7 @@ from skerry_engine.data.classes import Classes
 from skerry_engine.data.encoder import Encoder
 from skerry_engine.data.packed import Features
 from skerry_engine.data.source import SourceColumns
+from skerry_engine.data.units import joined
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal
 from skerry_schema.notices import Coded
@@ -32,6 +33,9 @@ class Rows:
     # classes, how many rows of its class it stands for.
     drawn: np.ndarray | None = None
     stands_for: np.ndarray | None = None
+    # Of an ordered split, (n_rows,): codes of an id that comes back over time, and so joins its
+    # rows as evidence but not in a fold.
+    ids: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -40,6 +44,11 @@ class Rows:
     def x(self) -> np.ndarray:
         """The features as an array. For a long table that is large, and made afresh."""
         return np.asarray(self.features)
+
+    @property
+    def units(self) -> np.ndarray | None:
+        """(n_rows,): equal for rows that count for less as evidence than they would apart."""
+        return self.groups if self.ids is None else joined(self.ids, self.groups)
 
     @property
     def counted(self) -> np.ndarray | None:
@@ -89,9 +98,9 @@ class Dataset:
         y, stands_for = rows.y[drawn], None
         if self.classes:
             stands_for = np.bincount(rows.y)[y] / np.bincount(y)[y]
-        groups, weights = (None if a is None else a[drawn] for a in (rows.groups, rows.weights))
-        x = rows.features[drawn]
-        search = Rows(x, y, groups, weights, rows.source, drawn, stands_for)
+        by_row = rows.groups, rows.weights, rows.ids
+        groups, weights, ids = (None if a is None else a[drawn] for a in by_row)
+        search = Rows(rows.features[drawn], y, groups, weights, rows.source, drawn, stands_for, ids)
         cause = "The job was cancelled, so its front"
         warning = rows_left_out(rows.y, y, self.classes, cause, "Extend it to use them all.")
         return replace(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -47,7 +47,8 @@ def prepare(
     _check_spec(spec.data, table)
     kinds = {column.name: column.kind for column in table.columns} | spec.data.kinds
     may_be_numbers = spec.problem.task != "regression" and kinds[spec.data.target] == "number"
-    with _offering_regression() if may_be_numbers and not has_scores else nullcontext():
+    codes = ("class_too_small", "limit_exceeded") if may_be_numbers and not has_scores else ()
+    with offering_regression(*codes):
         target = _target(spec, table, kinds[spec.data.target], limits, has_scores)
         warnings = target.warnings(table.cells(target.name))
         data, subsets = split_rows(spec.data, tables, target, kinds, warnings)
@@ -96,12 +97,12 @@ def prepare(
 
 
 @contextmanager
-def _offering_regression() -> Iterator[None]:
-    """Numbers that make too many classes, or too small ones, were probably not meant as classes."""
+def offering_regression(*codes: str) -> Iterator[None]:
+    """Refusals with these codes suggest that the target was not meant as classes, and say so."""
     try:
         yield
     except Refusal as error:
-        if error.code not in ("class_too_small", "limit_exceeded"):
+        if error.code not in codes:
             raise
         problem = {"kind": "tradeoff", "objectives": ["rmse", "mae"]}
         detail = (
@@ -169,7 +170,7 @@ def _encoded(subset: Subset, encoder: Encoder, is_packed: bool) -> Rows:
     with naming_table(subset.role):
         x = Packed(encoder.pack(columns)) if is_packed else encoder.encode(columns, clip=True)
     source = SourceColumns.of(subset.table, subset.rows)
-    return Rows(x, subset.y, subset.groups, subset.scaled_weights, source)
+    return Rows(x, subset.y, subset.groups, subset.scaled_weights, source, ids=subset.ids)
 
 
 def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) -> Iterator[str]:

@@ -44,6 +44,10 @@ class SourceColumns:
         file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(self.parquet)))
         return file, file.schema_arrow.names, threading.Lock()
 
+    @property
+    def names(self) -> list[str]:
+        return self._opened[1]
+
     def cells(self, name: str, field: str) -> Cells:
         file, names, lock = self._opened
         same = [each for each in names if each.casefold() == name.casefold()]

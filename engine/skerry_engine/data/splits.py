@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from skerry_engine.data import sampling
-from skerry_engine.data.belonging import find_group, find_units
+from skerry_engine.data.belonging import find_group, find_units, id_codes
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.classes import Classes
 from skerry_engine.data.columns import magnitudes
 from skerry_engine.data.ordering import disorder_warnings, find_order, sort_order
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
+from skerry_engine.data.units import acts_as_id
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.notices import Coded, prefixed
@@ -35,6 +36,7 @@ class Subset:
     y: np.ndarray
     groups: np.ndarray | None
     weights: np.ndarray | None = None
+    ids: np.ndarray | None = None  # (n_rows,), as in `Rows`
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,8 +51,8 @@ class Subset:
         return None if self.weights is None else self.weights / self.weights.mean()
 
     def take(self, chosen: np.ndarray) -> "Subset":
-        groups, weights = (None if a is None else a[chosen] for a in (self.groups, self.weights))
-        return Subset(self.table, self.role, self.rows[chosen], self.y[chosen], groups, weights)
+        optional = (None if a is None else a[chosen] for a in (self.groups, self.weights, self.ids))
+        return Subset(self.table, self.role, self.rows[chosen], self.y[chosen], *optional)
 
     def columns(self, names: Sequence[str]) -> list[Cells]:
         with naming_table(self.role):
@@ -104,10 +106,12 @@ def split_rows(
         compared = {} if data.independent_rows else kinds
         compared = {name: kind for name, kind in compared.items() if name in subset.table.names}
         units = find_units(subset.table, subset.rows, subset.y, data.group, compared)
-        return replace(subset, groups=units)
+        has_ids = returning is not None and returning in subset.table.names
+        ids = id_codes(subset.column(returning or "", "")) if has_ids else None
+        return replace(subset, groups=units, ids=ids)
 
     rest = usable(data.dataset, None)
-    data = _with_defaults(data, rest, kinds, warnings)
+    data, returning = _with_defaults(data, rest, kinds, warnings)
     rest = with_units(rest)
     if data.group is None and rest.groups is not None:
         n_copies = len(rest) - rest.groups.max() - 1
@@ -140,32 +144,53 @@ def split_rows(
 
 def _with_defaults(
     data: DataSpec, rows: Subset, kinds: Mapping[str, str], warnings: list[str]
-) -> DataSpec:
-    """Groups the rows by an id that repeats, and orders them by a date that runs through them."""
-    data, table = data.model_copy(), rows.table
-    if data.group is None and not data.independent_rows:
-        data.group = find_group(table, rows.rows, rows.y, kinds, data.kinds)
-        if data.group:
-            detail = (
-                f"The ids in {data.group!r} repeat, so rows that share one stay in one split, and "
-                f"it is no feature. Name another column in data.group. {_OPT_OUT}"
-            )
-            warnings.append(Coded("ids_kept_together", detail, column=data.group))
+) -> tuple[DataSpec, str | None]:
+    """Orders the rows by a date that runs through them, and groups them by an id that repeats.
+
+    Ids that come back over time can't be kept apart in an ordered split, and later rows will have
+    them too. So unless each has one target, they make no group, and their column is given second.
+    """
+    data, table, is_order_found = data.model_copy(), rows.table, False
     if data.split != "random" and data.order_by is None:
         as_read = {each.name: each.kind for each in table.columns if each.name in kinds}
         data.order_by = find_order(
             table, as_read | {n: k for n, k in kinds.items() if k != "number"}
         )
-        if data.order_by:
-            detail = (
-                f"The rows run in order of {data.order_by!r}, so the latest are held out, and each "
-                "is predicted from earlier ones. To split at random, set data.split to 'random'."
-            )
-            warnings.append(Coded("latest_held_out", detail, column=data.order_by))
-        elif data.split == "ordered":
+        is_order_found = data.order_by is not None
+        if data.split == "ordered" and not is_order_found:
             warnings += disorder_warnings(table, kinds)
     data.split = "ordered" if data.order_by else data.split or "random"
-    return data
+    found = None
+    if data.group is None and not data.independent_rows:
+        found = find_group(table, rows.rows, rows.y, kinds, data.kinds)
+    if found and (
+        data.split == "random"
+        or kinds[found] != "id"
+        or acts_as_id(id_codes(rows.column(found, "")), rows.y, is_quantity=False)
+    ):
+        detail = (
+            f"The ids in {found!r} repeat, so rows that share one stay in one split, and "
+            f"it is no feature. Name another column in data.group. {_OPT_OUT}"
+        )
+        warnings.append(Coded("ids_kept_together", detail, column=found))
+        data.group, found = found, None
+    elif found:
+        detail = (
+            f"The ids in {found!r} come back over time, so the held-out rows have earlier ones, as "
+            "new rows will. Rows that share one count for less as evidence. If the model is for "
+            "new ids only, name that column in data.group."
+        )
+        warnings.append(Coded("ids_return", detail, column=found))
+    if is_order_found:
+        held = "the latest are held out, and each is predicted from earlier ones"
+        if data.group:
+            held = f"the groups of {data.group!r} that begin last are held out, with all their rows"
+        detail = (
+            f"The rows run in order of {data.order_by!r}, so {held}. To split at random, set "
+            "data.split to 'random'."
+        )
+        warnings.append(Coded("latest_held_out", detail, column=data.order_by))
+    return data, found
 
 
 def subsample(search: Subset, most: int, data: DataSpec) -> Subset:
@@ -244,15 +269,14 @@ def _check_sizes(whole: Subset, classes: Classes | None, shares: Mapping[Split, 
 
 def _check_shares(subsets: Mapping[Split, Subset], classes: Classes | None, data: DataSpec) -> None:
     """Refuses a split that groups or row order have left too small."""
-    is_grouped = data.split == "random" or data.group
-    cause = "data.group" if is_grouped else "data.split"
+    cause = "data.group" if data.split == "random" else "data.split"
     for role, subset in subsets.items():
         if not len(subset):
             detail = (
                 f"The rows make too few groups to hold any out for {role}. Name a finer column in "
                 f"data.group, or set data.{role}_fraction to 0."
             )
-            raise Refusal("class_too_small", detail, cause)
+            raise Refusal("class_too_small", detail, "data.group" if data.group else cause)
     if classes is not None and (small := _small_classes(2, subsets["search"], classes)):
         raise Refusal(
             "class_too_small",

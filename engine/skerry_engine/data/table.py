@@ -217,5 +217,5 @@ def _missing_columns(lacking: list[str], spare: dict[str, list[str]]) -> Refusal
         cure = "Some names differ only in letter case, so spell those exactly as in training."
     else:
         cure = "Name the columns as in the training table."
-        cure += f" Not used: {quoted(others)}." if others else ""
+        cure += f" Their others are {quoted(others)}." if others else ""
     return Refusal("unknown_column", f"The rows have no column {quoted(lacking)}. {cure}")

@@ -117,8 +117,10 @@ class Counted(Candidates):
         return replace(self.shared, thresholds=self.thresholds[0])
 
     def rules_out(self, k: int, group: int | None) -> np.ndarray:
-        is_all = group is None or not self.shared.grouping
-        return np.isinf(self.thresholds[:, slice(None) if is_all else [group], k]).all(axis=1)
+        is_out = np.isinf(self.thresholds[:, :, k])
+        if group is not None and self.shared.grouping:
+            return is_out[:, group]
+        return np.all(is_out, axis=1)
 
     def take(self, chosen: np.ndarray) -> "Counted":
         return Counted(self.shared, self.thresholds[chosen], self.counted.take(chosen))

@@ -80,6 +80,7 @@ class Criteria:
         self.constraints = Constraints(
             selection.limits, metrics, selection.confidence, group_names, n_classes
         )
+        self._check_never()
         self.named = [*(m[None] for m in metrics if None in m), *([self.aim] if self.aim else [])]
         self.reported = self.targets_of(targets, columns)
         # Groups that are only reported on must not change the choice.
@@ -214,6 +215,16 @@ class Criteria:
         if len(never) == len(classes):
             raise Refusal("invalid_request", "`never` names every class. Leave some in.", "never")
         return never
+
+    def _check_never(self) -> None:
+        """Refuses a limit that asks for a class which the rule may not give."""
+        if answer_columns(self.selection):
+            return  # a second opinion may still give it
+        for each in self.constraints.on_rule:
+            is_wanted = each.limited.direction == "max" and not each.is_max and each.threshold > 0
+            if is_wanted and each.limited.given in self.never:
+                detail = f"The limit on {each.limited.phrase} needs a class that `never` rules out."
+                raise Refusal("invalid_request", detail, f"limits.{each.number}")
 
     def _names(self, field: str) -> DecisionNames:
         if self.classes is None:

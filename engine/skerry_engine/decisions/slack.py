@@ -56,13 +56,13 @@ def _opposite_aim(constraint: Constraint, chosen: Solution) -> FigureName | None
     if k is not None and k >= len(classes):  # the share of an action
         return FigureName(objective="error_rate")
     counts = chosen.point.confusions().matrices()[0][:, : len(classes)]
-    name = "recall"
+    name, is_out = "recall", np.isin(np.arange(len(classes)), chosen.criteria.never)
     if isinstance(metric, CellRate) and k != metric.decision < len(classes):
         k = metric.decision
     elif isinstance(metric, CellRate | ClassError | classification.Recall):
-        k = np.argmax(np.where(np.arange(len(classes)) == k, -1, counts[:, k]))
+        k = np.argmax(np.where(is_out | (np.arange(len(classes)) == k), -1, counts[:, k]))
     elif isinstance(metric, classification.PredictedShare) and not constraint.is_max:
         name = "precision"
     elif k is None:  # a figure of all the classes is traded for the one that is found least
-        k = np.argmin(counts.diagonal() / counts.sum(axis=1).clip(min=1e-300))
+        k = np.argmin(counts.diagonal() / counts.sum(axis=1).clip(min=1e-300) + 2 * is_out)
     return FigureName.model_validate({"objective": name, "class": classes.labels[k]})

@@ -158,7 +158,8 @@ def _cheapest(source: FeasibleSet) -> Solution:
                 f"the best model by more than {CLEAR_MARGIN} standard errors"
             )
             return Solution(other, source, cost, reason)
-    reason = f"The best model under {costs}, since no other point is clearly cheaper"
+    within = " within the limits" if selection.limits else ""
+    reason = f"The best model under {costs}, since no other point{within} is clearly cheaper"
     return Solution(
         baseline, source, cost, reason if solved else f"The cheapest member under {costs}"
     )

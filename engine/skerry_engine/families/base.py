@@ -101,7 +101,7 @@ class Family(ABC):
     def require(cls, task: Task) -> None:
         """Refuses a task that the family does not do."""
         if task not in cls.tasks:
-            cure = f" Use `{cls.counterpart}`." if cls.counterpart else ""
+            cure = f" For that, use `{cls.counterpart}`." if cls.counterpart else ""
             detail = f"Family {cls.name!r} does not do {task}.{cure}"
             raise Refusal("unsupported_combination", detail, "family.name")
 

@@ -14,7 +14,7 @@ from skerry_engine.formats.container import Document, Record
 from skerry_engine.formats.encoder import read_encoder, write_encoder
 from skerry_schema.notices import dump_warnings, load_warnings
 
-_ROWS = Record(Rows, x="features", y="y", groups="groups", weights="weights")
+_ROWS = Record(Rows, x="features", y="y", groups="groups", weights="weights", ids="ids")
 _SOURCE = Record(SourceColumns, parquet="parquet", rows="rows", spellings="spellings")
 
 

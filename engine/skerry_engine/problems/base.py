@@ -10,6 +10,7 @@ import numpy as np
 from skerry_engine.archive.population import Models, Population
 from skerry_engine.data.cells import Cells
 from skerry_engine.data.dataset import Dataset, Rows
+from skerry_engine.data.prepare import offering_regression
 from skerry_engine.families.base import Family, Outputs
 from skerry_engine.indicators.envelopes import PairCurves
 from skerry_engine.kernels.cells import CellLayout
@@ -96,7 +97,8 @@ class Problem(ABC):
         if spec.problem.task == "regression":
             detail = "Regression needs `problem.kind` to be `tradeoff`."
             raise Refusal("unsupported_combination", detail, "problem.task")
-        family.require("classification")
+        with offering_regression("unsupported_combination"):
+            family.require("classification")
         return spec.problem.model_copy(update={"task": "classification"})
 
     def check(self) -> None:  # noqa: B027
@@ -224,7 +226,7 @@ class Problem(ABC):
             "has_negatives": bool((self.dataset.search.y < 0).any()),
         }
         targets = {
-            split: Targets(rows.y, self.layout, weights=rows.counted, units=rows.groups, **known)
+            split: Targets(rows.y, self.layout, weights=rows.counted, units=rows.units, **known)
             for split, rows in self.rows.items()
         }
         return targets | {"search": replace(targets["search"].take(cv.rows), copies=cv.copies)}

@@ -62,8 +62,11 @@ def _levels(quantity: Discrete, marked: np.ndarray) -> list[str]:
     places = [at for at in np.flatnonzero(marked[:-1]).tolist() if quantity.names[at]]
     if not quantity.cycle:
         return [level(quantity, at) for at in places]
-    runs = ([at for _, at in run] for _, run in groupby(enumerate(places), lambda p: p[1] - p[0]))
-    return [" to ".join(level(quantity, at) for at in sorted({run[0], run[-1]})) for run in runs]
+    runs = [[at for _, at in run] for _, run in groupby(enumerate(places), lambda p: p[1] - p[0])]
+    if len(runs) > 1 and places[0] == 0 and places[-1] == len(quantity.names) - 1:
+        runs = [runs[-1] + runs[0], *runs[1:-1]]  # the cycle's end leads on to its start
+    ends = (dict.fromkeys([run[0], run[-1]]) for run in runs)
+    return [" to ".join(level(quantity, at) for at in each) for each in ends]
 
 
 def listed(names: list[str]) -> str:

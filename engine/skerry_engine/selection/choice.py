@@ -54,7 +54,12 @@ def choice_of(
     observed = {split: _observed(point, split) for split in splits}
     report = describe(chosen, observed, outcome.dataset.encoder.threshold, origin)
     report.warn(_warnings(point, splits))
-    offered = list(dict.fromkeys(outcome.dataset.encoder.features + predictor.features))
+    encoded, source = outcome.dataset.encoder.features, outcome.dataset.search.source
+    if source and outcome.dataset.encoder.scores:  # they are in the order of their classes
+        encoded = sorted(
+            encoded, key={name: at for at, name in enumerate(source.names)}.__getitem__
+        )
+    offered = list(dict.fromkeys(encoded + predictor.features))
     return Choice(
         **dict(report),
         family=family.name,

@@ -1,5 +1,6 @@
 """A threshold for each class: a row keeps its first choice if the model is sure enough of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -246,10 +247,17 @@ class ThresholdRule(Rule):
             decided, true = names[self.decided[v]], names[self.true[u]]
             yield f"{decided!r} for a true {true!r} costs a further {cost(self.extra[:, u, v])}."
         for title, *rows in zip(self.group_titles, self.weights, self.thresholds, strict=True):
-            for name, weight, least in zip(classes, *rows, strict=True):
+            lines = []
+            for weight, least in zip(*rows, strict=True):
                 facts = [f"weight {weight:.6g}"] * is_weighted
                 if np.isinf(least):
                     facts.append("never given")
                 elif self.actions:
                     facts.append("always" if least == ALWAYS[self.measure] else f"{least:.6g}")
-                yield from [f"  {title}{name!r}: {', '.join(facts)}"] * bool(facts)
+                lines.append(", ".join(facts))
+            usual, count = Counter(lines).most_common(1)[0]
+            shared = usual if count > 2 else ""
+            for name, line in zip(classes, lines, strict=True):
+                yield from [f"  {title}{name!r}: {line}"] * (line not in ("", shared))
+            if shared:
+                yield f"  {title}every {'other ' * (count < len(lines))}class: {shared}"

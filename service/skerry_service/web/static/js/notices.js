@@ -10,6 +10,7 @@ const DEFAULTS = {
   latest_held_out: "data.split",
   dates_as_cycles: "data.kinds",
   ids_kept_together: "data.group",
+  ids_return: "data.group",
   copies_kept_together: "data.independent_rows",
   target_copies: "data.kinds",
   spellings_merged: "data.spellings",
