@@ -116,8 +116,8 @@ def split_rows(
     if data.group is None and rest.groups is not None:
         n_copies = len(rest) - rest.groups.max() - 1
         detail = (
-            f"{n_copies:,} rows are copies of others. Copies stay in one split and count once as "
-            f"evidence. {_OPT_OUT}"
+            f"Some rows are copies of others: {n_copies:,}. Copies stay in one split and count "
+            f"once as evidence. {_OPT_OUT}"
         )
         warnings.append(Coded("copies_kept_together", detail, rows=n_copies))
     if data.order_by is not None:

@@ -44,6 +44,7 @@ export function draw(element, figure, { onPick, isLazy = false } = {}) {
   );
   const nearing = new IntersectionObserver(
     (entries) => entries.at(-1).isIntersecting && resizing.observe(element),
+    { rootMargin: "300px" },
   );
   (isLazy ? nearing : resizing).observe(element);
   element.style.minHeight = `${figure.layout.height}px`;
