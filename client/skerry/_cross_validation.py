@@ -18,8 +18,9 @@ from skerry._arrays import copies_in, time_order
 from skerry._errors import InvalidInput, warn
 from skerry._scoring import Scoring
 from skerry_engine.data.folds import Fold, make_folds
-from skerry_engine.data.units import acts_as_id
+from skerry_engine.data.units import fixes_target
 from skerry_engine.metrics.predictions import Refit
+from skerry_schema.notices import Coded
 
 _SAMPLED_ROWS = 1_000
 
@@ -83,18 +84,23 @@ def folds_of(
         order = rows if in_time is None else in_time
         options = {"stratified": has_classes, "ordered": in_time is not None}
         is_found = in_time is not None and groups is None
-        if is_found and units is not None and not acts_as_id(units, y, is_quantity=False):
-            units = copies_in(X, y)  # ids come back over time, as they will in new rows
+        if is_found and units is not None and not fixes_target(units, y):
+            units = copies_in(X, y)
+            detail = (
+                "The rows run in order of a date, and their ids come back, so the folds hold out "
+                "rows of earlier ids. If the model is for new ids only, pass them as `groups`."
+            )
+            warn([Coded("ids_return", detail)])
         apart = None if units is None else units[order]
         folds = make_folds(y[order], apart, splitter.get_n_splits(), **options, seed=0)
         folds = [(order[fit], order[held]) for fit, held in folds]
-        if in_time is not None and has_classes and folds:
-            # The earliest rows may lack a rare class, and few estimators can fit one class alone.
-            folds = [(fit, held) for fit, held in folds if np.ptp(y[fit])]
-            if not folds:
+        if in_time is not None and folds:
+            # The earliest rows may lack a rare class or any weight, and then can't be fitted on.
+            seen = [len(np.unique(y[np.intersect1d(fit, usable)])) for fit, _ in folds]
+            if not (folds := [f for f, n in zip(folds, seen, strict=True) if n > has_classes]):
                 detail = (
-                    "The rows run in order of a date, and all but the latest are of one class, so "
-                    "none can be predicted from earlier ones. Give a shuffled `cv`."
+                    "The rows run in order of a date, and all but the latest are of one class or "
+                    "have no weight, so there is nothing to fit on. Give a shuffled `cv`."
                 )
                 raise InvalidInput("class_too_small", detail, "cv")
     else:

@@ -85,10 +85,10 @@ class Estimator:
         warn(warnings)
         return as_array(predictions, self._predictor.rule.actions if self._predictor.rule else ())
 
-    def predict_proba(self, X: TableLike) -> "np.ndarray":
+    def predict_proba(self, X: TableLike, *, columns: TableLike = None) -> "np.ndarray":
         """Rows by classes, in the order of `classes_`."""
         with as_sdk_errors():
-            table = self._table(X)
+            table = self._table(X, columns=columns)
             warn(self._predictor.encoder.warnings(table))
             return self._predictor.probabilities(table)
 

@@ -68,10 +68,13 @@ class Model(ModelInfo, Resource):
         data = beside(data, columns, self.features, self.job_features)
         return as_array(self._predictions(data, probabilities=False).predictions, self.actions)
 
-    def predict_proba(self, data: "Dataset | TableLike") -> "np.ndarray":
+    def predict_proba(
+        self, data: "Dataset | TableLike", *, columns: TableLike = None
+    ) -> "np.ndarray":
         """Rows by classes, in the order of `classes`."""
         if self.classes is None:
             raise InvalidInput("unsupported_combination", "A regression has no probabilities.")
+        data = beside(data, columns, self.features, self.job_features)
         return as_array(self._predictions(data, probabilities=True).probabilities)
 
     def audit(

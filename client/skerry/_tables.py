@@ -4,10 +4,12 @@ import io
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from skerry._errors import InvalidInput, warn
 from skerry._packages import needs_packages
+from skerry_schema.datasets import DatasetInfo
 from skerry_schema.errors import quoted
 from skerry_schema.limits import Limits
 
@@ -33,6 +35,10 @@ def to_arrow(
     columns = _named_columns(data)
     if columns is None:
         array = _matrix(data)
+        is_pair = array.shape[1] == 2 and array.dtype.kind == "f" and not job_features
+        if is_pair and list(features) == ["x[0]"] and (abs(array.sum(axis=1) - 1) < 1e-3).all():
+            detail = "These are both classes' probabilities. Give only the model's one column."
+            raise InvalidInput("invalid_value", detail)
         columns = list(zip(_names(array.shape[1], features, job_features), array.T, strict=True))
     arrays = [_column(name, values) for name, values in columns]
     if len(lengths := sorted({len(array) for array in arrays})) > 1:
@@ -82,9 +88,13 @@ def beside(
     """The rows of a model with these features, joined with any more `columns` about them."""
     if columns is None:
         return data
-    given = to_arrow(columns).column_names
+    if isinstance(data, str | PathLike | DatasetInfo):
+        detail = "`columns` goes with rows in memory. A file or a data set must hold its own."
+        raise InvalidInput("invalid_value", detail, "columns")
+    given = {name.casefold() for name in to_arrow(columns).column_names}
     own, of_job = (
-        [name for name in each or () if name not in given] for each in (features, job_features)
+        [name for name in each or () if name.casefold() not in given]
+        for each in (features, job_features)
     )
     return with_columns(to_arrow(data, own, of_job), columns)
 

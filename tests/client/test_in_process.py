@@ -105,3 +105,6 @@ def test_an_array_of_scores_keeps_the_order_that_it_was_given_in(here, tmp_path)
     named = here.scores(y, dict(zip(classes, p.T, strict=True)), classes, search=SEARCH)
     with pytest.raises(skerry.InvalidInput):  # in the table's order, or in that of its features?
         named.select("min_cost").predict(fresh)
+    one = here.scores(y == "low", p[:, 0], [False, True], search=SEARCH).select("min_cost")
+    with pytest.raises(skerry.InvalidInput):
+        one.predict(np.column_stack([1 - p[:, 0], p[:, 0]]))

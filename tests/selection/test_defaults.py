@@ -21,6 +21,7 @@ from skerry_engine.kernels.cells import CellLayout
 from skerry_engine.metrics.evidence import design_effect
 from skerry_engine.metrics.predictions import Refit, Targets
 from skerry_engine.selection import select
+from skerry_schema.errors import Refusal
 from skerry_schema.selections import Selection
 from tests.data.making import prepared, refusal
 
@@ -110,7 +111,8 @@ def payments(n=2400):
 
 
 def test_ids_that_come_back_are_split_by_time_and_still_count_for_less():
-    outcome, choice, _ = chosen(payments(), "mlr")
+    outcome, choice, predictor = chosen(payments(), "mlr")
+    assert predictor.labelling.group == "customer_id"  # for audits of too few to be found again
     assert outcome.dataset.search.source.rows.max() < outcome.dataset.test.source.rows.min()
     assert all(
         f.train.max() < 1800 * k / 5 for k, f in enumerate(outcome.problem.learner.cv.folds, 1)
@@ -121,7 +123,12 @@ def test_ids_that_come_back_are_split_by_time_and_still_count_for_less():
 
 def test_dated_ids_stay_together_if_named_or_if_each_has_one_target():
     named = prepared(payments(), group="customer_id", test_fraction=0.25)
-    found = prepared(payments().eval("y = customer_id % 2"), test_fraction=0.25)
+    rows = payments().eval("y = customer_id % 2")
+    rows.loc[700, "y"] ^= 1  # a stray label changes nothing
+    found = prepared(rows, test_fraction=0.25)
+    with pytest.raises(Refusal) as caught:
+        run(rows[:2000], "mlr", rows[2000:].rename(columns={"customer_id": "Customer_ID"}))
+    assert caught.value.field == "data.test_dataset"
     for dataset in (named, found):
         seen, held = (
             set(r.column("customer_id", "").numbers()) for r in (dataset.search, dataset.test)
@@ -146,6 +153,9 @@ def test_the_wrappers_folds_follow_time_past_returning_ids_and_a_late_rare_class
     TunedDecisionClassifier(Spy()).fit(rows.iloc[:, :3], rows.y * (rows.index > 500))
     folds = [(fitted, held) for fitted, held in spans if fitted < rows.paid.max()]
     assert len(folds) == 4 and all(fitted < held for fitted, held in folds)
+    X, weights = rows.set_index("paid")[["x"]], (rows.index >= 500) * 1.0
+    tuned = TunedDecisionClassifier(LogisticRegression()).fit(X, rows.y, weights)
+    assert tuned.report_.estimates["search"].rows == 1600
 
 
 @pytest.mark.parametrize("cv", [5, KFold(4, shuffle=True, random_state=0)])

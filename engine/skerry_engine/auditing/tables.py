@@ -31,7 +31,7 @@ def read_rows(predictor: Predictor, table: Table, target: str | None = None) -> 
     kinds = {c.name: c.kind for c in table.columns if c.name not in (labels.name, labelling.weight)}
     if labelling.independent_rows:
         kinds = {}
-    elif group not in table.names:
+    elif not (group and table.has(group)):
         group = find_group(table, rows, truth, kinds, encoder.features)
     units = None
     if (of_labelled := find_units(table, rows, truth, group, kinds)) is not None:

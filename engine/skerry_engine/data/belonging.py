@@ -50,10 +50,8 @@ def find_units(
     """(n_rows,): each row's unit, by its `group` and by copies in the columns of `kinds`."""
     columns = {name: table.cells(name).take(rows) for name in kinds}
     copies = units.find_copies(list(_as_numbers(columns, kinds).values()), y)
-    has_group = group is not None and group in table.names
-    return units.joined(
-        id_codes(table.cells(group or "").take(rows)) if has_group else None, copies
-    )
+    given = id_codes(table.column(group).take(rows)) if group and table.has(group) else None
+    return units.joined(given, copies)
 
 
 def _as_numbers(columns: Mapping[str, Cells], kinds: Mapping[str, str]) -> dict[str, np.ndarray]:

@@ -189,19 +189,15 @@ def _absent_class_warnings(subsets: Mapping[Split, Subset], classes: Classes) ->
 def _seen(
     held: Subset, held_rows: Rows, search: Subset, rows: Rows, encoder: Encoder, data: DataSpec
 ) -> np.ndarray:
-    """(n_rows,): whether each row of a held-out table is a search row, or of a search row's group.
-
-    Later rows may well be of earlier groups, so an ordered split looks only for the former.
-    """
+    """(n_rows,): whether each row of a held-out table is a search row, or shares one's group."""
     own = OwnRows.of(encoder.hashes(_distinguishing(rows), rows.y, search.column), search.groups)
     seen = own.among(encoder.hashes(_distinguishing(held_rows), held.y, held.column))
-    if data.group is None or data.split == "ordered" or data.group not in held.table.names:
+    if (group := data.group) is None or not held.table.has(group):
         return seen
     (ids, _), (held_ids, codes) = (
-        factorize(drop_missing_tokens(each.column(data.group, "").values))
-        for each in (search, held)
+        factorize(drop_missing_tokens(each.column(group, "").values)) for each in (search, held)
     )
-    key = canonical_text if data.spellings.get(data.group) == "keep" else loose_text
+    key = canonical_text if data.spellings.get(group) == "keep" else loose_text
     known = {key(each) for each in ids if each is not None}
     return seen | np.array([each is not None and key(each) in known for each in held_ids])[codes]
 

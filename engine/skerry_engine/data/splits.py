@@ -15,7 +15,7 @@ from skerry_engine.data.columns import magnitudes
 from skerry_engine.data.ordering import disorder_warnings, find_order, sort_order
 from skerry_engine.data.table import Table
 from skerry_engine.data.target import Target
-from skerry_engine.data.units import acts_as_id
+from skerry_engine.data.units import fixes_target
 from skerry_schema.base import Split
 from skerry_schema.errors import Refusal, quoted
 from skerry_schema.notices import Coded, prefixed
@@ -106,8 +106,9 @@ def split_rows(
         compared = {} if data.independent_rows else kinds
         compared = {name: kind for name, kind in compared.items() if name in subset.table.names}
         units = find_units(subset.table, subset.rows, subset.y, data.group, compared)
-        has_ids = returning is not None and returning in subset.table.names
-        ids = id_codes(subset.column(returning or "", "")) if has_ids else None
+        ids = None
+        if returning and subset.table.has(returning):
+            ids = id_codes(subset.column(returning, ""))
         return replace(subset, groups=units, ids=ids)
 
     rest = usable(data.dataset, None)
@@ -166,7 +167,7 @@ def _with_defaults(
     if found and (
         data.split == "random"
         or kinds[found] != "id"
-        or acts_as_id(id_codes(rows.column(found, "")), rows.y, is_quantity=False)
+        or fixes_target(id_codes(rows.column(found, "")), rows.y)
     ):
         detail = (
             f"The ids in {found!r} repeat, so rows that share one stay in one split, and "

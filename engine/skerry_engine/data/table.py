@@ -136,6 +136,10 @@ class Table:
         written = {name: texts[start:stop] for name, texts in self.written.items()}
         return Table(pa.table(arrays), self._categorical, self._missing_tokens, written)
 
+    def has(self, name: str) -> bool:
+        """Whether some column has this name, in any letter case."""
+        return name.casefold() in map(str.casefold, self.names)
+
     def require(self, names: Iterable[str], field: str) -> None:
         """Refuses a name in a spec that is not exactly a column's."""
         known = set(self.names)

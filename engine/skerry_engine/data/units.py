@@ -61,6 +61,13 @@ def acts_as_id(values: np.ndarray, y: np.ndarray, *, is_quantity: bool) -> bool:
     return bool((targets[codes] == y).all() and (is_jumbled or not is_quantity))
 
 
+def fixes_target(codes: np.ndarray, y: np.ndarray) -> bool:
+    """Whether rows of one code (N,) nearly always have one target (N,), far beyond chance."""
+    first, shares = first_equal(codes), np.unique(y, return_counts=True)[1] / len(y)
+    by_chance = np.sum(first != np.arange(len(y))) * (1 - shares @ shares)
+    return bool(np.sum(y != y[first]) < _MOST_CONFLICTS * by_chance)
+
+
 def grouping_id(ids: Mapping[str, np.ndarray], y: np.ndarray) -> str | None:
     """Of some id columns, as codes (N,) from 0, the one to group the rows by. None if none repeats.
 

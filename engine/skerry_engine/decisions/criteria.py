@@ -222,6 +222,8 @@ class Criteria:
             return  # a second opinion may still give it
         for each in self.constraints.on_rule:
             is_wanted = each.limited.direction == "max" and not each.is_max and each.threshold > 0
+            if isinstance(each.limited, ClassError) and not self.actions:
+                is_wanted = each.is_max and each.threshold < 1
             if is_wanted and each.limited.given in self.never:
                 detail = f"The limit on {each.limited.phrase} needs a class that `never` rules out."
                 raise Refusal("invalid_request", detail, f"limits.{each.number}")

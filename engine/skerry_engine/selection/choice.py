@@ -14,7 +14,7 @@ from skerry_engine.search.outcome import Outcome
 from skerry_engine.selection.front import Front
 from skerry_engine.selection.points import Members, Points
 from skerry_schema.base import Split
-from skerry_schema.notices import Coded
+from skerry_schema.notices import Coded, notices_of
 from skerry_schema.selections import Choice
 
 
@@ -40,7 +40,11 @@ def labelling_of(front: Front, predictor: Predictor) -> Labelling:
     if dataset.search.source or not dataset.encoder.scores:  # 0.1.0 kept no raw scores
         own = OwnRows.of(hashes(dataset.search), dataset.search.groups, hashes(dataset.test))
         own = own.with_seen(hashes(dataset.validation))
-    kept = criteria.grouping, criteria.priors, None, data.group, data.independent_rows
+    returning = (
+        n.figures["column"] for n in notices_of(dataset.warnings) if n.code == "ids_return"
+    )
+    group = next(returning, data.group)
+    kept = criteria.grouping, criteria.priors, None, group, data.independent_rows
     targets = criteria.targets
     return Labelling(data.target, data.weight, *kept, own, targets.in_order, targets.has_negatives)
 

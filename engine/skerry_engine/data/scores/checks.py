@@ -56,8 +56,8 @@ def direction_warnings(
         yield Coded(
             "score_reversed",
             f"Column {cells.name!r} is given as the score of {classes.labels[positive]!r}, but it "
-            f"tends to be higher for {classes.labels[1 - positive]!r}. Check the label in "
-            "family.columns.",
+            f"tends to be higher for {classes.labels[1 - positive]!r}. Check which "
+            "class it is for.",
             column=cells.name,
         )
 
