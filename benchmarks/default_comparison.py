@@ -1,18 +1,16 @@
 """What a default comparison of five families costs, and how good its chosen model is.
 
-    python -m benchmarks.default_comparison DATA [--save FILE] [--against FILE] [--flaml]
+    python -m benchmarks.default_comparison DATA [--flaml]
 
 DATA holds satimage.train.csv and satimage.test.csv, and a folder `decisions` with hpc.csv,
-credit.csv and diamonds.csv. `--save` keeps the figures, for another version to be run `--against`.
+credit.csv and diamonds.csv. `small_jobs` times it in turn with another version.
 """
 
 import argparse
-import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
@@ -68,29 +66,19 @@ def flaml_log_loss(dataset: Dataset, cpu_seconds: float) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--save", type=Path)
-    parser.add_argument("--against", type=Path)
     parser.add_argument("--flaml", action="store_true", help="give FLAML the same CPU time")
     arguments = parser.parse_args()
     threadpool_limits(1)
-    found: dict[str, dict[str, Figures]] = {}
     for name, train, test in sets(arguments.data):
-        found[name] = {}
+        found: dict[str, Figures] = {}
         for family in FAMILIES:
             job = run(train, family, test)
-            figures = found[name][family] = figures_of(job)
+            figures = found[family] = figures_of(job)
             print(f"  {family:<18}", *(f"{k} {v:.4f}" for k, v in figures.items()), flush=True)
-        seconds, chosen, loss = summary(found[name])
+        seconds, chosen, loss = summary(found)
         print(f"{name}: {seconds:.1f} CPU seconds; {chosen} has a test log loss of {loss:.4f}")
         if arguments.flaml:
             print(f"{name}: FLAML has {flaml_log_loss(job.outcome.dataset, seconds):.4f}")
-    if arguments.save:
-        arguments.save.write_text(json.dumps(found))
-    if arguments.against:
-        earlier = json.loads(arguments.against.read_text())
-        now, then = (np.array([summary(f[name])[::2] for name in found]) for f in (found, earlier))
-        print(f"time: {now[:, 0].sum() / then[:, 0].sum():.3f} of the other version's")
-        print(f"test log loss: {np.mean(now[:, 1] / then[:, 1]):.4f} of it, on average")
 
 
 if __name__ == "__main__":
