@@ -63,7 +63,10 @@ def test_old_jobs_can_be_streamed_and_chosen_from(api):
     for job in jobs:
         path = f"/v1/jobs/{job['id']}"
         assert list(api.events(path))[-1]["status"] == "succeeded"
-        assert api.post(f"{path}/selections", {"member": 0})["member"] == 0
+        if "no_surface" in [each["code"] for each in job["notices"]]:
+            assert api.post(f"{path}/selections", {"method": "min_cost"})["estimates"]["test"]
+        else:
+            assert api.post(f"{path}/selections", {"member": 0})["member"] == 0
 
 
 def test_old_fronts_take_actions_and_say_that_they_kept_no_columns(api, release):
