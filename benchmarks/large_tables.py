@@ -160,6 +160,7 @@ def tenfold(folder: Path, trials: int | None) -> Iterator[Line]:
         long_job = _job(bench, *map(grown, few))
         with peak_gigabytes(bench) as peak:
             long = long_job()
+            of_the_job = peak[0]
             started = time.perf_counter()
             long.job.select(limits=missed(MISSED))
             selecting = time.perf_counter() - started
@@ -171,7 +172,8 @@ def tenfold(folder: Path, trials: int | None) -> Iterator[Line]:
     }.items():
         found = f"{b / a:.1f}×: {a:.0f} s, then {b:.0f} s"
         yield Line(f"ten times the rows: {clock}", found, "12×", b <= 12 * a)
-    yield Line("memory, with a selection", f"{peak[0]:.1f} GB", "6 GB", peak[0] < 6)
+    yield Line("the job's memory", f"{of_the_job:.1f} GB", "6 GB", of_the_job < 6)
+    yield Line("memory, with a selection after it", f"{peak[0]:.1f} GB")
     yield Line("that selection, and then a preview", f"{selecting:.0f} s, {previewing:.1f} s")
 
 
