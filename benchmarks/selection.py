@@ -132,7 +132,7 @@ WAYS: dict[str, dict[str, Any]] = {
     "knee": {"method": "knee"},
     "min_cost, plain": {"method": "min_cost", "confidence": None},
 }
-ROWS_AND_SHARES = ((600, 1), (2_400, 0.1), (9_600, 0.03))  # of the trials
+ROWS_AND_SHARES = ((600, 1), (2_400, 1), (9_600, 0.03))  # of the trials
 
 
 def limits(worlds: list[str], trials: int) -> list[bool]:
