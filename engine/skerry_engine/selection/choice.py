@@ -60,9 +60,8 @@ def choice_of(
     report.warn(_warnings(point, splits))
     encoded, source = outcome.dataset.encoder.features, outcome.dataset.search.source
     if source and outcome.dataset.encoder.scores:  # they are in the order of their classes
-        encoded = sorted(
-            encoded, key={name: at for at, name in enumerate(source.names)}.__getitem__
-        )
+        bound = set(encoded)
+        encoded = [name for name in source.names if name in bound]
     offered = list(dict.fromkeys(encoded + predictor.features))
     return Choice(
         **dict(report),
